@@ -1,0 +1,27 @@
+"""The array types of the library. Pydantic reads and writes the annotated ones as JSON lists."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class _JsonList:
+    dtype: type
+
+    def __get_pydantic_core_schema__(self, _source: Any, _handler: Any) -> Any:
+        from pydantic_core import core_schema
+
+        return core_schema.no_info_after_validator_function(
+            lambda values: np.array(values, dtype=self.dtype),
+            core_schema.list_schema(),
+            serialization=core_schema.plain_serializer_function_ser_schema(lambda array: array.tolist()),
+        )
+
+
+Floats = Annotated[NDArray[np.float64], _JsonList(np.float64)]
+Ints = Annotated[NDArray[np.int64], _JsonList(np.int64)]
+Bools = Annotated[NDArray[np.bool_], _JsonList(np.bool_)]
+Texts = NDArray[np.str_]

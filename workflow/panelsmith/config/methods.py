@@ -1,0 +1,93 @@
+"""Settings of the statistical methods. Where a source paper gives a number, it is the default."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+
+from panelsmith.config.base import Level, Name, Settings, Share, Text
+
+BUILT_IN_CLASSIFIERS = ("logistic", "svm", "lda", "qda", "network", "tree", "boosting")
+PANELS = ("forward", "stepwise", "common", "compact")
+
+
+class Screen(Settings):
+    fdr: Level = 0.05
+    """The false discovery rate of the Wilcoxon screen. 1 lets every marker through."""
+
+
+class Selection(Settings):
+    enter: Level = 0.05
+    """A marker enters while the p-value of its score chi-square is at most this."""
+    stay: Level = 0.05
+    """In stepwise selection, a marker leaves when the p-value of its Wald chi-square is above this."""
+    class_weights: bool = True
+    """Weight the smaller class up to the size of the larger, in selection and in the `logistic` classifier."""
+    max_markers: PositiveInt = 20
+    """The largest panel. A panel also stays below the size of the smaller class."""
+
+
+class Compact(Settings):
+    max_markers: Annotated[int, Field(ge=1, le=50)] = 10
+    """The largest `compact` panel."""
+
+
+class Classifier(Settings):
+    name: Name
+    """The classifier's name in the tables."""
+    estimator: Annotated[str | None, Field(alias="class")] = None
+    """The path of a scikit-learn classifier, such as `sklearn.naive_bayes.GaussianNB`."""
+    params: dict[str, Any] = Field(default_factory=dict)
+    """Its parameters."""
+
+
+class Holdout(Settings):
+    iterations: Annotated[int, Field(ge=2)] = 1000
+    """The number of random splits at each training fraction."""
+    train_fractions: Annotated[tuple[Share, ...], Field(min_length=1)] = (0.4, 0.6, 0.8)
+    """The shares of each class that train. The largest gives the nested headline."""
+
+
+class Cutoffs(Settings):
+    alpha: Share = 0.01
+    """The significance level of the univariate table."""
+    fixed: dict[Text, float] = Field(default_factory=dict)
+    """Cutoffs that are given, not learnt, as `{age: 65}`. A value at or above its cutoff is high."""
+
+
+class Grid(Settings):
+    low: Annotated[float, Field(ge=-20)] = -10
+    """The smallest log2 σ and log2 C."""
+    high: Annotated[float, Field(le=15)] = 10
+    """The largest."""
+    step: PositiveFloat = 0.5
+    """The step between them."""
+
+
+class Elimination(Settings):
+    retune: Literal["step", "candidate"] = "step"
+    """`step` scores candidates at the current σ and C and tunes the survivor. `candidate` tunes each one."""
+    grid: Grid = Field(default_factory=Grid)
+    """The values of σ and C to search."""
+    false_negative_cost: PositiveInt = 2
+    """How many false positives a missed high-risk patient counts as, for `svm2`."""
+    max_patients: Annotated[int, Field(ge=20, le=4000)] = 500
+    """Above this many labelled patients the search runs on a stratified subsample. The final fit uses everyone."""
+
+
+class Nested(Settings):
+    repeats: PositiveInt = 5
+    """How many times the cross-validation of the training cohort is repeated."""
+
+
+class Cox(Settings):
+    ties: Literal["efron", "breslow"] = "efron"
+    """How the Cox tables treat tied times."""
+
+
+class Evidence(Settings):
+    prevalence: Share | None = None
+    """Diagnosis: the prevalence at which PPV and NPV are also given."""
+    specificity: Share = 0.9
+    """The specificity at which sensitivity is read off the ROC curve."""
+    bootstrap: Annotated[NonNegativeInt, Field(ge=100)] = 1000
+    """The number of resamples behind a bootstrap interval."""

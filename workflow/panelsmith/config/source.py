@@ -1,0 +1,146 @@
+"""Settings that say how a cohort is read."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Discriminator, Field, PositiveFloat, Tag, model_validator
+
+from panelsmith.config.base import File, Level, OneOrMore, Settings, Share, Text
+
+
+class ClassOutcome(Settings):
+    column: Text
+    """The column that holds each patient's class."""
+    case: OneOrMore
+    """The value, or values, of the cases."""
+    control: OneOrMore
+    """The value, or values, of the controls. Patients of any other class are left out and counted."""
+
+
+class SurvivalOutcome(Settings):
+    time: Text | None = None
+    """The column of follow-up times."""
+    start: Text | None = None
+    """In place of `time`: the column of dates on which follow-up began."""
+    end: Text | None = None
+    """In place of `time`: the column of dates of the event or of last contact."""
+    date_order: Literal["day-first", "month-first"] | None = None
+    """How to read a date such as 01/02/2020, where the columns leave it open."""
+    unit: Literal["days", "weeks", "months", "years"] | None = None
+    """The unit of `time` and `horizon`, shown in the report. Follow-up from dates is in months unless this is set."""
+    event: Text
+    """The column that says how follow-up ended."""
+    event_value: OneOrMore = ()
+    """The values that mean the event. Not needed for 0/1, true/false, yes/no or dead/alive."""
+    censored_value: OneOrMore = ()
+    """The values that mean censoring. Needed when more than one value is neither the event nor a competing one."""
+    competing: OneOrMore = ()
+    """The values that mean a competing event."""
+    horizon: PositiveFloat
+    """An event at or before this time is high risk."""
+
+    @model_validator(mode="after")
+    def _time_or_dates(self) -> Self:
+        if (bool(self.time), bool(self.start), bool(self.end)) not in {(True, False, False), (False, True, True)}:
+            raise ValueError("give either 'time', or both 'start' and 'end'")
+        return self
+
+
+class Split(Settings):
+    fraction: Share | None = None
+    """The share of patients drawn for training, stratified by outcome. The rest are the validation cohort."""
+    column: Text | None = None
+    """In place of `fraction`: the column that names each patient's cohort."""
+    training: OneOrMore = ()
+    """The value, or values, of `column` for the training patients."""
+
+    @model_validator(mode="after")
+    def _fraction_or_column(self) -> Self:
+        given = (bool(self.fraction), bool(self.column), bool(self.training))
+        if given not in {(True, False, False), (False, True, True)}:
+            raise ValueError("give either 'fraction', or both 'column' and 'training'")
+        return self
+
+
+class QualityControl(Settings):
+    column: Text
+    """The column of the sample sheet that marks quality-control samples."""
+    value: OneOrMore
+    """Its value, or values, for them."""
+
+
+class Spectra(Settings):
+    mass_range: tuple[PositiveFloat, PositiveFloat] = (2500, 50000)
+    """The masses to keep, in Da."""
+    snr: tuple[PositiveFloat, PositiveFloat] = (4, 2)
+    """The signal-to-noise ratio that detects a peak, and the one that completes a cluster."""
+    min_fraction: Level = 0.15
+    """The share of spectra in which a peak must be detected."""
+    window: Annotated[float, Field(gt=0, le=0.05)] = 0.005
+    """The width of a peak cluster, as a share of its mass."""
+
+
+class Ihc(Settings):
+    extent_bounds: tuple[float, ...] = (0, 10, 25, 50, 75)
+    """The largest percent stained of each extent grade, from grade 0 up. Anything above is the top grade."""
+    max_intensity: Annotated[int, Field(ge=1)] = 3
+    """The highest intensity grade."""
+
+
+def _outcome_kind(value: Any) -> str:
+    is_class = "column" in value if isinstance(value, dict) else isinstance(value, ClassOutcome)
+    return "diagnosis" if is_class else "prognosis"
+
+
+Outcome = Annotated[
+    Annotated[ClassOutcome, Tag("diagnosis")] | Annotated[SurvivalOutcome, Tag("prognosis")],
+    Discriminator(_outcome_kind),
+]
+
+
+class Source(Settings):
+    data: File | None = None
+    """The file of measurements; for spectra, a sample sheet with a `file` column. Relative to the config file."""
+    format: Literal["table", "transposed", "peak-list", "spectra", "ihc-scores"] = "table"
+    """The layout of `data`."""
+    samples: File | None = None
+    """A second table, of clinical columns, joined on `id`."""
+    sheet: Text | None = None
+    """The worksheet of `data`, where more than one could be meant."""
+    samples_sheet: Text | None = None
+    """The worksheet of `samples`, where more than one could be meant."""
+    encoding: str | None = None
+    """The encoding of text files, such as `cp1252`, where it is not recognised."""
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark, where a file leaves it open."""
+    missing: OneOrMore = ()
+    """More spellings of a missing value, such as `<LOD`."""
+    id: Text | None = None
+    """The column of sample ids. Without it, rows are numbered."""
+    subject: Text | None = None
+    """The column whose equal values mark replicates of one patient. They are averaged."""
+    markers: OneOrMore = ()
+    """Names or glob patterns of the markers. Required for a table."""
+    exclude: OneOrMore = ()
+    """Names or glob patterns to leave out of `markers`."""
+    covariates: OneOrMore = ()
+    """Prognosis: clinical columns that are candidates for the models, and the adjusters in Cox tables."""
+    categorical: OneOrMore = ()
+    """Covariates whose numbers are codes for categories."""
+    levels: dict[Text, dict[Text, OneOrMore]] = Field(default_factory=dict)
+    """Levels to merge, as `{histology: {other: [squamous, large cell]}}`."""
+    batch: Text | None = None
+    """The column of site, plate or day. It turns on the checks for batch effects."""
+    outcome: Outcome | None = None
+    """What is to be predicted."""
+    split: Split | None = None
+    """Sets a validation cohort aside. Without it, everyone trains."""
+    spectra: Spectra = Field(default_factory=Spectra)
+    """From raw spectra to peaks."""
+    qc: QualityControl | None = None
+    """Spectra: the quality-control samples, in which each peak's coefficient of variation is reported."""
+    ihc: Ihc = Field(default_factory=Ihc)
+    """From IHC readings to scores."""
+
+    @property
+    def horizon(self) -> float | None:
+        return self.outcome.horizon if isinstance(self.outcome, SurvivalOutcome) else None

@@ -1,0 +1,184 @@
+"""A study of either analysis, and the config that lists them."""
+
+from collections import Counter
+from typing import Annotated, Any, Literal, Self, cast
+
+from pydantic import BeforeValidator, Field, NonNegativeInt, model_validator
+
+from panelsmith.config import methods
+from panelsmith.config.base import File, Name, Settings, Share
+from panelsmith.config.source import ClassOutcome, Source, SurvivalOutcome
+from panelsmith.messages import listing, suggest
+
+RESERVED_COHORTS = ("training", "nested", "validation", "pooled")
+READY_CLASSIFIERS = {"random_forest": "sklearn.ensemble.RandomForestClassifier"}
+# What describes one file, or the study's own patients, does not pass to a new cohort.
+_NOT_INHERITED = {"data", "samples", "sheet", "samples_sheet", "encoding", "decimal", "split"}
+
+
+def _cohort_source(study: dict[str, Any], cohort: Any) -> dict[str, Any]:
+    own = cohort if isinstance(cohort, dict) else {"data": cohort}
+    merged = {key: study[key] for key in Source.model_fields if key in study and key not in _NOT_INHERITED} | own
+    if isinstance(own.get("outcome"), dict) and isinstance(study.get("outcome"), dict):
+        replaced = {"time", "start", "end"} if {"time", "start", "end"} & set(own["outcome"]) else set()
+        merged["outcome"] = {k: v for k, v in study["outcome"].items() if k not in replaced} | own["outcome"]
+    return merged
+
+
+class Study(Source):
+    name: Name
+    """Results go to `results/<name>/`."""
+    seed: NonNegativeInt = 1
+    """Overrides the config's `seed` for this study."""
+    simulated: bool = False
+    """Marks the data as simulated in the report."""
+    model: File | None = None
+    """In place of `data`: a `model.json` to score `cohorts` with. Nothing is fitted."""
+    cohorts: dict[Name, Source] = Field(default_factory=dict)
+    """New cohorts for the frozen models to score. Each is a path, or the reading keys that differ from the study's."""
+    max_missing: Annotated[float, Field(ge=0, le=1)] = 0.5
+    """A feature that more than this share of training patients lack is left out."""
+    folds: Annotated[int, Field(ge=2, le=20)] = 5
+    """The folds of cross-validation, in the nested check and in the permutation test."""
+    compact: methods.Compact = Field(default_factory=methods.Compact)
+    """The penalised panel."""
+    permutations: NonNegativeInt = 199
+    """Shuffles of the outcome in the permutation test, each of which repeats the whole selection. 0 skips the test."""
+    evidence: methods.Evidence = Field(default_factory=methods.Evidence)
+    """What is reported about each model."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _inherit(cls, study: Any) -> Any:
+        if isinstance(study, dict) and isinstance(study.get("cohorts"), dict):
+            return study | {"cohorts": {name: _cohort_source(study, c) for name, c in study["cohorts"].items()}}
+        return study
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if (self.data is None) == (self.model is None):
+            raise ValueError("give either 'data' to fit models, or 'model' to use fitted ones")
+        if self.data and not self.outcome:
+            raise ValueError("'outcome' is required")
+        if self.model and not self.cohorts:
+            raise ValueError("a study with 'model' needs 'cohorts' to score")
+        for name, cohort in self.cohorts.items():
+            if name.casefold() in RESERVED_COHORTS:
+                raise ValueError(f"the tables already use '{name}' as a cohort; give yours another name")
+            if cohort.data is None or cohort.split:
+                raise ValueError(f"cohort '{name}' needs 'data', and cannot have 'split'")
+            if cohort.outcome and cohort.horizon != self.horizon:
+                raise ValueError(f"cohort '{name}' must have the study's kind of outcome, and its horizon")
+        return self
+
+
+def _named_classifier(value: Any) -> Any:
+    entry = {"name": value} if isinstance(value, str) else value
+    if not isinstance(entry, dict):
+        return entry
+    name = entry.get("name", str(entry.get("class")).rpartition(".")[2])
+    path = entry.get("class") or READY_CLASSIFIERS.get(name)
+    known = [*methods.BUILT_IN_CLASSIFIERS, *READY_CLASSIFIERS]
+    if name in methods.BUILT_IN_CLASSIFIERS and (path or entry.get("params")):
+        raise ValueError(f"'{name}' is built in and takes no 'class' or 'params'; give yours another name")
+    if not path and name not in known:
+        raise ValueError(f"'{name}' is none of {listing(known)}, and has no 'class'.{suggest(str(name), known)}")
+    return entry | {"name": name, "class": path}
+
+
+NamedClassifier = Annotated[
+    methods.Classifier, BeforeValidator(_named_classifier, json_schema_input_type=str | methods.Classifier)
+]
+
+
+class DiagnosisStudy(Study):
+    analysis: Literal["diagnosis"]
+    """Cases against controls."""
+    outcome: ClassOutcome | None = None
+    """Who is a case and who a control."""
+    screen: methods.Screen = Field(default_factory=methods.Screen)
+    """The Wilcoxon screen."""
+    selection: methods.Selection = Field(default_factory=methods.Selection)
+    """Forward and stepwise logistic selection."""
+    classifiers: tuple[NamedClassifier, ...] = Field(
+        default=cast(Any, methods.BUILT_IN_CLASSIFIERS), min_length=1, validate_default=True
+    )
+    """The classifiers to compare: built-in names, `random_forest`, or `{name, class, params}`."""
+    holdout: methods.Holdout = Field(default_factory=methods.Holdout)
+    """The repeated random splits."""
+    freeze: Annotated[tuple[str, ...], Field(min_length=1)] = ("compact-logistic", "forward-lda")
+    """The models to save, as `<panel>-<built-in classifier>`. The first is the headline."""
+    target_specificity: Share | None = None
+    """The specificity that frozen models aim for, set inside training. Without it they call at equal priors."""
+
+    @model_validator(mode="after")
+    def _known_models(self) -> Self:
+        known = [f"{panel}-{name}" for panel in methods.PANELS for name in methods.BUILT_IN_CLASSIFIERS]
+        for name in self.freeze:
+            if name not in known:
+                raise ValueError(f"freeze: '{name}' is not <panel>-<built-in classifier>.{suggest(name, known)}")
+        _once("freeze", self.freeze)
+        _once("classifiers", [classifier.name for classifier in self.classifiers])
+        _once("train_fractions", [str(fraction) for fraction in self.holdout.train_fractions])
+        if self.covariates:
+            raise ValueError("a diagnosis takes no 'covariates'; list a numeric column under 'markers' to offer it")
+        return self
+
+
+PrognosisModel = Literal["compact", "svm3", "svm1", "svm2", "clinical"]
+
+
+class PrognosisStudy(Study):
+    analysis: Literal["prognosis"]
+    """Time to an event."""
+    outcome: SurvivalOutcome | None = None
+    """Follow-up, and the horizon."""
+    cutoffs: methods.Cutoffs = Field(default_factory=methods.Cutoffs)
+    """The univariate table."""
+    elimination: methods.Elimination = Field(default_factory=methods.Elimination)
+    """The SVM search."""
+    svm3: Literal["either", "both"] = "either"
+    """Whether `svm3` calls high risk when either of `svm1` and `svm2` does, or only when both do."""
+    nested: methods.Nested = Field(default_factory=methods.Nested)
+    """Nested validation."""
+    svm_permutations: NonNegativeInt = 0
+    """Shuffles in the permutation test of the SVMs. Each repeats the search in every fold, so it is off by default."""
+    cox: methods.Cox = Field(default_factory=methods.Cox)
+    """The Cox tables."""
+    freeze: Annotated[tuple[PrognosisModel, ...], Field(min_length=1)] = ("compact", "svm3", "svm1", "svm2")
+    """The models to fit and save. The first is the headline. `clinical` joins them where there are covariates."""
+
+    @model_validator(mode="after")
+    def _known_models(self) -> Self:
+        _once("freeze", self.freeze)
+        if "clinical" in self.freeze and not self.covariates:
+            raise ValueError("freeze: 'clinical' needs 'covariates'")
+        return self
+
+
+AnyStudy = Annotated[DiagnosisStudy | PrognosisStudy, Field(discriminator="analysis")]
+
+
+class Config(Settings):
+    seed: NonNegativeInt = 1
+    """Results depend on this and on the data alone."""
+    studies: Annotated[tuple[AnyStudy, ...], Field(min_length=1)]
+    """The studies to run."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _pass_seed(cls, config: Any) -> Any:
+        if isinstance(config, dict) and "seed" in config and isinstance(config.get("studies"), list):
+            seeded = [{"seed": config["seed"]} | s if isinstance(s, dict) else s for s in config["studies"]]
+            return config | {"studies": seeded}
+        return config
+
+    @model_validator(mode="after")
+    def _distinct_names(self) -> Self:
+        _once("studies", [study.name for study in self.studies])
+        return self
+
+
+def _once(key: str, names: list[str] | tuple[str, ...]) -> None:
+    if repeated := [name for name, count in Counter(map(str.casefold, names)).items() if count > 1]:
+        raise ValueError(f"{key}: '{repeated[0]}' stands twice")

@@ -1,0 +1,1 @@
+"""The diagnostic analysis: screen, selection and holdout."""

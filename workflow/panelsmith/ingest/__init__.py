@@ -1,0 +1,1 @@
+"""Tables, peak lists, spectra and IHC sheets, read into a checked cohort."""

@@ -1,0 +1,46 @@
+"""What reading a cohort gives."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+from panelsmith.arrays import Bools, Floats
+from panelsmith.cohort import Cohort
+from panelsmith.messages import Note
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A cohort, and what was learnt on the way to it.
+
+    `training` marks the training patients where `split` names a column. `tables` holds `excluded` (id, reason), and
+    whatever else the format reports. Only a table with an `id` column may identify a patient.
+    """
+
+    cohort: Cohort
+    training: Bools | None = None
+    notes: tuple[Note, ...] = ()
+    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class SpectrumFile:
+    """One row of a sample sheet. `fraction` is empty where the sheet has no such column."""
+
+    path: Path
+    sample: str
+    fraction: str = ""
+    qc: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class PeakMatrix:
+    """`values` is (files, peaks): NaN for the peaks of other fractions, and throughout for a spectrum left out."""
+
+    files: tuple[SpectrumFile, ...]
+    names: tuple[str, ...]
+    values: Floats
+    notes: tuple[Note, ...] = ()
+    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)

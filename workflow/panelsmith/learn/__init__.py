@@ -1,0 +1,1 @@
+"""Preprocessing, classifiers and the fitted models that they return."""

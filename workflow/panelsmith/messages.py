@@ -1,0 +1,54 @@
+"""What the library tells its user: refusals, notes for the report, and progress."""
+
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Literal, TypeVar
+
+T = TypeVar("T")
+PROGRESS_SECONDS = 3.0
+
+
+class InputError(ValueError):
+    """Faults that the user can mend. Each names the place, the cause and the remedy, and is shown with no traceback."""
+
+    def __init__(self, *problems: str) -> None:
+        super().__init__("\n".join(problems))
+        self.problems = problems
+
+
+@dataclass(frozen=True)
+class Note:
+    """A sentence for the log and the report, so it holds no patient id. A warning reaches the report's summary."""
+
+    text: str
+    level: Literal["info", "warning"] = "info"
+
+
+def suggest(name: str, choices: Iterable[str]) -> str:
+    """A sentence, with a leading space, that offers the nearest of `choices`; empty when none is near."""
+    folded = {choice.casefold(): choice for choice in choices}
+    nearest = get_close_matches(name.casefold(), folded, n=1, cutoff=0.4)
+    return f" Did you mean '{folded[nearest[0]]}'?" if nearest else ""
+
+
+def listing(items: Iterable[object], most: int = 8) -> str:
+    """'a, b and c', cut short after `most` items."""
+    words = [str(item) for item in items]
+    if len(words) > most:
+        words[most:] = [f"{len(words) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def progress(items: Sequence[T], label: str) -> Iterator[T]:
+    """Yield `items`, and say how far the loop has come every few seconds. A quick loop stays silent."""
+    start = last = time.monotonic()
+    for done, item in enumerate(items):
+        now = time.monotonic()
+        if now - last > PROGRESS_SECONDS and done:
+            left = (now - start) * (len(items) - done) / done
+            print(f"{label}: {done:,} of {len(items):,}, about {left:.0f} s left", file=sys.stderr, flush=True)
+            last = now
+        yield item

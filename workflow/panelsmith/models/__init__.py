@@ -1,0 +1,1 @@
+"""Frozen models: model.json, and new cohorts scored by it."""

@@ -1,0 +1,35 @@
+"""What models say about patients."""
+
+from dataclasses import dataclass
+
+from panelsmith.arrays import Bools, Floats, Ints
+
+NO_CALL = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """One entry a patient.
+
+    A larger `score` speaks for a case, or for high risk. `probability` is that of being a case at the training
+    prevalence, or of the event by the horizon; it is NaN from a model that gives none. `call` is 1, 0 or NO_CALL.
+    """
+
+    score: Floats
+    probability: Floats
+    call: Ints
+    n_imputed: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """Predictions from models refitted in many splits: (splits, patients) arrays that count only where `test` is True.
+
+    `panels` holds the features that each split's model used.
+    """
+
+    test: Bools
+    score: Floats
+    probability: Floats
+    call: Ints
+    panels: tuple[tuple[str, ...], ...]

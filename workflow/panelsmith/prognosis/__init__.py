@@ -1,0 +1,1 @@
+"""The prognostic analysis: cutoffs, SVM elimination and survival tables."""

@@ -1,0 +1,1 @@
+"""Figures, the workbook and the page."""

@@ -1,0 +1,37 @@
+"""Hashes of our own source, which key the compiled kernels and the cached jobs."""
+
+import hashlib
+import re
+from functools import cache
+from pathlib import Path
+
+PACKAGE = Path(__file__).parent
+_IMPORT = re.compile(r"^\s*from panelsmith([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+
+
+@cache
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@cache
+def imported_files(source: Path) -> frozenset[Path]:
+    """The library files that `source` names in a `from panelsmith... import`, in functions too."""
+    found: set[Path] = set()
+    for module, names in _IMPORT.findall(source.read_text(encoding="utf-8")):
+        path = PACKAGE.joinpath(*module.split("."))
+        for target in (path, *(path / name for name in re.findall(r"\w+", names))):
+            found.update(file for file in (target / "__init__.py", target.with_suffix(".py")) if file.is_file())
+    return frozenset(found)
+
+
+@cache
+def code_hash(source: Path) -> str:
+    """One hash of `source` and of every library file that it imports, directly or not."""
+    seen, queue = {source}, [source]
+    while queue:
+        new = imported_files(queue.pop()) - seen
+        seen |= new
+        queue += new
+    return hashlib.sha256("".join(sorted(map(file_hash, seen))).encode()).hexdigest()
