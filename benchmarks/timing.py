@@ -1,0 +1,42 @@
+"""What the speed benchmarks share."""
+
+import os
+import subprocess
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+PEERS = ROOT / "benchmarks" / "peers"
+
+
+@dataclass(frozen=True)
+class Timing:
+    work: str
+    seconds: float
+    peer: str
+    peer_seconds: float
+
+
+def cpu_seconds(work: Callable[[], object]) -> float:
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+def output_of(*command: str | Path) -> str:
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+def public_data() -> Path:
+    if not os.environ.get("PANELSMITH_DATA"):
+        raise SystemExit("Set PANELSMITH_DATA to the folder of public cohorts.")
+    return Path(os.environ["PANELSMITH_DATA"]).resolve()
+
+
+def show(timings: Iterable[Timing]) -> None:
+    print("| Work | Seconds | Peer | Its seconds | Ratio |\n|---|--:|---|--:|--:|")
+    for row in timings:
+        ratio = row.peer_seconds / row.seconds
+        print(f"| {row.work} | {row.seconds:.3g} | {row.peer} | {row.peer_seconds:,.1f} | {ratio:,.1f}× |", flush=True)
