@@ -1,0 +1,111 @@
+"""The AUC and Harrell's C-index. A larger score speaks for a case or an earlier event, and a tie counts a half."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from panelsmith.arrays import Bools, Floats, Ints
+from panelsmith.cohort import Cohort
+from panelsmith.jit import inner_kernel, kernel
+from panelsmith.predictions import HeldOut
+
+
+class Pairs(NamedTuple):
+    """For each patient, the comparable pairs that they are in, and how many of those the score orders rightly."""
+
+    concordant: Floats
+    comparable: Floats
+
+
+def auc(score: Floats, case: Bools) -> float:
+    """NaN without both classes."""
+    order = score.argsort()
+    return _sorted_auc(score[order], case[order])
+
+
+def c_index(score: Floats, time: Floats, event: Bools) -> float:
+    """NaN without a comparable pair. An event comes before a censoring at the same time, as in R's `concordance`."""
+    pairs = _pairs_with_earlier(score, -_exit_order(time, event), np.ones(len(score), dtype=np.bool_))
+    comparable = float(pairs.comparable @ event)
+    return float(pairs.concordant @ event) / comparable if comparable else math.nan
+
+
+def patient_pairs(score: Floats, time: Floats, event: Bools) -> Pairs:
+    """The pairs behind `c_index`, each counted for both of its patients."""
+    exits = _exit_order(time, event)
+    first = _pairs_with_earlier(score, -exits, np.ones(len(score), dtype=np.bool_))
+    second = _pairs_with_earlier(-score, exits, event)
+    return Pairs(event * first.concordant + second.concordant, event * first.comparable + second.comparable)
+
+
+def discrimination_by_split(cohort: Cohort, held_out: HeldOut) -> Floats:
+    """Each split's AUC, or its C-index where the cohort has follow-up."""
+    case, time, splits = cohort.case, cohort.time, zip(held_out.score, held_out.test, strict=True)
+    if time is None:
+        return np.array([auc(score[test], case[test]) for score, test in splits])
+    return np.array([c_index(score[test], time[test], case[test]) for score, test in splits])
+
+
+def mean_discrimination(cohort: Cohort, held_out: HeldOut) -> float:
+    """The mean over the splits that have a figure. Scores of different splits are not on one scale to be pooled."""
+    values = discrimination_by_split(cohort, held_out)
+    defined = values[~np.isnan(values)]
+    return float(defined.mean()) if len(defined) else math.nan
+
+
+def _ranks(values: Floats) -> Ints:
+    return np.sort(values).searchsorted(values)
+
+
+def _exit_order(time: Floats, event: Bools) -> Ints:
+    return 2 * _ranks(time) + ~event
+
+
+def _pairs_with_earlier(score: Floats, stage: Ints, partner: Bools) -> Pairs:
+    """Each patient against the `partner` patients of a lower `stage`; concordant where their own score is larger."""
+    pairs = Pairs(np.empty(len(score)), np.empty(len(score)))
+    _count_pairs(_ranks(score), stage, stage.argsort(), partner.copy(), np.zeros(len(score) + 1), *pairs)
+    return pairs
+
+
+@kernel
+def _sorted_auc(score: Floats, case: Bools) -> float:
+    wins = cases = controls = tied_cases = tied_controls = 0.0
+    for i in range(len(score)):
+        tied_cases += case[i]
+        tied_controls += 1.0 - case[i]
+        if i + 1 == len(score) or score[i + 1] != score[i]:
+            wins += tied_cases * (controls + 0.5 * tied_controls)
+            cases += tied_cases
+            controls += tied_controls
+            tied_cases = tied_controls = 0.0
+    return wins / (cases * controls)
+
+
+@inner_kernel
+def _count_below(tree: Floats, rank: int) -> float:
+    count = 0.0
+    while rank > 0:
+        count += tree[rank]
+        rank &= rank - 1
+    return count
+
+
+@kernel
+def _count_pairs(
+    rank: Ints, stage: Ints, order: Ints, partner: Bools, tree: Floats, concordant: Floats, comparable: Floats
+) -> None:
+    """`tree` is a Fenwick tree over the ranks of the partners passed so far."""
+    passed, partners = 0, 0.0
+    for patient in order:
+        while stage[order[passed]] < stage[patient]:
+            if partner[order[passed]]:
+                partners += 1
+                node = rank[order[passed]] + 1
+                while node < len(tree):
+                    tree[node] += 1
+                    node += node & -node
+            passed += 1
+        concordant[patient] = 0.5 * (_count_below(tree, rank[patient]) + _count_below(tree, rank[patient] + 1))
+        comparable[patient] = partners
