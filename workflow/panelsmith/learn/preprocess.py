@@ -1,13 +1,27 @@
-"""Imputation, indicator columns and scaling, learnt from training patients and then frozen."""
+"""Imputation, indicator columns, percentiles and scaling, learnt from training patients and then frozen."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from panelsmith.arrays import Bools, Floats, Ints
 from panelsmith.cohort import Features
-from panelsmith.jit import kernel
+from panelsmith.jit import inner_kernel
+
+MAX_KNOTS = 11
+
+
+@dataclass(frozen=True, eq=False)
+class Knots:
+    """Rising `values` of a feature, and the percentile of each among the training patients, with ties counted half."""
+
+    values: Floats
+    percentiles: Floats
+
+    def percentile(self, x: Floats) -> Floats:
+        """Linear between the knots and level beyond them."""
+        return np.where(np.isnan(x), np.nan, np.interp(x, self.values, self.percentiles))
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,8 +29,8 @@ class Preprocessor:
     """Turns the features `names` into a design matrix.
 
     A numeric feature gives one column. A categorical one gives an indicator for each of its training `levels` but the
-    first, which is the commonest; a missing or unseen level counts as that one. `fill`, `centre` and `scale` have an
-    entry for each column.
+    first, which is the commonest; a missing or unseen level counts as that one. A feature with `knots` is
+    replaced by its percentile. `fill`, `centre` and `scale` have an entry for each column, and apply after that.
     """
 
     names: tuple[str, ...]
@@ -24,6 +38,7 @@ class Preprocessor:
     fill: Floats
     centre: Floats
     scale: Floats
+    knots: Mapping[str, Knots] = field(default_factory=dict)
 
     @property
     def terms(self) -> tuple[str, ...]:
@@ -39,19 +54,43 @@ class Preprocessor:
         return [f"{name}: {level}" for level in self.levels[name][1:]] if name in self.levels else [name]
 
     def transform(self, features: Features) -> Floats:
-        return _standardise(_encode(features, self.names, self.levels), self.fill, self.centre, self.scale)
+        x = _encode(features, self.names, self.levels, self.knots)
+        _standardise(x, self.fill, self.centre, self.scale)
+        return x
 
     def imputed(self, features: Features) -> Bools:
         """(patients, names): where a value is filled in."""
         return np.isnan(_recode(features, self.names, self.levels))
 
 
-def fit_preprocessor(features: Features, names: tuple[str, ...]) -> Preprocessor:
-    """Medians, then means and standard deviations. A constant column becomes exactly 0."""
+def fit_preprocessor(features: Features, names: tuple[str, ...], *, percentiles: bool = False) -> Preprocessor:
+    """Medians, then means and standard deviations. A constant column becomes exactly 0.
+
+    With `percentiles`, each numeric feature is first replaced by its percentile.
+    """
     known = features.schema.levels
     levels = {name: _levels_by_count(features, name) for name in names if name in known} if known else {}
-    fill, centre, scale = _moments(_encode(features, names, levels))
-    return Preprocessor(names, levels, fill, centre, scale)
+    knots = _fit_knots(features, [name for name in names if name not in levels]) if percentiles else {}
+    columns = _encode(features, names, levels, knots).T.copy()
+    columns.sort()
+    moments = np.empty((3, len(columns)))
+    _moments(columns, moments)
+    return Preprocessor(names, levels, moments[0], moments[1], moments[2], knots)
+
+
+def _fit_knots(features: Features, names: list[str]) -> dict[str, Knots]:
+    """Evenly spaced among the distinct values, so that a marker which is mostly 0 spends only one knot on 0."""
+    knots = {}
+    for name, column in zip(names, np.sort(features.matrix(names).T), strict=True):
+        seen = column[: column.searchsorted(np.nan)]
+        if len(seen):
+            distinct = seen[np.append(True, seen[1:] > seen[:-1])]
+            count = min(MAX_KNOTS, len(distinct))
+            values = distinct[np.arange(count) * (len(distinct) - 1) // max(count - 1, 1)]
+            knots[name] = Knots(
+                values, 50 * (seen.searchsorted(values) + seen.searchsorted(values, "right")) / len(seen)
+            )
+    return knots
 
 
 def _levels_by_count(features: Features, name: str) -> tuple[str, ...]:
@@ -70,8 +109,13 @@ def _recode(features: Features, names: tuple[str, ...], levels: Mapping[str, tup
     return x
 
 
-def _encode(features: Features, names: tuple[str, ...], levels: Mapping[str, tuple[str, ...]]) -> Floats:
+def _encode(
+    features: Features, names: tuple[str, ...], levels: Mapping[str, tuple[str, ...]], knots: Mapping[str, Knots]
+) -> Floats:
     x = _recode(features, names, levels)
+    for name, curve in knots.items():
+        column = x[:, names.index(name)]
+        column[:] = curve.percentile(column)
     if not levels:
         return x
     blocks = [
@@ -80,31 +124,30 @@ def _encode(features: Features, names: tuple[str, ...], levels: Mapping[str, tup
     return np.ascontiguousarray(np.hstack(blocks), dtype=np.float64)
 
 
-@kernel
-def _moments(x: Floats) -> tuple[Floats, Floats, Floats]:
-    n, p = x.shape
-    fill, centre, scale, seen = np.zeros(p), np.zeros(p), np.ones(p), np.empty(n)
-    for j in range(p):
-        count, total, low, high = 0, 0.0, np.inf, -np.inf
-        for i in range(n):
-            if not np.isnan(x[i, j]):
-                seen[count] = x[i, j]
-                count, total, low, high = count + 1, total + x[i, j], min(low, x[i, j]), max(high, x[i, j])
-        if count > 0:
-            fill[j] = centre[j] = np.median(seen[:count])
-        if low < high:
-            centre[j] = (total + (n - count) * fill[j]) / n
-            squares = (n - count) * (fill[j] - centre[j]) ** 2
+@inner_kernel
+def _moments(columns: Floats, out: Floats) -> None:
+    """Write the fill, centre and scale of sorted (columns, patients) values to the three rows of `out`."""
+    n = columns.shape[1]
+    for j in range(len(columns)):
+        count, total = 0, 0.0
+        while count < n and not np.isnan(columns[j, count]):
+            total += columns[j, count]
+            count += 1
+        fill = centre = (columns[j, (count - 1) // 2] + columns[j, count // 2]) / 2 if count else 0.0
+        scale = 1.0
+        if count and columns[j, 0] < columns[j, count - 1]:
+            centre = (total + (n - count) * fill) / n
+            squares = (n - count) * (fill - centre) * (fill - centre)
             for i in range(count):
-                squares += (seen[i] - centre[j]) ** 2
-            scale[j] = np.sqrt(squares / (n - 1))
-    return fill, centre, scale
+                squares += (columns[j, i] - centre) * (columns[j, i] - centre)
+            scale = np.sqrt(squares / (n - 1))
+        out[0, j] = fill
+        out[1, j] = centre
+        out[2, j] = scale
 
 
-@kernel
-def _standardise(x: Floats, fill: Floats, centre: Floats, scale: Floats) -> Floats:
-    """In place."""
+@inner_kernel
+def _standardise(x: Floats, fill: Floats, centre: Floats, scale: Floats) -> None:
     for i in range(x.shape[0]):
         for j in range(x.shape[1]):
             x[i, j] = ((fill[j] if np.isnan(x[i, j]) else x[i, j]) - centre[j]) / scale[j]
-    return x

@@ -1,0 +1,138 @@
+"""Ridge logistic and ridge Cox regression, by one Newton solver."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from panelsmith.arrays import Bools, Floats, Ints
+from panelsmith.jit import inner_kernel
+from panelsmith.learn.linalg import axpy, cholesky, cholesky_solve, dot
+
+# The fit ends with the step that promises less than this gain in log-likelihood.
+GAIN_TOLERANCE = 1e-5
+MAX_STEPS = 100
+
+
+class Outcome(NamedTuple):
+    """Cases, with an empty `time`; or events, with the patients in order of falling `time`."""
+
+    event: Bools
+    time: Floats
+
+    def take(self, keep: Bools | Ints) -> "Outcome":
+        return Outcome(self.event[keep], self.time[keep] if len(self.time) else self.time)
+
+
+class Ridge(NamedTuple):
+    """`information` is that of the intercept and the coefficients, penalty included, as a Cholesky factor."""
+
+    intercept: float
+    coefficients: Floats
+    information: Floats
+
+
+def fit_ridge(x: Floats, outcome: Outcome, penalty: float) -> Ridge:
+    """Maximise the log-likelihood less penalty × |coefficients|² / 2, for a (columns, patients) matrix.
+
+    Cox ties are Breslow's, and its intercept is 0. A logistic fit needs both classes.
+    """
+    design = np.ones((len(x) + 1, x.shape[1]))
+    design[1:] = x
+    small, information = np.zeros((3, len(design))), np.empty((len(design), len(design)))
+    _newton(design, *outcome, float(penalty), small, information, np.empty((4, x.shape[1])))
+    return Ridge(float(small[0, 0]), small[0, 1:], information)
+
+
+@inner_kernel
+def _logistic_terms(eta: Floats, case: Bools, residual: Floats, weight: Floats) -> float:
+    log_likelihood = 0.0
+    for i in range(len(eta)):
+        odds = np.exp(-abs(eta[i]))
+        probability = (1.0 if eta[i] > 0 else odds) / (1 + odds)
+        residual[i] = case[i] - probability
+        weight[i] = odds / ((1 + odds) * (1 + odds))
+        log_likelihood -= np.log(1 + odds) + (0.0 if case[i] == (eta[i] > 0) else abs(eta[i]))
+    return log_likelihood
+
+
+@inner_kernel
+def _cox_terms(risk: Floats, event: Bools, time: Floats, residual: Floats, weight: Floats) -> float:
+    """Turns the linear predictor `risk` into its exponential."""
+    log_likelihood = at_risk = events = hazard = 0.0
+    for i in range(len(risk)):
+        log_likelihood += event[i] * risk[i]
+        risk[i] = np.exp(risk[i])
+        at_risk += risk[i]
+        events += event[i]
+        weight[i] = 0.0
+        if events > 0 and (i + 1 == len(risk) or time[i + 1] < time[i]):
+            log_likelihood -= events * np.log(at_risk)
+            weight[i] = events / at_risk
+            events = 0.0
+    for i in range(len(risk) - 1, -1, -1):
+        hazard += weight[i]
+        weight[i] = risk[i] * hazard
+        residual[i] = event[i] - weight[i]
+    return log_likelihood
+
+
+@inner_kernel
+def _centre_on_risk_sets(
+    x: Floats, risk: Floats, event: Bools, time: Floats, sums: Floats, information: Floats
+) -> None:
+    """Take each event's outer product of its risk set's mean from the lower triangle of `information`."""
+    at_risk = events = 0.0
+    for j in range(len(x)):
+        sums[j] = 0.0
+    for i in range(len(risk)):
+        at_risk += risk[i]
+        events += event[i]
+        for j in range(len(x)):
+            sums[j] += risk[i] * x[j, i]
+        if events > 0 and (i + 1 == len(risk) or time[i + 1] < time[i]):
+            for j in range(len(x)):
+                share = events * sums[j] / at_risk / at_risk
+                for k in range(j + 1):
+                    information[j, k] -= share * sums[k]
+            events = 0.0
+
+
+@inner_kernel
+def _newton(
+    x: Floats, event: Bools, time: Floats, penalty: float, small: Floats, information: Floats, work: Floats
+) -> None:
+    """The first row of `x` is ones. The coefficients go to the first row of `small`, whose others are scratch."""
+    beta, step, gradient = small[0], small[1], small[2]
+    eta, residual, weight, weighted = work[0], work[1], work[2], work[3]
+    cox, best = len(time) > 0, -np.inf
+    for _ in range(MAX_STEPS):
+        for i in range(len(eta)):
+            eta[i] = 0.0
+        for j in range(len(x)):
+            axpy(eta, beta[j], x[j])
+        value = _cox_terms(eta, event, time, residual, weight) if cox else _logistic_terms(eta, event, residual, weight)
+        value -= penalty * (dot(beta, beta) - beta[0] * beta[0]) / 2
+        if not best <= value < np.inf:
+            for j in range(len(x)):
+                step[j] /= 2
+                beta[j] -= step[j]
+            continue
+        best = value
+        for j in range(len(x)):
+            for i in range(len(eta)):
+                weighted[i] = weight[i] * x[j, i]
+            for k in range(j + 1):
+                information[j, k] = dot(weighted, x[k])
+        if cox:
+            _centre_on_risk_sets(x, eta, event, time, step, information)
+        for j in range(len(x)):
+            # Cox's likelihood ignores the intercept, so there a penalty holds it at 0.
+            shrink = penalty if j or cox else 0.0
+            information[j, j] += shrink
+            step[j] = gradient[j] = dot(residual, x[j]) - shrink * beta[j]
+        if not cholesky(information):
+            return
+        cholesky_solve(information, step)
+        axpy(beta, 1.0, step)
+        if dot(gradient, step) < 2 * GAIN_TOLERANCE:
+            return
