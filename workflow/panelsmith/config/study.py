@@ -124,6 +124,10 @@ class DiagnosisStudy(Study):
             raise ValueError("a diagnosis takes no 'covariates'; list a numeric column under 'markers' to offer it")
         return self
 
+    @property
+    def models(self) -> tuple[str, ...]:
+        return self.freeze
+
 
 PrognosisModel = Literal["compact", "svm3", "svm1", "svm2", "clinical"]
 
@@ -155,14 +159,29 @@ class PrognosisStudy(Study):
             raise ValueError("freeze: 'clinical' needs 'covariates'")
         return self
 
+    @property
+    def survival(self) -> SurvivalOutcome:
+        if self.outcome is None:
+            raise TypeError("this study has no outcome")
+        return self.outcome
 
-AnyStudy = Annotated[DiagnosisStudy | PrognosisStudy, Field(discriminator="analysis")]
+    @property
+    def models(self) -> tuple[str, ...]:
+        return (*self.freeze, "clinical") if self.covariates and "clinical" not in self.freeze else self.freeze
+
+    @property
+    def searches(self) -> tuple[str, ...]:
+        """The SVM eliminations that the models need."""
+        return tuple(name for name in ("svm1", "svm2") if {name, "svm3"} & set(self.freeze))
+
+
+AnyStudy = DiagnosisStudy | PrognosisStudy
 
 
 class Config(Settings):
     seed: NonNegativeInt = 1
     """Results depend on this and on the data alone."""
-    studies: Annotated[tuple[AnyStudy, ...], Field(min_length=1)]
+    studies: Annotated[tuple[Annotated[AnyStudy, Field(discriminator="analysis")], ...], Field(min_length=1)]
     """The studies to run."""
 
     @model_validator(mode="before")

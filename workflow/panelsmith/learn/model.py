@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from panelsmith.arrays import Floats
+from panelsmith.arrays import Bools, Floats
 from panelsmith.cohort import Features
 from panelsmith.learn.preprocess import Preprocessor
 from panelsmith.learn.rules import Linear
@@ -45,8 +45,47 @@ class Model:
         return self.rule.score(self.preprocessor.transform(features))
 
     def predict(self, features: Features) -> Prediction:
-        """There is no call from an empty panel, nor for a patient who lacks over half of the panel."""
-        score, n_imputed = self.score(features), self.preprocessor.imputed(features).sum(axis=1)
-        probability = self.calibration.probability(score) if self.calibration else np.full(len(score), np.nan)
-        can_call = (2 * n_imputed <= len(self.names)) & bool(self.names)
-        return Prediction(score, probability, np.where(can_call, score > self.threshold, NO_CALL), n_imputed)
+        return _prediction(self.score(features), self.threshold, self.calibration, self.preprocessor.imputed(features))
+
+
+@dataclass(frozen=True, eq=False)
+class Combined:
+    """Calls high risk when either of its members does, or only when both do."""
+
+    members: tuple[Model, ...]
+    mode: Literal["either", "both"]
+    threshold: float = 0.0
+    kind: Literal["combined"] = "combined"
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for member in self.members for name in member.names))
+
+    def score(self, features: Features) -> Floats:
+        margins = np.array([member.score(features) - member.threshold for member in self.members])
+        return np.asarray(margins.max(axis=0) if self.mode == "either" else margins.min(axis=0))
+
+    def predict(self, features: Features) -> Prediction:
+        imputed = np.zeros((len(features), len(self.names)), dtype=np.bool_)
+        for member in self.members:
+            imputed[:, [self.names.index(name) for name in member.names]] |= member.preprocessor.imputed(features)
+        return _prediction(self.score(features), self.threshold, None, imputed)
+
+
+Predictor = Model | Combined
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """The features that a search chose, and its model of them where it fitted one."""
+
+    names: tuple[str, ...]
+    model: Model | None = None
+
+
+def _prediction(score: Floats, threshold: float, calibration: Calibration | None, imputed: Bools) -> Prediction:
+    """There is no call from an empty panel, nor for a patient who lacks over half of the panel."""
+    n_imputed, size = imputed.sum(axis=1), imputed.shape[1]
+    probability = calibration.probability(score) if calibration else np.full(len(score), np.nan)
+    can_call = (2 * n_imputed <= size) & (size > 0)
+    return Prediction(score, probability, np.where(can_call, score > threshold, NO_CALL), n_imputed)

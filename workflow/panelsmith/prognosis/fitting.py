@@ -1,0 +1,89 @@
+"""The prognosis models that are saved. One function fits them, in the folds and on the whole cohort alike."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from panelsmith.arrays import Bools
+from panelsmith.cohort import UNKNOWN, Cohort
+from panelsmith.config.study import PrognosisStudy
+from panelsmith.learn.compact import Compact, fit_clinical_cox, fit_compact_cox
+from panelsmith.learn.model import Combined, Model, Panel, Predictor
+from panelsmith.learn.preprocess import fit_preprocessor
+from panelsmith.learn.svm import fit_svm
+from panelsmith.prognosis.elimination import Step, best_step, eliminate
+from panelsmith.sampling import generator
+
+# However rare a class is, a subsample for the search keeps this many of it where there are so many.
+FEWEST_IN_SUBSAMPLE = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """An elimination path, how many patients it ran on, and the SVM of its best subset on all labelled patients."""
+
+    steps: tuple[Step, ...]
+    patients: int
+    model: Model
+
+
+def search_svm(name: str, cohort: Cohort, study: PrognosisStudy, label: str = "") -> Search:
+    """`svm1` counts every error once, and `svm2` weights a missed high-risk patient more."""
+    settings, labels = study.elimination, cohort.labels(study.horizon)
+    labelled, high_risk = cohort.features.take(labels != UNKNOWN), labels[labels != UNKNOWN] > 0
+    names = cohort.features.usable(labelled.schema.names, study.max_missing)
+    candidates = fit_preprocessor(labelled, names)
+    sample = _subsample(high_risk, settings.max_patients, study.seed)
+    cost = settings.false_negative_cost if name == "svm2" else 1
+    x = candidates.transform(labelled.take(sample))
+    steps = eliminate(x, candidates.groups, names, high_risk[sample], settings, false_negative_cost=cost, label=label)
+    best = best_step(steps)
+    preprocessor = fit_preprocessor(labelled, best.kept)
+    rule = fit_svm(preprocessor.transform(labelled), high_risk, c=2.0**best.log2_c, gamma=2.0**-best.log2_sigma)
+    return Search(steps, int(sample.sum()), Model(preprocessor, rule))
+
+
+def fit_compact(cohort: Cohort, study: PrognosisStudy) -> Compact:
+    names = cohort.features.usable(cohort.features.schema.names, study.max_missing)
+    max_markers = study.compact.max_markers
+    return fit_compact_cox(cohort, names, horizon=study.survival.horizon, max_markers=max_markers, seed=study.seed)
+
+
+def fit_frozen(name: str, cohort: Cohort, study: PrognosisStudy, found: Mapping[str, Panel] = {}) -> Predictor:
+    return fit_models([name], cohort, study, found)[name]
+
+
+def fit_models(
+    names: Iterable[str], cohort: Cohort, study: PrognosisStudy, found: Mapping[str, Panel] = {}
+) -> dict[str, Predictor]:
+    """`found` holds models that were already fitted to this very cohort. No search runs twice."""
+    fitted = {name: panel.model for name, panel in found.items() if panel.model}
+
+    def single(name: str) -> Model:
+        if name not in fitted:
+            fitted[name] = _fit_single(name, cohort, study)
+        return fitted[name]
+
+    return {n: Combined((single("svm1"), single("svm2")), study.svm3) if n == "svm3" else single(n) for n in names}
+
+
+def _fit_single(name: str, cohort: Cohort, study: PrognosisStudy) -> Model:
+    if name == "compact":
+        return fit_compact(cohort, study).model
+    if name == "clinical":
+        covariates = cohort.features.usable(cohort.features.schema.covariates, study.max_missing)
+        return fit_clinical_cox(cohort, covariates, horizon=study.survival.horizon)
+    return search_svm(name, cohort, study).model
+
+
+def _subsample(high_risk: Bools, most: int, seed: int) -> Bools:
+    total, high = len(high_risk), int(high_risk.sum())
+    if total <= most:
+        return np.ones(total, dtype=np.bool_)
+    fewest_high, fewest_low = min(high, FEWEST_IN_SUBSAMPLE), min(total - high, FEWEST_IN_SUBSAMPLE)
+    wanted = int(np.clip(round(most * high / total), fewest_high, most - fewest_low))
+    rng, sample = generator(seed, "subsample"), np.zeros(total, dtype=np.bool_)
+    for members, size in ((high_risk, wanted), (~high_risk, most - wanted)):
+        sample[rng.choice(np.flatnonzero(members), size, replace=False)] = True
+    return sample
