@@ -70,13 +70,21 @@ class QualityControl(Settings):
 
 class Spectra(Settings):
     mass_range: tuple[PositiveFloat, PositiveFloat] = (2500, 50000)
-    """The masses to keep, in Da."""
+    """The masses to keep, in Da. The range is narrowed to what most of the training spectra cover."""
     snr: tuple[PositiveFloat, PositiveFloat] = (4, 2)
     """The signal-to-noise ratio that detects a peak, and the one that completes a cluster."""
     min_fraction: Level = 0.15
     """The share of spectra in which a peak must be detected."""
-    window: Annotated[float, Field(gt=0, le=0.05)] = 0.005
-    """The width of a peak cluster, as a share of its mass."""
+    window: Annotated[float, Field(ge=0.0001, le=0.05)] = 0.005
+    """The width of a peak cluster, as a share of its mass: 0.005 is 0.5%."""
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.mass_range[0] >= self.mass_range[1]:
+            raise ValueError("give 'mass_range' as the lowest mass, then the highest")
+        if self.snr[0] < self.snr[1]:
+            raise ValueError("give 'snr' as the ratio that detects a peak, then the lower one that completes a cluster")
+        return self
 
 
 class Ihc(Settings):
