@@ -1,0 +1,54 @@
+"""Spectra as mzML and mzXML."""
+
+import io
+import zlib
+from functools import cache
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from lxml import etree
+from psims.controlled_vocabulary.controlled_vocabulary import load_psims, obo_cache
+from pyteomics import mzml, mzxml
+from pyteomics.auxiliary import PyteomicsError
+
+from panelsmith.ingest.spectra.spectrum import Spectrum, SpectrumError
+
+
+def parse_markup(content: bytes) -> Spectrum:
+    try:
+        scans = _first_scans(content)
+        if len(scans) != 1:
+            count = "more than one spectrum" if scans else "no spectrum"
+            raise SpectrumError(f"holds {count}. Export one summed spectrum to each file.")
+        scan = scans[0]
+        mass, intensity = (np.asarray(scan[key], dtype=np.float64) for key in ("m/z array", "intensity array"))
+    except (etree.LxmlError, PyteomicsError, zlib.error, KeyError, TypeError, ValueError) as error:
+        raise SpectrumError(f"is damaged or incomplete ({error}). Copy or export it again.") from None
+    if "centroid spectrum" in scan or scan.get("centroided"):
+        raise SpectrumError("is centroided, so it has no baseline or noise to measure. Export it in profile mode.")
+    if mass.shape != intensity.shape:
+        raise SpectrumError(f"has {len(mass):,} masses but {len(intensity):,} intensities. Export it again.")
+    return Spectrum(mass, intensity)
+
+
+def _first_scans(content: bytes) -> list[dict[str, Any]]:
+    _, root = next(etree.iterparse(io.BytesIO(content), events=["start"]))
+    kind = etree.QName(root).localname
+    # A long spectrum is a text node above lxml's usual limit of 10 MB.
+    options = {"use_index": False, "read_schema": False, "huge_tree": True}
+    if kind in {"mzML", "indexedmzML"}:
+        reader = mzml.MzML(io.BytesIO(content), cv=_vocabulary(), **options)
+    elif kind == "mzXML":
+        reader = mzxml.MzXML(io.BytesIO(content), **options)
+    else:
+        raise SpectrumError("is XML, but neither mzML nor mzXML. Export it as one of these, or as two-column text.")
+    with reader:
+        return list(islice(reader, 2))
+
+
+@cache
+def _vocabulary() -> Any:
+    """The copy that psims ships. Left alone, pyteomics downloads the vocabulary for each file."""
+    obo_cache.use_remote = False
+    return load_psims()

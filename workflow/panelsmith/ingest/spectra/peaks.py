@@ -1,0 +1,77 @@
+"""One spectrum's baseline, noise and peaks."""
+
+from typing import NamedTuple
+
+import numpy as np
+from pybaselines import Baseline
+from scipy.ndimage import gaussian_filter1d, uniform_filter1d
+from scipy.signal import find_peaks, peak_prominences
+
+from panelsmith.arrays import Floats, Ints
+from panelsmith.ingest.spectra.grid import WINDOW_CELLS, Grid
+from panelsmith.ingest.spectra.spectrum import Spectrum
+
+# These three are shares of the mass. SNIP takes whatever is wider than its reach for baseline.
+BASELINE_REACH = 0.05
+_BASELINE_BIN = 0.0025
+_NOISE_BLOCK = 0.1
+_SMOOTHING_CELLS = 1.0
+_MAD_TO_SD = 1.4826
+# Where a spectrum has no noise, rounding error must not pass for peaks.
+_NOISE_FLOOR = 1e-6
+
+
+class Peaks(NamedTuple):
+    """`index` is in cells from the start of the signal, to a fraction of a cell."""
+
+    index: Floats
+    snr: Floats
+
+
+def resample(spectrum: Spectrum, cells: Floats, grid: Grid) -> Floats:
+    """The mean intensity in each cell, lightly smoothed. Unlike interpolation, this uses every point."""
+    mass, intensity = spectrum
+    area = np.concatenate([[0], np.cumsum(np.diff(mass) * (intensity[1:] + intensity[:-1]) / 2)])
+    edges = grid.masses(np.append(cells, cells[-1] + 1) - 0.5).clip(mass[0], mass[-1])
+    return gaussian_filter1d(np.diff(np.interp(edges, mass, area)) / np.diff(edges), _SMOOTHING_CELLS)
+
+
+def baseline(intensity: Floats, grid: Grid) -> Floats:
+    """SNIP (Ryan et al. 1988) on the means of short bins, so that it does not follow the troughs of the noise."""
+    width = grid.cells(_BASELINE_BIN)
+    centres, bins = _blocks(intensity, width)
+    reach = min(max(1, grid.cells(BASELINE_REACH) // width), (len(bins) - 1) // 2)
+    floor, _ = Baseline(check_finite=False).snip(bins.mean(axis=1), max_half_window=reach)
+    return np.interp(np.arange(len(intensity)), centres, floor)
+
+
+def pick_peaks(signal: Floats, grid: Grid, scale: float) -> Peaks:
+    """The local maxima that reach the lower signal-to-noise ratio. `scale` is the largest raw intensity.
+
+    A peak's signal is the lesser of its height and its prominence, so a ripple on the flank of another is no peak.
+    """
+    noise = np.maximum(_noise(signal, grid), _NOISE_FLOOR * scale)
+    least = grid.settings.snr[1]
+    tops, _ = find_peaks(signal, height=least * noise, distance=WINDOW_CELLS // 2)
+    snr = np.minimum(signal[tops], peak_prominences(signal, tops)[0]) / noise[tops]
+    clear = snr >= least
+    return Peaks(_apex(signal, tops[clear]), snr[clear])
+
+
+def _noise(signal: Floats, grid: Grid) -> Floats:
+    """The robust standard deviation about a moving average, by block: noise falls several-fold along a spectrum."""
+    residual = np.abs(signal - uniform_filter1d(signal, 2 * WINDOW_CELLS + 1))
+    centres, blocks = _blocks(residual, min(len(signal), max(grid.cells(_NOISE_BLOCK), 10 * WINDOW_CELLS)))
+    return np.interp(np.arange(len(signal)), centres, _MAD_TO_SD * np.median(blocks, axis=1))
+
+
+def _blocks(values: Floats, width: int) -> tuple[Floats, Floats]:
+    """The centres of the whole blocks of `width` cells, and their values as rows."""
+    count = len(values) // width
+    return np.arange(count, dtype=np.float64) * width + (width - 1) / 2, values[: count * width].reshape(count, width)
+
+
+def _apex(signal: Floats, tops: Ints) -> Floats:
+    """The vertex of the parabola through each top and its neighbours."""
+    left, right = signal[tops] - signal[tops - 1], signal[tops] - signal[tops + 1]
+    return tops + np.divide(left - right, 2 * (left + right), out=np.zeros(len(tops)), where=left + right > 0)
