@@ -48,10 +48,15 @@ def discrimination_by_split(cohort: Cohort, held_out: HeldOut) -> Floats:
 
 
 def mean_discrimination(cohort: Cohort, held_out: HeldOut) -> float:
-    """The mean over the splits that have a figure. Scores of different splits are not on one scale to be pooled."""
-    values = discrimination_by_split(cohort, held_out)
-    defined = values[~np.isnan(values)]
-    return float(defined.mean()) if len(defined) else math.nan
+    """Averaged over splits, since the scores of different splits are not on one scale to be pooled."""
+    return mean_over_splits(discrimination_by_split(cohort, held_out), held_out.test.sum(axis=1))
+
+
+def mean_over_splits(values: Floats, sizes: Ints) -> float:
+    """Each split that has a figure counts in proportion to its number of test patients."""
+    defined = ~np.isnan(values)
+    # Rounded so that equal means are equal numbers, whatever the order of their terms.
+    return round(float(values[defined] @ sizes[defined] / sizes[defined].sum()), 12) if defined.any() else math.nan
 
 
 def _ranks(values: Floats) -> Ints:

@@ -1,0 +1,195 @@
+"""Figures with their two sources of error: the patients who were sampled, and the refitting of the model.
+
+One cohort scored by a frozen model is the case of a single split that tests everyone. See docs/evidence.md.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from panelsmith.arrays import Bools, Floats, Ints
+from panelsmith.cohort import POSITIVE, Cohort
+from panelsmith.metrics.incidence import censoring_weights, reaches, resampled_weights
+from panelsmith.metrics.intervals import Interval, wilson
+from panelsmith.predictions import HeldOut
+
+RESAMPLES_AT_ONCE = 50
+# The errors of a figure that cannot vary are not exactly 0 in floating point.
+ROUNDING_VARIANCE = 1e-24
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """Who is a case, at the horizon if there is one, and with what weight.
+
+    Nobody has weight in a cohort that does not reach the horizon. `resampled` holds the weights of bootstrap resamples,
+    (resamples, patients), where censoring makes the weights estimates themselves.
+    """
+
+    cohort: Cohort
+    labels: Ints
+    weight: Floats
+    resampled: Floats | None = None
+
+    @classmethod
+    def at(cls, cohort: Cohort, horizon: float | None) -> "Outcomes":
+        weight = (
+            np.ones(len(cohort)) if horizon is None else censoring_weights(cohort, horizon) * reaches(cohort, horizon)
+        )
+        return cls(cohort, cohort.labels(horizon), weight)
+
+    def with_bootstrap(self, horizon: float | None, resamples: int, rng: np.random.Generator) -> "Outcomes":
+        if horizon is None or not self.weight.any() or self.weight.all():
+            return self
+        size = len(self.cohort)
+        weights = np.empty((resamples, size))
+        for start in range(0, resamples, RESAMPLES_AT_ONCE):
+            block = weights[start : start + RESAMPLES_AT_ONCE]
+            block[:] = [np.bincount(drawn, minlength=size) for drawn in rng.integers(size, size=block.shape)]
+            block[:] = resampled_weights(self.cohort, horizon, block)
+        return replace(self, resampled=weights)
+
+    @property
+    def case(self) -> Bools:
+        return np.equal(self.labels, POSITIVE)
+
+    @property
+    def cases(self) -> int:
+        return int(np.count_nonzero(self.weight * self.case))
+
+    @property
+    def controls(self) -> int:
+        return int(np.count_nonzero(self.weight * ~self.case))
+
+    def errors(self, influence: Floats) -> Floats:
+        """Terms whose squares sum to the sampling variance of a figure, given its derivative by each weight."""
+        if self.resampled is None:
+            return self.weight * influence
+        shifts = self.resampled @ influence
+        return np.asarray((shifts - shifts.mean()) / math.sqrt(len(shifts) - 1))
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """The squares of `sampling` and of `refitting` sum to the variance. Paired figures subtract term by term."""
+
+    value: float
+    sampling: Floats
+    refitting: Floats
+
+    @property
+    def sampling_variance(self) -> float:
+        return _sum_of_squares(self.sampling)
+
+    @property
+    def refitting_variance(self) -> float:
+        return _sum_of_squares(self.refitting)
+
+    @property
+    def variance(self) -> float:
+        return self.sampling_variance + self.refitting_variance
+
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        return Estimate(self.value - other.value, self.sampling - other.sampling, self.refitting - other.refitting)
+
+
+@dataclass(frozen=True, eq=False)
+class Share:
+    """A proportion of patients. `size` is how many distinct patients of equal weight its denominator is worth."""
+
+    estimate: Estimate
+    size: float
+
+    @property
+    def effective_size(self) -> float:
+        """The size of a binomial sample with the same variance."""
+        unit = self.estimate.value * (1 - self.estimate.value)
+        if not unit > 0:
+            return self.size
+        return unit / (max(unit / self.size, self.estimate.sampling_variance) + self.estimate.refitting_variance)
+
+    @property
+    def interval(self) -> Interval:
+        return wilson(self.estimate.value, self.effective_size)
+
+    def averaged_with(self, other: "Share") -> "Share":
+        a, b = self.estimate, other.estimate
+        mean = Estimate((a.value + b.value) / 2, (a.sampling + b.sampling) / 2, (a.refitting + b.refitting) / 2)
+        return Share(mean, 4 / (1 / self.size + 1 / other.size))
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """One model's test predictions: an entry for each test patient of each split, in order of split."""
+
+    outcomes: Outcomes
+    split: Ints
+    patient: Ints
+    score: Floats
+    probability: Floats
+    call: Ints
+
+    @classmethod
+    def of(cls, outcomes: Outcomes, held_out: HeldOut) -> "Scored":
+        tested = split, patient = np.nonzero(held_out.test)
+        return cls(
+            outcomes, split, patient, held_out.score[tested], held_out.probability[tested], held_out.call[tested]
+        )
+
+    @cached_property
+    def case(self) -> Bools:
+        return self.outcomes.case[self.patient]
+
+    @cached_property
+    def weight(self) -> Floats:
+        return self.outcomes.weight[self.patient]
+
+    @cached_property
+    def part(self) -> Floats:
+        """What part of a patient each entry is: a patient tested in 200 splits is still one patient."""
+        return 1 / np.bincount(self.patient)[self.patient]
+
+    @cached_property
+    def split_sizes(self) -> Ints:
+        return np.bincount(self.split)
+
+    def by_split(self, values: Floats) -> Floats:
+        return np.asarray(np.bincount(self.split, values), dtype=np.float64)
+
+    def by_patient(self, values: Floats) -> Floats:
+        return np.asarray(np.bincount(self.patient, values, len(self.outcomes.cohort)), dtype=np.float64)
+
+    def size(self, among: Bools) -> float:
+        """Kish's effective number of distinct patients in the entries `among`; NaN if they have no weight."""
+        weight = self.weight * among
+        return float((self.part @ weight) ** 2 / (self.part @ weight**2)) if weight.any() else math.nan
+
+    def refitting_errors(self, pulls: Floats, splits: int) -> Floats:
+        """Nadeau and Bengio's variance, from how far each split pulls a mean to which `splits` of them contribute."""
+        if splits < 2:
+            return np.zeros(len(pulls))
+        tested = self.split_sizes.mean()
+        return pulls * math.sqrt((1 + splits * tested / (len(self.outcomes.cohort) - tested)) * splits / (splits - 1))
+
+    def estimate(self, value: float, influence: Floats, splits: int) -> Estimate:
+        """For a figure of all entries together, given its derivative by each entry's weight."""
+        refitting = self.refitting_errors(self.by_split(self.weight * influence), splits)
+        return Estimate(value, self.outcomes.errors(self.by_patient(influence)), refitting)
+
+    def mean(self, values: Floats | Bools, among: Bools | None = None) -> Estimate:
+        """The splits' weighted means of `values`, averaged in proportion to their denominators."""
+        counted = np.ones(len(values), dtype=np.bool_) if among is None else among
+        totals = self.by_split(self.weight * counted)
+        total = totals.sum() or math.nan
+        value = float(self.by_split(self.weight * counted * values).sum() / total)
+        return self.estimate(value, counted * (values - value) / total, int(np.count_nonzero(totals)))
+
+    def share(self, hit: Bools, among: Bools) -> Share:
+        return Share(self.mean(hit, among), self.size(among))
+
+
+def _sum_of_squares(terms: Floats) -> float:
+    total = float(terms @ terms)
+    return 0.0 if total < ROUNDING_VARIANCE else total

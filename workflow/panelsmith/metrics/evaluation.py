@@ -1,0 +1,171 @@
+"""The tables of evidence on a set of models, from one cohort or from nested validation."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from panelsmith.cohort import Cohort
+from panelsmith.config.methods import Evidence
+from panelsmith.findings import Findings
+from panelsmith.messages import Note, listing
+from panelsmith.metrics.calibration import THRESHOLDS, RiskGroup, net_benefit, risk_groups
+from panelsmith.metrics.estimates import Outcomes, Scored
+from panelsmith.metrics.intervals import wald
+from panelsmith.metrics.performance import Figure, class_shortfall, figures, has_probabilities
+from panelsmith.metrics.roc import Concordance, Ranking, Roc, harrell
+from panelsmith.predictions import HeldOut, Prediction
+from panelsmith.sampling import generator
+
+BASELINE = "clinical"
+TREAT_ALL = "treat all"
+EVENT_QUANTILES = np.linspace(0.1, 0.9, 9)
+
+
+def evaluate_cohort(
+    name: str,
+    cohort: Cohort,
+    predictions: Mapping[str, Prediction],
+    *,
+    horizon: float | None,
+    evidence: Evidence,
+    seed: int,
+) -> Findings:
+    """Judge frozen models, the headline first, on patients with a known outcome. `name` fills each `cohort` column.
+
+    performance: model, cohort, metric, value, low, high, method, note
+    differences: cohort, model, reference, metric, value (model less reference), low, high, p
+    roc: model, cohort, fpr, tpr
+    calibration: model, cohort, predicted, observed, low, high, n
+    decision_curve: model, cohort, threshold, net_benefit; with the pseudo-model `treat all`
+    time_auc, where there is a horizon: model, cohort, time, auc
+
+    A table that has nothing to show has its columns and no rows.
+    """
+    everyone = np.ones((1, len(cohort)), dtype=np.bool_)
+    held_out = {
+        model: HeldOut(everyone, said.score[None], said.probability[None], said.call[None], panels=())
+        for model, said in predictions.items()
+    }
+    return _evaluate(name, cohort, held_out, horizon, evidence, seed, nested=False)
+
+
+def evaluate_nested(
+    name: str, cohort: Cohort, held_out: Mapping[str, HeldOut], *, horizon: float | None, evidence: Evidence, seed: int
+) -> Findings:
+    """Judge methods by their mean performance over splits. Only methods with the same splits are compared.
+
+    The tables of `evaluate_cohort`, and
+    stability: model, cohort, marker, frequency (the share of splits whose panel holds it)
+    """
+    findings = _evaluate(name, cohort, held_out, horizon, evidence, seed, nested=True)
+    stability = {model: _selection_frequencies(splits.panels) for model, splits in held_out.items()}
+    return Findings({**findings.tables, "stability": _table(name, stability, ("marker", "frequency"))}, findings.notes)
+
+
+def _evaluate(
+    name: str,
+    cohort: Cohort,
+    held_out: Mapping[str, HeldOut],
+    horizon: float | None,
+    evidence: Evidence,
+    seed: int,
+    *,
+    nested: bool,
+) -> Findings:
+    outcomes = Outcomes.at(cohort, horizon).with_bootstrap(horizon, evidence.bootstrap, generator(seed, "bootstrap"))
+    at_times = {} if horizon is None else {time: Outcomes.at(cohort, time) for time in _times(cohort, horizon)}
+    concordances, performance, curves, groups, benefits, time_aucs = {}, {}, {}, {}, {}, {}
+    for model, splits in held_out.items():
+        scored = Scored.of(outcomes, splits)
+        ranking = Ranking.of(scored.split, scored.score)
+        roc = Roc(ranking, scored.case, scored.weight)
+        concordances[model] = {"auc": roc.concordance(scored)}
+        if horizon is not None:
+            concordances[model]["c_index"] = harrell(scored)
+            time_aucs[model] = list(_time_aucs(scored, ranking, at_times))
+        performance[model] = [*figures(scored, concordances[model], evidence, nested=nested), *_panel_figures(splits)]
+        if roc.defined.any():
+            curves[model] = np.column_stack(roc.curve()).tolist()
+        if has_probabilities(scored) and not class_shortfall(scored):
+            groups[model] = risk_groups(scored)
+            benefit = net_benefit(scored.probability, scored.case, scored.weight * scored.part)
+            benefits[model] = np.c_[THRESHOLDS, benefit].tolist()
+    if benefits:
+        benefit = net_benefit(np.ones(len(cohort)), outcomes.case, outcomes.weight)
+        benefits[TREAT_ALL] = np.c_[THRESHOLDS, benefit].tolist()
+    tables = {
+        "performance": _table(name, performance, Figure._fields),
+        "differences": _differences(name, held_out, concordances),
+        "roc": _table(name, curves, ("fpr", "tpr")),
+        "calibration": _table(name, groups, RiskGroup._fields),
+        "decision_curve": _table(name, benefits, ("threshold", "net_benefit")),
+    }
+    if horizon is not None:
+        tables["time_auc"] = _table(name, time_aucs, ("time", "auc"))
+    return Findings(tables, tuple(_notes(name, performance)))
+
+
+def _table(name: str, rows: Mapping[str, Iterable[Sequence[object]]], columns: Sequence[str]) -> pd.DataFrame:
+    records = [(model, name, *row) for model, own in rows.items() for row in own]
+    return pd.DataFrame(records, columns=["model", "cohort", *columns])
+
+
+def _times(cohort: Cohort, horizon: float) -> list[float]:
+    events = cohort.follow_up[cohort.case]
+    return sorted({horizon, *np.quantile(events, EVENT_QUANTILES, method="nearest")}) if len(events) else []
+
+
+def _time_aucs(scored: Scored, ranking: Ranking, at_times: Mapping[float, Outcomes]) -> Iterator[tuple[float, float]]:
+    for time, outcomes in at_times.items():
+        roc = Roc(ranking, outcomes.case[scored.patient], outcomes.weight[scored.patient])
+        if roc.defined.any():
+            yield time, roc.area
+
+
+def _panel_figures(held_out: HeldOut) -> Iterator[Figure]:
+    if held_out.panels:
+        sizes = np.array([len(panel) for panel in held_out.panels])
+        yield Figure("empty_fraction", float(np.mean(sizes == 0)))
+        yield Figure("panel_size", float(sizes.mean()))
+
+
+def _selection_frequencies(panels: Sequence[Sequence[str]]) -> list[tuple[str, float]]:
+    counts = Counter(marker for panel in panels for marker in panel)
+    return [(marker, counts[marker] / len(panels)) for marker in sorted(counts, key=lambda m: (-counts[m], m))]
+
+
+def _differences(
+    name: str, held_out: Mapping[str, HeldOut], concordances: Mapping[str, Mapping[str, Concordance]]
+) -> pd.DataFrame:
+    models = list(held_out)
+    pairs = [(models[0], other) for other in models[1:]]
+    if BASELINE in models:
+        pairs += [(model, BASELINE) for model in models[1:] if model != BASELINE]
+    rows = []
+    for model, reference in pairs:
+        if not np.array_equal(held_out[model].test, held_out[reference].test):
+            continue
+        for metric, own in concordances[model].items():
+            difference = own.estimate - concordances[reference][metric].estimate
+            variance = difference.variance if own.has_error else 0
+            p = math.erfc(abs(difference.value) / math.sqrt(2 * variance)) if variance > 0 else math.nan
+            rows.append((name, model, reference, metric, *wald(difference.value, variance), p))
+    return pd.DataFrame(rows, columns=["cohort", "model", "reference", "metric", "value", "low", "high", "p"])
+
+
+def _notes(name: str, performance: Mapping[str, Sequence[Figure]]) -> Iterator[Note]:
+    models_by_reason: dict[str, dict[str, None]] = {}
+    for model, own in performance.items():
+        for figure in own:
+            if figure.note:
+                models_by_reason.setdefault(figure.note, {})[model] = None
+            if figure.metric == "no_call_fraction" and 0 < figure.value < 1:
+                yield Note(
+                    f"In '{name}', {model} made no call for {100 * figure.value:.3g}% of predictions. "
+                    "Sensitivity, specificity, accuracy and predictive values leave those out."
+                )
+    for reason, models in models_by_reason.items():
+        yield Note(f"In '{name}', some figures of {listing(models)} cannot be estimated: {reason}.")

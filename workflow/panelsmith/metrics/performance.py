@@ -1,0 +1,133 @@
+"""One model's figures, each with its interval or with the reason why it does not exist."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from panelsmith.cohort import NEGATIVE, POSITIVE
+from panelsmith.config.methods import Evidence
+from panelsmith.metrics.calibration import calibration_intercept, calibration_slope
+from panelsmith.metrics.estimates import Scored, Share
+from panelsmith.metrics.intervals import Interval, first_share, logit_wald
+from panelsmith.metrics.roc import Concordance, sensitivity_at_specificity
+from panelsmith.predictions import NO_CALL
+
+NESTED_METHOD = "Nadeau-Bengio + sampling"
+
+
+class Figure(NamedTuple):
+    """`method` names the interval. `note` says why the value or the interval is missing."""
+
+    metric: str
+    value: float
+    low: float = math.nan
+    high: float = math.nan
+    method: str = ""
+    note: str = ""
+
+
+def has_probabilities(scored: Scored) -> bool:
+    return not np.isnan(scored.probability).any()
+
+
+def class_shortfall(scored: Scored) -> str:
+    """Why the cohort cannot give the figures that need both classes; empty if it can."""
+    outcomes, followed = scored.outcomes, scored.outcomes.cohort.time is not None
+    if not outcomes.weight.any():
+        return "nobody was followed to the horizon"
+    if not outcomes.cases:
+        return "nobody had the event by the horizon" if followed else "there are no cases"
+    if not outcomes.controls:
+        return "everyone had the event by the horizon" if followed else "there are no controls"
+    return ""
+
+
+def figures(
+    scored: Scored, concordances: Mapping[str, Concordance], evidence: Evidence, *, nested: bool
+) -> Iterator[Figure]:
+    yield Figure("n", len(scored.outcomes.cohort))
+    yield Figure("n_positive", int(scored.outcomes.case.sum()))
+    for figure in (
+        *_ranking_figures(scored, concordances, evidence.specificity, nested),
+        *_call_figures(scored, evidence.prevalence),
+        *(_probability_figures(scored) if has_probabilities(scored) else ()),
+    ):
+        yield figure._replace(method=NESTED_METHOD) if nested and figure.method else figure
+    yield Figure("no_call_fraction", float(np.mean(scored.call == NO_CALL)))
+    if not nested:
+        for metric, call, label in (("tp", 1, POSITIVE), ("tn", 0, NEGATIVE), ("fp", 1, NEGATIVE), ("fn", 0, POSITIVE)):
+            yield Figure(metric, int(np.sum((scored.call == call) & (scored.outcomes.labels == label))))
+
+
+def _figure(metric: str, interval: Interval, method: str, if_no_value: str, if_no_interval: str = "") -> Figure:
+    if math.isnan(interval.value):
+        return Figure(metric, math.nan, note=if_no_value)
+    if math.isnan(interval.low):
+        return Figure(metric, interval.value, note=if_no_interval or "there are too few patients for an interval")
+    return Figure(metric, *interval, method)
+
+
+def _method(scored: Scored, uncensored: str) -> str:
+    return uncensored if scored.outcomes.resampled is None else "bootstrap"
+
+
+def _ranking_figures(
+    scored: Scored, concordances: Mapping[str, Concordance], specificity: float, nested: bool
+) -> Iterator[Figure]:
+    constant = "every patient has the same score" if len(scored.score) > 1 and np.ptp(scored.score) == 0 else ""
+    why = class_shortfall(scored) or "no split tests both classes"
+    auc = concordances["auc"]
+    yield _figure("auc", auc.interval(nested=nested), _method(scored, "DeLong"), why, constant)
+    if "c_index" in concordances:
+        interval = concordances["c_index"].interval(nested=nested)
+        yield _figure("c_index", interval, "jackknife", "no event comes before another patient's exit", constant)
+    if not math.isnan(auc.estimate.value):
+        few = round(scored.outcomes.controls * (1 - specificity), 9) < 1
+        why = constant or (f"too few patients are negative to fix a specificity of {specificity:g}" if few else "")
+    interval = Interval() if why else sensitivity_at_specificity(scored, specificity)
+    yield _figure("sensitivity_at_specificity", interval, _method(scored, "Wilson"), why)
+
+
+def _call_figures(scored: Scored, prevalence: float | None) -> Iterator[Figure]:
+    called, right = scored.call != NO_CALL, scored.call == scored.case
+    shortfall, method = class_shortfall(scored), _method(scored, "Wilson")
+    no_calls = "" if called.any() else "the model made no call"
+
+    def figure(metric: str, interval: Interval, why: str) -> Figure:
+        return _figure(metric, interval, method, no_calls or shortfall or why)
+
+    sensitivity, specificity = scored.share(right, called & scored.case), scored.share(right, called & ~scored.case)
+    one_class = "the patients with a call lack one of the outcomes"
+    yield figure("sensitivity", sensitivity.interval, one_class)
+    yield figure("specificity", specificity.interval, one_class)
+    yield figure("accuracy", scored.share(right, called).interval, one_class)
+    balanced = sensitivity.averaged_with(specificity).interval
+    yield figure("balanced_accuracy", balanced, one_class)
+    for metric, call, side, hit, other in (
+        ("ppv", 1, "positive", sensitivity, specificity),
+        ("npv", 0, "negative", specificity, sensitivity),
+    ):
+        # With one class, a predictive value is 0 or 1 whatever the model does.
+        defined = not math.isnan(balanced.value)
+        why = f"nobody with a known outcome was called {side}" if defined else one_class
+        yield figure(metric, scored.share(right, scored.call == call).interval if defined else Interval(), why)
+        if prevalence is not None:
+            interval = first_share(hit.interval, _complement(other), prevalence if call else 1 - prevalence)
+            yield figure(f"{metric}_at_prevalence", interval, why)
+
+
+def _complement(share: Share) -> Interval:
+    value, low, high = share.interval
+    return Interval(1 - value, 1 - high, 1 - low)
+
+
+def _probability_figures(scored: Scored) -> Iterator[Figure]:
+    shortfall, method = class_shortfall(scored), _method(scored, "sandwich")
+    brier = scored.mean((scored.case - scored.probability) ** 2)
+    constant = "the probabilities do not vary" if np.allclose(scored.probability, scored.probability[0], atol=0) else ""
+    yield _figure("brier", logit_wald(brier.value, brier.variance), method, shortfall, constant)
+    why = shortfall or constant or "the probabilities separate the outcomes"
+    yield _figure("calibration_slope", Interval() if shortfall or constant else calibration_slope(scored), method, why)
+    yield _figure("calibration_intercept", Interval() if shortfall else calibration_intercept(scored), method, why)
