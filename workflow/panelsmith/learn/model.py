@@ -8,10 +8,8 @@ import numpy as np
 from panelsmith.arrays import Bools, Floats
 from panelsmith.cohort import Features
 from panelsmith.learn.preprocess import Preprocessor
-from panelsmith.learn.rules import Linear
+from panelsmith.learn.rules import StoredRule
 from panelsmith.predictions import NO_CALL, Prediction
-
-StoredRule = Linear
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,105 @@
+"""The kernels that score patients.
+
+Each patient's terms are added in one fixed order, so a score is the same to the last bit alone as in any cohort. A
+BLAS product does not promise that.
+"""
+
+import numpy as np
+
+from panelsmith.arrays import Floats, Ints
+from panelsmith.jit import inner_kernel, kernel
+
+LEAF = -1
+# Votes that cancel to within this share of their total size are a tie, whichever way the rounding fell.
+CANCELLED = 1e-12
+
+
+@kernel
+def linear_scores(x: Floats, intercept: float, coefficients: Floats) -> Floats:
+    scores = np.empty(len(x))
+    for i in range(len(x)):
+        total = 0.0
+        for j in range(x.shape[1]):
+            total += x[i, j] * coefficients[j]
+        scores[i] = total + intercept
+    return scores
+
+
+@kernel
+def quadratic_scores(x: Floats, intercept: float, coefficients: Floats, products: Floats) -> Floats:
+    scores = np.empty(len(x))
+    for i in range(len(x)):
+        total = 0.0
+        for j in range(x.shape[1]):
+            slope = coefficients[j]
+            for k in range(x.shape[1]):
+                slope += products[j, k] * x[i, k]
+            total += x[i, j] * slope
+        scores[i] = total + intercept
+    return scores
+
+
+@inner_kernel
+def radial_basis(point: Floats, columns: Floats, gamma: float, out: Floats) -> None:
+    """exp(−gamma × squared distance) from `point` to each patient of a (columns, patients) matrix.
+
+    The library's exp cannot be vectorised. This one takes the series of exp(t / 256) − 1 and squares it eight times,
+    which is right to 1e-15 absolute.
+    """
+    for i in range(len(out)):
+        out[i] = 0.0
+    for j in range(len(point)):
+        value = point[j]
+        for i in range(len(out)):
+            gap = columns[j, i] - value
+            out[i] += gap * gap
+    for i in range(len(out)):
+        t = out[i] * (-gamma / 256)
+        t = t if t > -0.25 else -0.25
+        out[i] = t * (1 + t * (1 / 2 + t * (1 / 6 + t * (1 / 24 + t * (1 / 120 + t * (1 / 720))))))
+    for i in range(len(out)):
+        t = out[i]
+        for _ in range(8):
+            t *= 2 + t
+        out[i] = 1 + t
+
+
+@kernel
+def support_vector_scores(columns: Floats, intercept: float, vectors: Floats, weights: Floats, gamma: float) -> Floats:
+    n = columns.shape[1]
+    scores, sizes, similarity = np.zeros(n), np.zeros(n), np.empty(n)
+    for k in range(len(weights)):
+        radial_basis(vectors[k], columns, gamma, similarity)
+        weight = weights[k]
+        for i in range(n):
+            scores[i] += weight * similarity[i]
+            sizes[i] += abs(weight) * similarity[i]
+    for i in range(n):
+        total = scores[i] + intercept
+        scores[i] = 0.0 if abs(total) <= CANCELLED * (1 + sizes[i]) else total
+    return scores
+
+
+@kernel
+def tree_scores(x: Floats, columns: Ints, thresholds: Floats, above: Ints, node_scores: Floats) -> Floats:
+    scores = np.empty(len(x))
+    for i in range(len(x)):
+        node = 0
+        while columns[node] != LEAF:
+            node = above[node] if x[i, columns[node]] > thresholds[node] else node + 1
+        scores[i] = node_scores[node]
+    return scores
+
+
+@kernel
+def stump_scores(x: Floats, intercept: float, columns: Ints, thresholds: Floats, votes: Floats) -> Floats:
+    scores, size = np.zeros(len(x)), 0.0
+    for k in range(len(votes)):
+        column, threshold, vote = columns[k], thresholds[k], votes[k]
+        size += abs(vote)
+        for i in range(len(x)):
+            scores[i] += vote * (2.0 * (x[i, column] > threshold) - 1)
+    for i in range(len(x)):
+        total = scores[i] + intercept
+        scores[i] = 0.0 if abs(total) <= CANCELLED * size else total
+    return scores
