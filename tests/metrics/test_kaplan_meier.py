@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+from lifelines import KaplanMeierFitter
+from lifelines.statistics import multivariate_logrank_test
+
+from panelsmith.metrics.incidence import incidence_at
+from panelsmith.metrics.kaplan_meier import Z95, curve_table, group_curves, kaplan_meier, logrank
+from panelsmith.metrics.variables import batch_codes
+from tests.cohorts import cohort_of
+from tests.follow_up import liver_cohort, tied_cohort
+
+
+def random_follow_up(seed, n=60):
+    rng = np.random.default_rng(seed)
+    return rng.integers(1, 15, n).astype(float), rng.integers(0, 2, n), rng.integers(0, 3, n)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_curve_and_band_agree_with_lifelines(seed):
+    time, status, _ = random_follow_up(seed)
+    curve, oracle = kaplan_meier(time, status), KaplanMeierFitter().fit(time, status)
+    assert curve.time == pytest.approx(oracle.timeline)
+    assert curve.survival == pytest.approx(oracle.survival_function_.to_numpy().ravel())
+    assert np.column_stack([curve.low, curve.high]) == pytest.approx(oracle.confidence_interval_.to_numpy())
+    counts = oracle.event_table[["at_risk", "observed", "censored"]].to_numpy()
+    assert (np.column_stack([curve.at_risk, curve.events, curve.censored]) == counts).all()
+    assert curve.time_to(0.5) == oracle.median_survival_time_
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("breslow", [False, True])
+def test_logrank_agrees_with_lifelines(seed, breslow):
+    time, status, group = random_follow_up(seed)
+    oracle = multivariate_logrank_test(time, group, status, weightings="wilcoxon" if breslow else None)
+    test = logrank(cohort_of(np.zeros((60, 1)), status, time), group, breslow=breslow)
+    assert test == pytest.approx((oracle.test_statistic, 2, oracle.p_value))
+
+
+def test_liver_reference_values(public_data):
+    cohort, x = liver_cohort(public_data, ["Vascularinvasion"])
+    curves = group_curves(cohort, x[:, 0] == 1)
+    assert [curves[group].at(60).survival for group in ("low", "high")] == pytest.approx([0.539, 0.381], abs=5e-4)
+    assert logrank(cohort, x[:, 0] == 1).chi2 == pytest.approx(11.569911)
+    assert logrank(cohort, x[:, 0] == 1, breslow=True).chi2 == pytest.approx(17.647244)
+
+
+def test_stratified_logrank_agrees_with_r():
+    cohort = tied_cohort(batches=True)
+    group = cohort.features.matrix(["m001"])[:, 0].astype(int)
+    assert logrank(cohort, group, strata=batch_codes(cohort)).chi2 == pytest.approx(1.186596425)
+
+
+@pytest.mark.parametrize(
+    ("time", "incidence", "error"),
+    [(2, 0.1111111111, 0.05237828009), (5, 0.2877492877, 0.07703524199), (14, 0.7685899471, 0.08639340829)],
+)
+def test_aalen_johansen_agrees_with_r(time, incidence, error):
+    cohort = tied_cohort(batches=False)
+    survival, low, _ = kaplan_meier(cohort.time, cohort.status).at(time)
+    assert 1 - survival == pytest.approx(incidence) == incidence_at(cohort, time)
+    assert -np.log(np.log(low) / np.log(survival)) / Z95 * survival * np.log(survival) == pytest.approx(error)
+
+
+def test_nothing_is_claimed_past_the_last_censoring():
+    time = np.array([1.0, 2.0])
+    assert np.isnan(kaplan_meier(time, np.array([1, 0])).at(3)).all()
+    assert kaplan_meier(time, np.array([0, 1])).at(3) == pytest.approx((0, np.nan, np.nan), nan_ok=True)
+    assert kaplan_meier(time, np.array([0, 0])).at(2) == pytest.approx((1, np.nan, np.nan), nan_ok=True)
+
+
+def test_an_event_at_time_zero_follows_the_first_row():
+    curve = kaplan_meier(np.array([0.0, 1.0]), np.array([1, 0]))
+    assert (curve.time.tolist(), curve.survival.tolist(), curve.at(0).survival) == ([0, 0, 1], [1, 0.5, 0.5], 0.5)
+
+
+def test_an_empty_group_has_no_rows_and_no_test():
+    cohort, nobody = tied_cohort(batches=False), np.zeros(36, dtype=bool)
+    table = curve_table({("m", "c", group): curve for group, curve in group_curves(cohort, nobody).items()}, "model")
+    assert set(table.group) == {"low"}
+    assert np.isnan(logrank(cohort, nobody).p)
+
+
+def test_thinning_keeps_exact_values_and_every_patient():
+    rng = np.random.default_rng(0)
+    curve = kaplan_meier(rng.exponential(size=500), rng.integers(0, 3, 500))
+    thin = curve.thinned(20)
+    assert thin.survival.tolist() == [curve.at(time).survival for time in thin.time]
+    assert (len(thin.time), (thin.events + thin.censored + thin.competing).sum()) == (20, 500)

@@ -1,0 +1,156 @@
+"""Survival curves and the tests that compare them.
+
+The univariate table draws thousands of these, so they are array arithmetic; lifelines and R are their test oracles.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from panelsmith.arrays import Bools, Floats, Ints
+from panelsmith.cohort import COMPETING, NEGATIVE, POSITIVE, Cohort
+
+Z95 = NormalDist().inv_cdf(0.975)
+ROUNDING = 1e-10
+
+
+class ChiSquare(NamedTuple):
+    """A chi-square test. Its figures are NaN where there is nothing to compare."""
+
+    chi2: float
+    df: int
+    p: float
+
+    @classmethod
+    def of(cls, chi2: float, df: int) -> "ChiSquare":
+        # A diagnosis describes its patients with this module, and should not pay for loading SciPy.
+        from scipy.special import chdtrc
+
+        return cls(float(chi2), df, float(chdtrc(df, max(chi2, 0.0)))) if df else cls(np.nan, 0, np.nan)
+
+
+class Estimate(NamedTuple):
+    survival: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """A step function: a first row for time 0, then one for each time at which somebody's follow-up ended.
+
+    `at_risk` counts the patients followed to at least `time`. `survival` and its 95% band hold from `time` on.
+    """
+
+    time: Floats
+    survival: Floats
+    low: Floats
+    high: Floats
+    at_risk: Ints
+    events: Ints
+    censored: Ints
+    competing: Ints
+
+    def at(self, time: float) -> Estimate:
+        """NaN where the curve ends in a censoring before `time`. At a survival of 0 or 1 there is no interval."""
+        if not self.at_risk[0] or (time > self.time[-1] and self.censored[-1]):
+            return Estimate(np.nan, np.nan, np.nan)
+        row = np.searchsorted(self.time, time, side="right") - 1
+        low, high = (self.low[row], self.high[row]) if self.low[row] < self.high[row] else (np.nan, np.nan)
+        return Estimate(float(self.survival[row]), float(low), float(high))
+
+    def time_to(self, survival: float) -> float:
+        """The first time at which the curve is at or below `survival`; NaN if it never is."""
+        reached = self.time[self.survival <= survival + ROUNDING]
+        return float(reached[0]) if len(reached) else np.nan
+
+    def thinned(self, most: int) -> "Curve":
+        """At most `most` of the rows. Each then counts the follow-ups that ended since the row before."""
+        rows = spread(len(self.time), most)
+        time, survival, low, high = (column[rows] for column in (self.time, self.survival, self.low, self.high))
+        ended = (self.events, self.censored, self.competing)
+        events, censored, competing = (np.diff(np.cumsum(column)[rows], prepend=0) for column in ended)
+        return Curve(time, survival, low, high, self.at_risk[rows], events, censored, competing)
+
+
+def spread(count: int, most: int) -> Ints:
+    """At most `most` evenly spaced indices below `count`, with the first and the last."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.int64)
+
+
+def kaplan_meier(time: Floats, status: Ints) -> Curve:
+    """Kaplan-Meier, with Greenwood's variance on the log-log scale.
+
+    With competing events it is one minus the Aalen-Johansen incidence, whose delta-method variance generalises
+    Greenwood's.
+    """
+    times, row = np.unique(time, return_inverse=True)
+    events, censored, competing = (
+        np.bincount(row[status == kind] + 1, minlength=len(times) + 1) for kind in (POSITIVE, NEGATIVE, COMPETING)
+    )
+    ended = events + censored + competing
+    at_risk = len(time) - np.cumsum(ended) + ended
+    n, failures = np.maximum(at_risk, 1).astype(np.float64), events + competing
+    free = np.cumprod(1 - failures / n)
+    before = np.append(1.0, free[:-1])
+    survival = np.where(np.cumsum(events) > 0, free + np.cumsum(before * competing / n), 1.0)
+
+    # The sum over earlier times j of a[j] (S[j] − S)² − 2 b[j] (S[j] − S) + c[j], as running sums.
+    a = failures / (n * np.maximum(n - failures, 1))
+    b = before * events / n**2
+    c = before**2 * events * (n - events) / n**3
+    variance = (
+        np.cumsum(a * survival**2 - 2 * b * survival + c)
+        - 2 * survival * np.cumsum(a * survival - b)
+        + survival**2 * np.cumsum(a)
+    )
+    inside = (survival > 0) & (survival < 1)
+    power = np.ones(len(survival))
+    power[inside] = np.exp(-Z95 * np.sqrt(variance[inside].clip(0)) / (survival[inside] * np.log(survival[inside])))
+    low, high = survival**power, survival ** (1 / power)
+    return Curve(np.append(0.0, times), survival, low, high, at_risk, events, censored, competing)
+
+
+def group_curves(cohort: Cohort, high: Bools) -> dict[str, Curve]:
+    """The curves of the groups "high" and "low". An empty group has only its first row, with nobody at risk."""
+    groups = {"high": high, "low": ~high}
+    return {name: kaplan_meier(cohort.follow_up[members], cohort.status[members]) for name, members in groups.items()}
+
+
+def curve_table(curves: Mapping[tuple[str, str, str], Curve], subject: str) -> pd.DataFrame:
+    """Columns `subject`, cohort and group from the keys, then those of `Curve`. Empty groups are left out."""
+    drawn = {key: curve for key, curve in curves.items() if curve.at_risk[0]}
+    keys = np.repeat(np.array(list(drawn), dtype=object).reshape(-1, 3), [len(c.time) for c in drawn.values()], axis=0)
+    table = pd.DataFrame(keys, columns=[subject, "cohort", "group"])
+    for column in fields(Curve):
+        table[column.name] = np.concatenate([getattr(curve, column.name) for curve in drawn.values()] or [[]])
+    return table
+
+
+def logrank(cohort: Cohort, group: Ints | Bools, *, strata: Ints | None = None, breslow: bool = False) -> ChiSquare:
+    """The test that the groups share one hazard of the event; a competing event censors.
+
+    With `breslow`, each time is weighted by the number at risk (Gehan-Breslow), which stresses early differences.
+    """
+    labels, column = np.unique(group, return_inverse=True)
+    count, event = len(labels), cohort.case
+    excess, covariance = np.zeros(count), np.zeros((count, count))
+    strata = np.zeros(len(cohort), dtype=np.int64) if strata is None else strata
+    for stratum in np.unique(strata[event]):
+        members = strata == stratum
+        times, row = np.unique(cohort.follow_up[members], return_inverse=True)
+        cell, cells = row * count + column[members], len(times) * count
+        events = np.bincount(cell[event[members]], minlength=cells).reshape(-1, count)
+        at_risk = np.bincount(cell, minlength=cells).reshape(-1, count)[::-1].cumsum(axis=0)[::-1]
+        n, d = at_risk.sum(axis=1).astype(np.float64), events.sum(axis=1)
+        share, weight = at_risk / n[:, None], n if breslow else np.ones(len(n))
+        spread_of_events = weight**2 * d * (n - d) / np.maximum(n - 1, 1)
+        excess += weight @ (events - d[:, None] * share)
+        covariance += np.diag(spread_of_events @ share) - (share.T * spread_of_events) @ share
+    variances, axes = np.linalg.eigh(covariance)
+    informative = variances > ROUNDING * variances.max(initial=1.0)
+    return ChiSquare.of(((excess @ axes[:, informative]) ** 2 / variances[informative]).sum(), int(informative.sum()))

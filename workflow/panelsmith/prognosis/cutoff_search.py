@@ -1,0 +1,95 @@
+"""The search for the ROC point nearest (0, 1), and its repetition under permutation."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from panelsmith.arrays import Floats, Ints
+from panelsmith.jit import inner_kernel, kernel
+
+# Sums in another order differ by rounding, which must not break a tie.
+TIE = 1e-11
+CASE, CONTROL, EXCESS = 0, 1, 2
+
+
+class Search(NamedTuple):
+    """One feature's patients, in order of its value. Candidate c sets apart those before `ends[c]`: all of them if
+    `ordered`, and otherwise only those from `ends[c − 1]` on, who share a level.
+
+    `outcome` has a row for each patient: their share of the cases' weight, their share of the controls', and their
+    observed less expected events. `precision` is one over the permutation variance of a candidate's summed excess.
+    `slots` lists the patients batch by batch, and `batch_start` gives for each slot the first slot of its batch.
+    """
+
+    outcome: Floats
+    ends: Ints
+    precision: Floats
+    ordered: bool
+    slots: Ints
+    batch_start: Ints
+
+
+class Found(NamedTuple):
+    """The best candidate, whether the patients that it sets apart are those at risk, and its log-rank chi-square."""
+
+    candidate: int
+    apart_at_risk: bool
+    chi2: float
+
+
+def prepare_search(values: Floats, outcome: Floats, batch: Ints, ends: Ints, *, ordered: bool) -> Search:
+    """`ends` counts patients in order of `values`. The excess in `outcome` sums to 0 within each batch."""
+    order = np.argsort(values, kind="stable")
+    outcome, batch = outcome[order], batch[order]
+    variance = np.zeros(len(ends))
+    for members in batch == np.unique(batch)[:, None]:
+        size, apart = int(members.sum()), members.cumsum()[ends - 1]
+        apart = apart if ordered else np.diff(apart, prepend=0)
+        variance += apart * (size - apart) / max(size * (size - 1), 1) * (outcome[members, EXCESS] ** 2).sum()
+    precision = np.divide(1, variance, out=np.zeros(len(ends)), where=variance > TIE)
+    slots = np.argsort(batch, kind="stable")
+    return Search(outcome, ends, precision, ordered, slots, np.searchsorted(batch[slots], batch[slots]))
+
+
+def find_cutoff(search: Search) -> Found:
+    """Of equally near points, the first."""
+    return Found(*_nearest(search, np.arange(len(search.slots))))
+
+
+@inner_kernel
+def _nearest(search: Search, patient: Ints) -> tuple[int, bool, float]:
+    outcome, ends = search.outcome, search.ends
+    best, apart_at_risk, best_excess, least = 0, False, 0.0, np.inf
+    cases = controls = excess = 0.0
+    i = 0
+    for candidate in range(len(ends)):
+        if not search.ordered:
+            cases = controls = excess = 0.0
+        while i < ends[candidate]:
+            row = np.uint64(patient[i])
+            cases += outcome[row, CASE]
+            controls += outcome[row, CONTROL]
+            excess += outcome[row, EXCESS]
+            i += 1
+        if_safe, if_at_risk = cases**2 + (1 - controls) ** 2, (1 - cases) ** 2 + controls**2
+        distance = min(if_safe, if_at_risk)
+        if distance < least - TIE:
+            best, apart_at_risk, best_excess, least = candidate, if_at_risk < if_safe - TIE, excess, distance
+    return best, apart_at_risk, best_excess**2 * search.precision[best]
+
+
+@kernel
+def permute_search(search: Search, chi2: float, rng: np.random.Generator, draws: int, enough: int) -> tuple[int, int]:
+    """Shuffle outcomes within batches `draws` times, or until `enough` searches reach `chi2`: (hits, draws made)."""
+    slots, batch_start = search.slots, search.batch_start
+    patient = np.empty(len(slots), dtype=np.int64)
+    hits = made = 0
+    while made < draws and hits < enough:
+        for k in range(len(slots)):
+            here = np.uint64(slots[k])
+            there = np.uint64(slots[np.uint64(batch_start[k] + int(rng.random() * (k + 1 - batch_start[k])))])
+            patient[here] = patient[there]
+            patient[there] = here
+        hits += _nearest(search, patient)[2] >= chi2 - TIE * (1 + chi2)
+        made += 1
+    return hits, made

@@ -1,0 +1,134 @@
+"""The univariate table: each feature at its frozen cutoff, in each cohort."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from panelsmith.arrays import Floats
+from panelsmith.cohort import Cohort
+from panelsmith.config.study import PrognosisStudy
+from panelsmith.findings import Findings
+from panelsmith.messages import progress
+from panelsmith.metrics.cox import fit_cox
+from panelsmith.metrics.fdr import benjamini_hochberg
+from panelsmith.metrics.incidence import reaches
+from panelsmith.metrics.kaplan_meier import Curve, curve_table, group_curves, logrank, spread
+from panelsmith.metrics.partial_likelihood import Ties
+from panelsmith.metrics.variables import OPTIMISTIC_COHORTS, batch_codes
+from panelsmith.prognosis.cutoffs import Cutoff, class_weights
+
+# There is a curve for each feature, cohort and group, so each is kept to what a small figure can show.
+MOST_POINTS = 150
+
+
+class _Row(NamedTuple):
+    marker: str
+    cohort: str
+    cutoff: float
+    level: str
+    direction: str = ""
+    n_high: float = np.nan
+    n_low: float = np.nan
+    auc: float = np.nan
+    hr: float = np.nan
+    low: float = np.nan
+    high: float = np.nan
+    p: float = np.nan
+    p_corrected: float = np.nan
+    q: float = np.nan
+    significant: bool = False
+    optimistic: bool = False
+    method: str = ""
+    note: str = ""
+
+
+class _Roc(NamedTuple):
+    fpr: Floats
+    tpr: Floats
+    cutoff_point: int
+
+
+def cutoff_tables(cutoffs: Sequence[Cutoff], cohorts: Mapping[str, Cohort], study: PrognosisStudy) -> Findings:
+    """Three tables, each from the patients who have a value for the feature.
+
+    `cutoffs`: marker, cohort, cutoff (or, for a categorical covariate, level), direction, n_high, n_low, auc, hr, low,
+    high, p, p_corrected, q, significant, optimistic, method, note. `hr` is always high against low. `direction` is the
+    group at higher risk in training, and orients the ROC curve. `p` is the log-rank test, stratified by batch. `q`
+    comes from `p_corrected` in training and from `p` elsewhere; "pooled" has none.
+    `marker_roc`: marker, cohort, fpr, tpr, is_cutoff.
+    `marker_survival`: as `kaplan_meier` of `survival_tables`, by marker. Long curves of both kinds are thinned.
+    """
+    if study.outcome is None:
+        raise TypeError("cutoffs need an outcome")
+    horizon, rows = study.outcome.horizon, []
+    rocs: dict[tuple[str, str], _Roc] = {}
+    curves: dict[tuple[str, str, str], Curve] = {}
+    for name, whole in cohorts.items():
+        weights = class_weights(whole, horizon) * reaches(whole, horizon)
+        for cutoff in progress(cutoffs, f"univariate table, {name}"):
+            row = _Row(cutoff.marker, name, np.nan if cutoff.value is None else cutoff.value, cutoff.level or "")
+            values = cutoff.measure(whole)
+            measured = ~np.isnan(values)
+            if cutoff.threshold is None or not measured.any():
+                rows.append(row._replace(note=cutoff.note or "not measured in this cohort"))
+                continue
+            cohort, values = whole.take(measured), values[measured]
+            row = _compare(row, cutoff, cohort, (values >= cutoff.threshold).astype(np.float64), study.cox.ties)
+            for group, curve in group_curves(cohort, values >= cutoff.threshold).items():
+                curves[cutoff.marker, name, group] = curve.thinned(MOST_POINTS)
+            if weights[measured].any(axis=0).all():
+                roc = rocs[cutoff.marker, name] = _roc(values, weights[measured], cutoff.threshold, cutoff.direction)
+                row = row._replace(auc=float(np.trapezoid(roc.tpr, roc.fpr)))
+            rows.append(row)
+
+    table = pd.DataFrame(rows, columns=_Row._fields).astype({"n_high": "Int64", "n_low": "Int64"})
+    tested = table.p_corrected.where(table.cohort.isin(OPTIMISTIC_COHORTS), table.p)
+    table["q"] = tested.groupby(table.cohort).transform(lambda p: benjamini_hochberg(p.to_numpy(dtype=np.float64)))
+    table["significant"] = table.q <= study.cutoffs.alpha
+    return Findings(
+        {"cutoffs": table, "marker_roc": _roc_table(rocs), "marker_survival": curve_table(curves, "marker")}
+    )
+
+
+def _compare(row: _Row, cutoff: Cutoff, cohort: Cohort, high: Floats, ties: Ties) -> _Row:
+    fit = fit_cox(cohort, high[:, None], ties)
+    ratio, p = fit.ratios[0], logrank(cohort, high > 0, strata=batch_codes(cohort)).p
+    # With a patient or two in a group, the chi-square can be as large as you like.
+    p = np.nan if np.isnan(ratio.p) else p
+    # Allowing for the search never makes a result stronger, though permutation noise might.
+    corrected = float(np.maximum(p, cutoff.p_corrected or 0.0)) if row.cohort == "training" else np.nan
+    optimistic = row.cohort in OPTIMISTIC_COHORTS and not cutoff.fixed
+    reversed_ = row.cohort not in OPTIMISTIC_COHORTS and (ratio.hr < 1 if cutoff.direction == "high" else ratio.hr > 1)
+    notes = [ratio.note, "the effect is opposite to that in training" if reversed_ else ""]
+    return row._replace(
+        direction=cutoff.direction,
+        n_high=high.sum(),
+        n_low=len(high) - high.sum(),
+        hr=ratio.hr,
+        low=ratio.low,
+        high=ratio.high,
+        p=p,
+        p_corrected=corrected,
+        optimistic=optimistic,
+        method=fit.method,
+        note="; ".join(filter(None, notes)),
+    )
+
+
+def _roc(values: Floats, weights: Floats, threshold: float, direction: str) -> _Roc:
+    sign = -1 if direction == "high" else 1
+    distinct, point = np.unique(sign * values, return_inverse=True)
+    tpr, fpr = (np.append(0, np.bincount(point, weight).cumsum()) for weight in weights.T)
+    called = (sign * distinct >= threshold) == (direction == "high")
+    return _Roc(fpr / fpr[-1], tpr / tpr[-1], int(called.sum()))
+
+
+def _roc_table(rocs: Mapping[tuple[str, str], _Roc]) -> pd.DataFrame:
+    rows = [
+        (marker, cohort, roc.fpr[point], roc.tpr[point], point == roc.cutoff_point)
+        for (marker, cohort), roc in rocs.items()
+        for point in sorted({*spread(len(roc.fpr), MOST_POINTS).tolist(), roc.cutoff_point})
+    ]
+    return pd.DataFrame(rows, columns=["marker", "cohort", "fpr", "tpr", "is_cutoff"])

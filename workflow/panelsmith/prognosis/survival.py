@@ -1,0 +1,71 @@
+"""How the patients that each model calls high and low risk fared."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from panelsmith.arrays import Ints
+from panelsmith.cohort import Cohort
+from panelsmith.config.study import PrognosisStudy
+from panelsmith.findings import Findings, merge
+from panelsmith.metrics.cox import FEWEST_PATIENTS
+from panelsmith.metrics.kaplan_meier import Curve, curve_table, group_curves, logrank
+from panelsmith.predictions import NO_CALL, HeldOut, Prediction
+from panelsmith.prognosis.cox_tables import cox_tables
+
+
+def survival_tables(
+    cohorts: Mapping[str, Cohort],
+    predictions: Mapping[str, Mapping[str, Prediction]],
+    held_out: Mapping[str, HeldOut],
+    study: PrognosisStudy,
+) -> Findings:
+    """`predictions` is by cohort and then model, and `held_out` by model. Patients with no call are left out.
+
+    `kaplan_meier`: model, cohort, group, time, survival, low, high, at_risk, events, censored, competing. The number at
+    risk at any time is that of the first row at or after it, and 0 past the last.
+    `risk_groups`: model, cohort, group, n, events, survival (at the horizon), low, high, median.
+    `performance`: model, cohort, metric (logrank_p, breslow_p), value, low, high.
+    `cox`: model, cohort, analysis, term, hr, low, high, p, n, events, events_per_variable, imputed (patients), strata,
+    method (Cox, Firth), optimistic, note. `analysis` is "unadjusted", "adjusted" (for the covariates, with gaps
+    imputed) or "complete cases" (the same without the imputed patients, where there are any). The term "high risk" is
+    followed by the covariates of its fit. The term "risk score" comes from a fit of its own: its hazard ratio is for
+    one standard deviation, and its p is the likelihood-ratio test.
+    `proportional_hazards`: model, cohort, term (a feature, "high risk" or "GLOBAL"), chi2, df, p.
+
+    The cohort "nested" only describes: it has no intervals, tests or hazard ratios.
+    """
+    curves: dict[tuple[str, str, str], Curve] = {}
+    tests = []
+    for name, cohort in cohorts.items():
+        for model, prediction in predictions.get(name, {}).items():
+            called, high = cohort.take(prediction.call != NO_CALL), prediction.call[prediction.call != NO_CALL] == 1
+            curves |= {(model, name, group): curve for group, curve in group_curves(called, high).items()}
+            comparable = min(high.sum(), (~high).sum()) >= FEWEST_PATIENTS
+            for metric in "logrank_p", "breslow_p":
+                p = logrank(called, high, breslow=metric == "breslow_p").p if comparable else np.nan
+                tests.append((model, name, metric, p, np.nan, np.nan))
+    for model, folds in held_out.items():
+        call = majority_call(folds)
+        for group, curve in group_curves(cohorts["training"].take(call != NO_CALL), call[call != NO_CALL] == 1).items():
+            no_band = np.full(len(curve.time), np.nan)
+            curves[model, "nested", group] = replace(curve, low=no_band, high=no_band)
+
+    horizon = np.nan if study.horizon is None else study.horizon
+    groups = [(*key, c.at_risk[0], c.events.sum(), *c.at(horizon), c.time_to(0.5)) for key, c in curves.items()]
+    tables = {
+        "kaplan_meier": curve_table(curves, "model"),
+        "risk_groups": pd.DataFrame(
+            groups, columns=["model", "cohort", "group", "n", "events", "survival", "low", "high", "median"]
+        ),
+        "performance": pd.DataFrame(tests, columns=["model", "cohort", "metric", "value", "low", "high"]),
+    }
+    return merge([Findings(tables), cox_tables(cohorts, predictions, study)])
+
+
+def majority_call(held_out: HeldOut) -> Ints:
+    """Each patient's commoner call among the folds that held them out; high risk on a tie."""
+    high, low = ((held_out.test & (held_out.call == call)).sum(axis=0) for call in (1, 0))
+    return np.where(high + low > 0, high >= low, NO_CALL)
