@@ -14,8 +14,10 @@ from panelsmith.jit import inner_kernel, kernel
 HEAVY_TIE = 0.2
 # The most ways to fill the heavy ties that are summed one by one. With more, the distribution is smooth.
 MAX_ALLOCATIONS = 1000
+# So it is, too, once (smaller class) × (distinct values / patients)³ reaches this: the untied values blur the lumps.
+SMOOTH = 4.0
 # A term whose normal approximation errs by less than this share of the sum so far needs no better one.
-NEGLIGIBLE = 1e-3
+NEGLIGIBLE = 5e-3
 # Within this many standard deviations of the mean, the saddlepoint formula is close to 0/0.
 CENTRAL = 0.1
 MAX_ITERATIONS = 100
@@ -60,6 +62,8 @@ def conditional_p(group_sizes: Ints, drawn: int, total: int, log_factorial: Floa
 @inner_kernel
 def _put_heavy_ties_first(sizes: Ints, scores: Ints, n: int, smaller: int) -> int:
     """Returns how many there are. The other groups stay in order of score."""
+    if smaller * (len(sizes) / n) ** 3 >= SMOOTH:
+        return 0
     allocations = 1
     for heavy in range(len(sizes) - 1):
         largest = heavy
@@ -116,21 +120,23 @@ def _mix_tails(
             boundary = low + (needed - low - 1) // span * span + span / 2 - k * mean
             z = boundary / np.sqrt(squares * k * (n - k) / (n * (n - 1.0)))
             if abs(z) > CENTRAL and chance * _normal_tail(abs(z)) > NEGLIGIBLE * p:
-                z = _saddlepoint_deviate(sizes, scores, mean, n, k, boundary, span)
+                z = _saddlepoint_deviate(sizes, scores, mean, n, k, boundary, span, squares)
             p += chance * _normal_tail(z)
     return p
 
 
 @inner_kernel
-def _saddlepoint_deviate(sizes: Ints, scores: Ints, mean: float, n: int, k: int, boundary: float, span: int) -> float:
+def _saddlepoint_deviate(
+    sizes: Ints, scores: Ints, mean: float, n: int, k: int, boundary: float, span: int, squares: float
+) -> float:
     """Skovgaard's double saddlepoint, in the r* form, for the sum of `k` centred scores passing `boundary`.
 
     The saddlepoint is the logistic regression of being drawn on the score, with that sum as its sufficient statistic.
     """
     share = k / n
-    intercept, slope = np.log(share / (1 - share)), 0.0
     null = -k * np.log(share) - (n - k) * np.log(1 - share)
-    best, step_intercept, step_slope, determinant = np.inf, 0.0, 0.0, 0.0
+    best, step_intercept, step_slope = null, 0.0, boundary / (share * (1 - share) * squares)
+    intercept, slope, determinant = np.log(share / (1 - share)), step_slope, 0.0
     for _ in range(MAX_ITERATIONS):
         loss, count_gap, sum_gap = -intercept * k - slope * boundary, float(k), boundary
         h00 = h01 = h11 = 0.0
@@ -153,7 +159,7 @@ def _saddlepoint_deviate(sizes: Ints, scores: Ints, mean: float, n: int, k: int,
         step_slope = (h00 * sum_gap - h01 * count_gap) / determinant
         intercept, slope = intercept + step_intercept, slope + step_slope
         gain = (step_intercept * count_gap + step_slope * sum_gap) / 2
-        if gain < 1e-5:
+        if gain < 1e-4:
             best -= gain
             break
     root = math.copysign(np.sqrt(2 * (null - best)), slope)

@@ -26,15 +26,15 @@ class Screened(NamedTuple):
 def screen(features: Features, case: Bools, settings: Screen, max_missing: float) -> tuple[str, ...]:
     """The markers that pass, in order of name."""
     # An open screen passes a marker whatever its p-value.
-    exact_below = MIGHT_PASS * settings.fdr if settings.fdr < 1 else 0.0
-    selected = screen_markers(features, case, settings, max_missing, exact_below=exact_below).selected
+    selected = screen_markers(features, case, settings, max_missing, exact=settings.fdr < 1).selected
     return tuple(compress(features.schema.markers, selected.tolist()))
 
 
 def screen_markers(
-    features: Features, case: Bools, settings: Screen, max_missing: float, *, exact_below: float
+    features: Features, case: Bools, settings: Screen, max_missing: float, *, exact: bool = True
 ) -> Screened:
-    tests = rank_sum_tests(features, case, exact_below=exact_below)
+    """The screen's figures. Without `exact`, every p-value is asymptotic."""
+    tests = rank_sum_tests(features, case, exact_below=MIGHT_PASS * settings.fdr if exact else 0.0)
     missing = tests.n_missing / len(features)
     q = benjamini_hochberg(np.where((missing <= max_missing) & (missing < 1), tests.p, np.nan))
     return Screened(tests, q, (q <= settings.fdr) & ~tests.constant)

@@ -57,7 +57,7 @@ def select_panel(
         return selector.forward.panel
     if panel == "stepwise":
         return selector.stepwise.panel
-    return selector.panels._asdict()[panel]  # type: ignore[no-any-return]
+    return selector.panels[Panels._fields.index(panel)]
 
 
 class Selector:

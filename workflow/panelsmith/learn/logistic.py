@@ -59,11 +59,11 @@ def fit_design(design: Floats, weights: Floats, *, separated: bool = False) -> t
     """The fit of a design of full rank, and whether it is Firth's. `separated` skips an attempt known to fail."""
     terms, n = design.shape
     arrays = (np.empty(terms), np.empty((terms, terms)), np.empty(n), np.empty(n), np.empty(n), np.empty(n))
-    fit = Fit(*arrays)
+    # Numba takes a plain tuple from Python much faster than a named one.
     firth = separated or not _maximise(design, weights, False, arrays)
     if firth:
         _maximise(design, weights, True, arrays)
-    return fit, firth
+    return Fit(*arrays), firth
 
 
 @kernel
@@ -85,7 +85,9 @@ def _independent_design(x: Floats) -> tuple[Floats, Bools]:
         left = dot(rest, rest)
         kept[j] = left > ALIAS_TOLERANCE * squares
         if kept[j]:
-            _scale(rest, 1 / np.sqrt(left))
+            unit = 1 / np.sqrt(left)
+            for i in range(n):
+                rest[i] *= unit
             terms += 1
     return design[:terms], kept
 
@@ -123,15 +125,15 @@ def _maximise(design: Floats, weights: Floats, firth: bool, arrays: tuple[Floats
             return False
 
         move, before = 1.0, objective
-        for halving in range(MAX_HALVINGS):
+        for _ in range(MAX_HALVINGS):
             axpy(fit.coefficients, move, step)
             axpy(fit.logit, move, change)
             objective = _evaluate(design, weights, firth, fit, scratch)
             if converged or objective >= before - 1e-12 * abs(before):
                 break
-            if objective == -np.inf and not firth and halving > 3:
-                return False
             move = -abs(move) / 2
+        else:
+            return False
         if converged:
             return objective > -np.inf
     return False
@@ -236,9 +238,3 @@ def _cross_products(rows: Floats, weights: Floats, out: Floats, scratch: Floats)
 def _clear(values: Floats) -> None:
     for i in range(len(values)):
         values[i] = 0.0
-
-
-@inner_kernel
-def _scale(values: Floats, factor: float) -> None:
-    for i in range(len(values)):
-        values[i] *= factor
