@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
-from panelsmith.arrays import Floats
+from panelsmith.arrays import Bools, Floats
 from panelsmith.ingest.reading import PeakMatrix, SpectrumFile
-from panelsmith.ingest.spectra.calibration import FEWEST_ANCHORS
+from panelsmith.ingest.spectra.calibration import FEWEST_ANCHORS, LARGEST_SHIFT
 from panelsmith.ingest.spectra.grid import Grid
 from panelsmith.ingest.spectra.measure import SUM_UNIT, Measured, Measurement
 from panelsmith.ingest.spectra.quality import column_means, outliers, similarity, variation
@@ -16,6 +17,7 @@ from panelsmith.ingest.spectra.reference import FractionReference, Reference
 from panelsmith.messages import InputError, Note, listing
 
 _DRAWN_BINS = 1500
+_FEWEST_STRAYS = 3
 
 
 def assemble(files: Sequence[SpectrumFile], batches: Sequence[Measured], reference: Reference) -> PeakMatrix:
@@ -35,23 +37,24 @@ def assemble(files: Sequence[SpectrumFile], batches: Sequence[Measured], referen
     usable = table[table["left_out"] == ""]
     if usable.empty:
         reasons = listing(sorted(set(table["left_out"])))
-        raise InputError(f"No spectrum can be used: {reasons}. Check the files, their calibration and their fractions.")
+        raise InputError(f"No spectrum can be used: {reasons}. Check the files and their fractions.")
 
     fractions = [fraction for fraction in reference.fractions if fraction.fraction in set(usable["fraction"])]
     blocks, peaks, means = [], [], []
     for fraction in fractions:
-        rows = np.flatnonzero((table["left_out"] == "") & (table["fraction"] == fraction.fraction))
+        rows = ((table["left_out"] == "") & (table["fraction"] == fraction.fraction)).to_numpy(dtype=np.bool_)
+        members = list(compress(spectra, rows))
         block = np.full((len(files), len(fraction.peaks)), np.nan)
-        block[rows] = [spectra[row].values for row in rows]
+        block[rows] = [spectrum.values for spectrum in members]
         blocks.append(block)
         likeness = similarity(block[rows])
         table.loc[rows, "similarity"] = likeness
-        table.loc[rows, "outlier"] = outliers(table["tic"].to_numpy()[rows], likeness)
-        peaks.append(_peaks_table(fraction, block[rows], [spectra[row] for row in rows]))
+        table.loc[rows, "outlier"] = outliers(table["tic"].to_numpy()[rows], likeness) | _strays(fraction, members)
+        peaks.append(_peaks_table(fraction, block[rows], members))
         if table["qc"].any():
             peaks[-1]["qc_cv"] = variation(block[table["qc"].to_numpy()])
         total = np.sum([batch.sums[fraction.fraction] for batch in batches if fraction.fraction in batch.sums], axis=0)
-        means.append(_mean_spectrum(fraction, total * SUM_UNIT / len(rows), Grid(reference.settings)))
+        means.append(_mean_spectrum(fraction, total * SUM_UNIT / len(members), Grid(reference.settings)))
 
     tables = {
         "spectra": table.sort_values(["id", "fraction", "file", "tic"], ignore_index=True),
@@ -77,6 +80,18 @@ def _spectra_table(files: Sequence[SpectrumFile], spectra: list[Measurement]) ->
             "left_out": [spectrum.left_out for spectrum in spectra],
         }
     )
+
+
+def _strays(fraction: FractionReference, spectra: list[Measurement]) -> Bools:
+    """The spectra that do not meet the anchors. A few are outliers; a majority is another assay."""
+    strays = np.array([spectrum.shift is None for spectrum in spectra]) & (len(fraction.anchors) >= FEWEST_ANCHORS)
+    if strays.sum() >= _FEWEST_STRAYS and strays.mean() > 0.5:
+        names = listing(sorted(spectrum.path for spectrum in compress(spectra, strays)), most=3)
+        raise InputError(
+            f"{strays.sum():,} of {len(spectra):,} spectra lack the peaks that most training spectra share ({names}). "
+            f"Check that they are of the same assay and fraction, with masses right to within {LARGEST_SHIFT:.0%}."
+        )
+    return np.asarray(strays)
 
 
 def _peaks_table(fraction: FractionReference, values: Floats, spectra: list[Measurement]) -> pd.DataFrame:
@@ -106,6 +121,12 @@ def _spectra_notes(table: pd.DataFrame) -> Iterator[Note]:
         yield Note(
             f"Spectra with an outlying ion current or peak profile: {count:,} of {len(table):,}. "
             "They stay in the analysis, and are marked in the spectra table."
+        )
+    if count := int((table["outlier"] & table["mass_shift_ppm"].isna()).sum()):
+        yield Note(
+            f"Spectra that could not be calibrated, and are read at their own masses: {count:,} of {len(table):,}. "
+            "Check them: they have no mass shift in the spectra table.",
+            "warning",
         )
 
 

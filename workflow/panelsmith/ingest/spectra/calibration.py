@@ -9,7 +9,7 @@ from panelsmith.ingest.spectra.grid import HALF_WINDOW, Grid
 
 MOST_ANCHORS = 40
 FEWEST_ANCHORS = 3
-_LARGEST_SHIFT = 0.01
+LARGEST_SHIFT = 0.03
 _ANCHORS_FOR_DRIFT = 6
 # Unrelated peaks also meet some anchors, at the best of all shifts, but seldom this share of them.
 _LEAST_MATCHED = 0.4
@@ -28,13 +28,14 @@ class Calibration(NamedTuple):
         return observed - self.error(observed)
 
 
+UNCORRECTED = Calibration(np.zeros(1), np.zeros(1))
+
+
 def calibrate(peaks: Floats, anchors: Floats, grid: Grid) -> Calibration | None:
-    """From `peaks`, the clearest first. None where they do not fit; with too few anchors to tell, no correction."""
-    if len(anchors) < FEWEST_ANCHORS:
-        return Calibration(np.zeros(1), np.zeros(1))
+    """From `peaks`, the clearest first. None where too few of them meet an anchor."""
     peaks = peaks[:MOST_ANCHORS]
     differences = (peaks[:, None] - anchors).ravel()
-    shifts = np.sort(differences[np.abs(differences) <= grid.cells(_LARGEST_SHIFT) + HALF_WINDOW])
+    shifts = np.sort(differences[np.abs(differences) <= grid.cells(LARGEST_SHIFT) + HALF_WINDOW])
     if not len(shifts):
         return None
     support = np.maximum(0, 1 - np.abs(shifts[:, None] - shifts) / HALF_WINDOW).sum(axis=1)

@@ -41,8 +41,8 @@ def _detect_one(file: SpectrumFile, grid: Grid, traces: IO[bytes]) -> Detection:
     _check_profile(spectrum, grid)
     intensity = resample(spectrum, cells, grid)
     signal = intensity - baseline(intensity, grid)
-    index, snr = pick_peaks(signal, grid, np.abs(intensity).max())
-    summits = cells[0] + index
+    offset, snr = pick_peaks(signal, grid, np.abs(intensity).max())
+    summits = cells[0] + offset
     clearest = np.argsort(-snr, kind="stable")[: np.count_nonzero(snr >= grid.settings.snr[0])]
     if not len(clearest):
         return Detection(str(file.path), file.fraction, extent, left_out="no peak stands above the noise")

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from panelsmith.arrays import Bools, Floats, Ints
-from panelsmith.ingest.spectra.calibration import calibrate
+from panelsmith.ingest.spectra.calibration import UNCORRECTED, calibrate
 from panelsmith.ingest.spectra.detections import Detection, Detections, Trace
 from panelsmith.ingest.spectra.grid import HALF_WINDOW, Grid
 from panelsmith.ingest.spectra.reference import FractionReference, Reference
@@ -21,7 +21,7 @@ class Measurement:
     """One spectrum's `values` at its fraction's peaks, in units of its mean intensity; none where it is left out.
 
     `detected` marks the peaks found at the first signal-to-noise ratio. `tic` is the area above the baseline.
-    `shift` is the share by which its masses were too high, on average over the anchors.
+    `shift` is the share by which its masses were too high, on average over the anchors; None if uncalibrated.
     """
 
     path: str
@@ -72,9 +72,9 @@ def _measure_one(
 ) -> Measurement:
     """Also adds the spectrum to `sums`."""
     found, anchors, peaks = (grid.positions(masses) for masses in (spectrum.peaks, fraction.anchors, fraction.peaks))
-    calibration = calibrate(found, anchors, grid)
-    if calibration is None:
-        return _left_out(spectrum, "its peaks do not match the calibration anchors")
+    fit = calibrate(found, anchors, grid)
+    # An unusual spectrum is kept: to drop the hard patients would flatter a model.
+    calibration = fit or UNCORRECTED
 
     positions, cells = calibration.correct(trace.positions), grid.cells_within(*fraction.mass_range)
     aligned = np.interp(cells, positions, trace.signal, left=0, right=0)
@@ -89,6 +89,6 @@ def _measure_one(
     heights = trace.signal[np.rint(trace.summits).astype(np.int64) - trace.start]
     near = np.abs(peaks[:, None] - calibration.correct(trace.summits)) <= HALF_WINDOW
     values = np.where(near.any(axis=1), np.where(near, heights, 0).max(axis=1), values)
-    detected = (np.abs(peaks[:, None] - calibration.correct(found)) <= HALF_WINDOW).any(axis=1)
-    shift = float(np.expm1(calibration.error(anchors).mean() * grid.step)) if len(anchors) else 0.0
+    detected = np.abs(peaks[:, None] - calibration.correct(found)).min(axis=1) <= HALF_WINDOW
+    shift = float(np.expm1(fit.error(anchors).mean() * grid.step)) if fit else None
     return Measurement(spectrum.path, spectrum.fraction, values / unit, detected, tic, shift)

@@ -16,15 +16,17 @@ BASELINE_REACH = 0.05
 _BASELINE_BIN = 0.0025
 _NOISE_BLOCK = 0.1
 _SMOOTHING_CELLS = 1.0
+# Chemical noise wanders over a window or two, which a shorter average would follow.
+_NOISE_AVERAGE_CELLS = 4 * WINDOW_CELLS + 1
 _MAD_TO_SD = 1.4826
 # Where a spectrum has no noise, rounding error must not pass for peaks.
 _NOISE_FLOOR = 1e-6
 
 
 class Peaks(NamedTuple):
-    """`index` is in cells from the start of the signal, to a fraction of a cell."""
+    """`offset` is in cells from the start of the signal, to a fraction of a cell."""
 
-    index: Floats
+    offset: Floats
     snr: Floats
 
 
@@ -42,7 +44,7 @@ def baseline(intensity: Floats, grid: Grid) -> Floats:
     centres, bins = _blocks(intensity, width)
     reach = min(max(1, grid.cells(BASELINE_REACH) // width), (len(bins) - 1) // 2)
     floor, _ = Baseline(check_finite=False).snip(bins.mean(axis=1), max_half_window=reach)
-    return np.interp(np.arange(len(intensity)), centres, floor)
+    return np.asarray(np.interp(np.arange(len(intensity)), centres, floor))
 
 
 def pick_peaks(signal: Floats, grid: Grid, scale: float) -> Peaks:
@@ -60,7 +62,7 @@ def pick_peaks(signal: Floats, grid: Grid, scale: float) -> Peaks:
 
 def _noise(signal: Floats, grid: Grid) -> Floats:
     """The robust standard deviation about a moving average, by block: noise falls several-fold along a spectrum."""
-    residual = np.abs(signal - uniform_filter1d(signal, 2 * WINDOW_CELLS + 1))
+    residual = np.abs(signal - uniform_filter1d(signal, _NOISE_AVERAGE_CELLS))
     centres, blocks = _blocks(residual, min(len(signal), max(grid.cells(_NOISE_BLOCK), 10 * WINDOW_CELLS)))
     return np.interp(np.arange(len(signal)), centres, _MAD_TO_SD * np.median(blocks, axis=1))
 
@@ -74,4 +76,6 @@ def _blocks(values: Floats, width: int) -> tuple[Floats, Floats]:
 def _apex(signal: Floats, tops: Ints) -> Floats:
     """The vertex of the parabola through each top and its neighbours."""
     left, right = signal[tops] - signal[tops - 1], signal[tops] - signal[tops + 1]
-    return tops + np.divide(left - right, 2 * (left + right), out=np.zeros(len(tops)), where=left + right > 0)
+    return tops.astype(np.float64) + np.divide(
+        left - right, 2 * (left + right), out=np.zeros(len(tops)), where=left + right > 0
+    )

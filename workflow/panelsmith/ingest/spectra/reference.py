@@ -9,7 +9,7 @@ import numpy as np
 from panelsmith.arrays import Floats
 from panelsmith.config.source import Spectra
 from panelsmith.ingest.masses import mass_names
-from panelsmith.ingest.spectra.calibration import MOST_ANCHORS, calibrate
+from panelsmith.ingest.spectra.calibration import MOST_ANCHORS, UNCORRECTED, calibrate
 from panelsmith.ingest.spectra.detections import Detection, Detections
 from panelsmith.ingest.spectra.grid import HALF_WINDOW, WINDOW_CELLS, Grid
 from panelsmith.messages import InputError, listing, progress
@@ -79,8 +79,8 @@ def _covered_range(spectra: list[Detection], settings: Spectra) -> tuple[float, 
 def _fraction(name: str, spectra: list[Detection], mass_range: tuple[float, float], grid: Grid) -> FractionReference:
     peak_lists = [grid.positions(spectrum.peaks) for spectrum in spectra]
     anchors = _find_anchors(peak_lists, grid)
-    fits = [calibrate(peaks, anchors, grid) for peaks in progress(peak_lists, "Calibrating spectra")]
-    calibrated = [fit.correct(peaks) for peaks, fit in zip(peak_lists, fits, strict=True) if fit]
+    fits = [calibrate(peaks, anchors, grid) or UNCORRECTED for peaks in progress(peak_lists, "Calibrating spectra")]
+    calibrated = [fit.correct(peaks) for peaks, fit in zip(peak_lists, fits, strict=True)]
     peaks = np.sort(grid.masses(_clusters(calibrated, grid.settings.min_fraction)))
     inside = (peaks >= mass_range[0]) & (peaks <= mass_range[1])
     return FractionReference(name, mass_range, np.sort(grid.masses(anchors)), peaks[inside])
@@ -97,8 +97,11 @@ def _find_anchors(peak_lists: list[Floats], grid: Grid) -> Floats:
     fits = [
         (peaks, fit) for peaks in progress(clearest, "Aligning spectra") if (fit := calibrate(peaks, template, grid))
     ]
-    anchors = _clusters([fit.correct(peaks) for peaks, fit in fits], _ANCHOR_SHARE)[:MOST_ANCHORS]
-    return anchors + np.median([fit.error(anchors) for _, fit in fits], axis=0) if fits else anchors
+    if not fits:
+        return np.empty(0)
+    share_of_fits = _ANCHOR_SHARE * len(clearest) / len(fits)
+    anchors = _clusters([fit.correct(peaks) for peaks, fit in fits], share_of_fits)[:MOST_ANCHORS]
+    return np.asarray(anchors + np.median([fit.error(anchors) for _, fit in fits], axis=0))
 
 
 def _most_typical(peak_lists: list[Floats]) -> Floats:
@@ -112,8 +115,6 @@ def _most_typical(peak_lists: list[Floats]) -> Floats:
 
 def _clusters(peak_lists: list[Floats], min_share: float) -> Floats:
     """The centres of the windows in which `min_share` of the spectra have a peak, the densest first."""
-    if not peak_lists:
-        return np.empty(0)
     pooled = np.concatenate(peak_lists)
     owner = np.repeat(np.arange(len(peak_lists)), [len(peaks) for peaks in peak_lists])
     order = np.argsort(pooled)

@@ -1,74 +1,75 @@
 """Spectra as two columns of text."""
 
-import io
 import re
+from typing import Annotated
 
 import numpy as np
-import pandas as pd
+from pydantic import FailFast, TypeAdapter, ValidationError
 
 from panelsmith.arrays import Floats
 from panelsmith.ingest.spectra.spectrum import Spectrum, SpectrumError
 
-_NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?"
-_CELL = rf'"? *{_NUMBER} *"?'
-# In this order, since a comma may be a decimal mark, and spaces may pad any other delimiter.
-_DELIMITERS = (";", "\t", "|", " ", ",")
-_ROWS = {mark: re.compile(rf"[ {mark}]*{_CELL}(?:[ {mark}]*(?<=[{mark}]) *{_CELL})+[ {mark}]*") for mark in _DELIMITERS}
-_MOST_HEADER_LINES = 500
+_NUMBER = r"[-+]?(?:\d+(?:[.,]\d+|\.)?|\.\d+)(?:[eE][-+]?\d+)?"
+_FIRST_ROW = re.compile(rf'^[ \t,;|"]*({_NUMBER}([ \t,;|"]+){_NUMBER})[-+\d.eE \t,;|"]*$', re.MULTILINE | re.ASCII)
+# Most of the time from file to peak matrix goes here, and this takes half as long as numpy's or pandas' readers.
+_NUMBERS = TypeAdapter(Annotated[list[float], FailFast()])
 
 
 def parse_text(text: str) -> Spectrum:
     """The points start at the first row of numbers. Titles, comments and a header may stand above it."""
     if not text.strip():
         raise SpectrumError("is empty. Export it again, or remove its row from the sample sheet.")
-    header_lines, delimiter = _layout(text)
-    decimal = "," if _has_decimal_commas(text, header_lines, delimiter) else "."
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    first = _FIRST_ROW.search(text)
+    if not first:
+        raise SpectrumError("is not mzML, mzXML or text with two columns of numbers. Export it as one of these.")
+    body = _with_spaces(text[first.start() :].rstrip(), comma_delimits="," in first[2])
+    columns, cells = len(body.partition("\n")[0].split()), body.split()
+    if len(cells) != columns * (body.count("\n") + 1):
+        _check_rows(text, first.start(), body, columns)
     try:
-        points = pd.read_csv(
-            io.BytesIO(text.encode()),
-            sep=r"\s+" if delimiter in " \t" else delimiter,
-            decimal=decimal,
-            header=None,
-            skiprows=header_lines,
-            skipinitialspace=True,
-            dtype=np.float64,
-            low_memory=False,
-        ).to_numpy()
-    except ValueError:
-        raise SpectrumError(_first_fault(text, header_lines, delimiter, decimal)) from None
-    return _two_columns(points)
+        numbers = np.fromiter(_NUMBERS.validate_python(cells), np.float64, len(cells))
+    except ValidationError:
+        _check_rows(text, first.start(), body, columns)
+        raise
+    return _two_columns(numbers.reshape(-1, columns))
 
 
-def _layout(text: str) -> tuple[int, str]:
-    for number, line in zip(range(_MOST_HEADER_LINES), io.StringIO(text[:100_000], newline=None), strict=False):
-        for delimiter, row in _ROWS.items():
-            if row.fullmatch(line.strip()):
-                return number, delimiter
-    raise SpectrumError("is not mzML, mzXML or text with two columns of numbers. Export it as one of these.")
+def _with_spaces(body: str, *, comma_delimits: bool) -> str:
+    """With spaces between cells, and decimal points. Beside a point, a comma in a number is left to be refused."""
+    if "." not in body:
+        parts = body.split('"')
+        numbers = slice(1, None, 2) if comma_delimits else slice(None)
+        parts[numbers] = [part.replace(",", ".") for part in parts[numbers]]
+        body = " ".join(parts)
+    for mark in ';|"' + "," * comma_delimits:
+        body = body.replace(mark, " ")
+    return body
 
 
-def _has_decimal_commas(text: str, header_lines: int, delimiter: str) -> bool:
-    body = re.split(r"\r\n?|\n", text, maxsplit=header_lines)[-1] if header_lines else text
-    return "." not in body and ("," in body if delimiter != "," else '"' in body)
-
-
-def _first_fault(text: str, header_lines: int, delimiter: str, decimal: str) -> str:
-    for number, line in enumerate(text.splitlines()[header_lines:], start=header_lines + 1):
-        mixed_marks = decimal == "." and delimiter != "," and "," in line
-        if line.strip(f' "{delimiter}') and (mixed_marks or not _ROWS[delimiter].fullmatch(line.strip())):
-            return f"has '{line[:60]}' in line {number:,}. Write two plain numbers there, with no thousands separator."
-    return "has rows with different numbers of columns. Keep two: the mass, then the intensity."
+def _check_rows(text: str, start: int, body: str, columns: int) -> None:
+    """Refuses the first row that is neither blank nor as many numbers as the first."""
+    lines = zip(text[start:].split("\n"), body.split("\n"), strict=False)
+    for number, (written, row) in enumerate(lines, start=text.count("\n", 0, start) + 1):
+        try:
+            sound = len(_NUMBERS.validate_python(row.split())) in {0, columns}
+        except ValidationError:
+            sound = False
+        if not sound:
+            raise SpectrumError(
+                f"has {written[:60]!r} in line {number:,}. "
+                "Each line needs a mass and an intensity, as plain numbers with no thousands separator."
+            )
 
 
 def _two_columns(points: Floats) -> Spectrum:
-    blank = np.isnan(points)
-    if blank.any():
-        points = points[~blank.all(axis=1)][:, ~blank.all(axis=0)]
     # R and pandas write row numbers unless told not to.
     if points.shape[1] == 3 and np.array_equal(points[:, 0], np.arange(len(points)) + (points[0, 0] == 1)):
         points = points[:, 1:]
     if points.shape[1] != 2:
         raise SpectrumError(
-            f"has {points.shape[1]} columns. Give each spectrum a file of two: the mass, then the intensity."
+            f"does not have two columns, but {points.shape[1]}. "
+            "Give each spectrum a file of its own, with the mass first and then the intensity."
         )
     return Spectrum(points[:, 0], points[:, 1])
