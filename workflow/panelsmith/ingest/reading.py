@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from panelsmith.arrays import Bools, Floats
 from panelsmith.cohort import Cohort
 from panelsmith.messages import Note
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +24,7 @@ class Reading:
     cohort: Cohort
     training: Bools | None = None
     notes: tuple[Note, ...] = ()
-    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    tables: "Mapping[str, pd.DataFrame]" = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -43,4 +45,4 @@ class PeakMatrix:
     names: tuple[str, ...]
     values: Floats
     notes: tuple[Note, ...] = ()
-    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    tables: "Mapping[str, pd.DataFrame]" = field(default_factory=dict)

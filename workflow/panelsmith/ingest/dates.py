@@ -1,0 +1,104 @@
+"""Follow-up from two columns of dates."""
+
+import re
+from contextlib import suppress
+from datetime import date
+from typing import NamedTuple
+
+import numpy as np
+
+from panelsmith.arrays import Floats
+from panelsmith.config.source import SurvivalOutcome
+from panelsmith.ingest.patients import Cell, Column
+from panelsmith.ingest.problems import Problems, quote
+
+_DAYS = {"days": 1, "weeks": 7, "months": 365.25 / 12, "years": 365.25}
+_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+_CLOCK = re.compile(r"(?:t|,? )\d\d?:\d\d(?::\d\d(?:\.\d+)?)? ?(?:[ap]m)? ?(?:z|utc|[+-]\d\d:?\d\d)?$")
+_PARTS = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b|([a-z]+|\d+)", re.A)
+_EXCEL_DAY = re.compile(r"([1-7]\d{4})(?:[.,]\d+)?", re.A)
+_EXCEL_EPOCH = date(1899, 12, 30).toordinal()
+
+
+class _Readings(NamedTuple):
+    """The day that a cell means under either order; None where it then is no date."""
+
+    day_first: int | None
+    month_first: int | None
+
+
+def follow_up(start: Column, end: Column, outcome: SurvivalOutcome, problems: Problems) -> Floats:
+    cells = start.filled + end.filled
+    readings = {text: _readings(text.casefold()) for text in {cell.text for cell in cells}}
+    order = outcome.date_order or _order(cells, readings, problems)
+    if order is None:
+        return np.full(len(start.cells), np.nan)
+    day = {text: each.day_first if order == "day-first" else each.month_first for text, each in readings.items()}
+    stated = f" when read {order}" if outcome.date_order else ""
+    problems.add_each(
+        [cell for cell in cells if day[cell.text] is None],
+        lambda cell: cell.fault(f"is not a date{stated}. Write it as 2020-01-31."),
+    )
+    first, last = (np.array([day.get(text) for text in column.text], dtype=np.float64) for column in (start, end))
+    problems.add_each(
+        [(cell, start.cells[at]) for at in np.flatnonzero(last < first) if (cell := end.cells[at])],
+        lambda pair: pair[0].fault(f"is before the start, {quote(pair[1].text)}. Correct one of them."),
+    )
+    return (last - first) / _DAYS[outcome.unit or "months"]
+
+
+def _order(cells: list[Cell], readings: dict[str, _Readings], problems: Problems) -> str | None:
+    day_first = [cell for cell in cells if readings[cell.text].day_first and not readings[cell.text].month_first]
+    month_first = [cell for cell in cells if readings[cell.text].month_first and not readings[cell.text].day_first]
+    unclear = [cell for cell in cells if all(readings[cell.text]) and len(set(readings[cell.text])) > 1]
+    if day_first and month_first:
+        other = f"{quote(month_first[0].text)} ({month_first[0].place})"
+        problems.add(day_first[0].fault(f"has the day first, but {other} the month. Write dates as 2020-01-31."))
+    elif unclear and not day_first and not month_first:
+        remedy = "Set `outcome.date_order` to day-first or month-first."
+        problems.add(unclear[0].fault(f"may have the day or the month first, and no other date settles it. {remedy}"))
+    elif not unclear and _half_converted(cells, readings):
+        problems.add(
+            (day_first + month_first)[0].fault(
+                "is text among true dates, all of which fall on days 1 to 12. Excel does this when it swaps day and "
+                "month. Check them against the records, then set `outcome.date_order` if they are right."
+            )
+        )
+    else:
+        return "month-first" if month_first else "day-first"
+    return None
+
+
+def _half_converted(cells: list[Cell], readings: dict[str, _Readings]) -> bool:
+    """Whether a spreadsheet converted just those dates that it could read in the wrong order."""
+    pairs = [readings[cell.text] for cell in cells]
+    days = [date.fromordinal(first).day for first, second in pairs if first and first == second]
+    left = [pair for pair in pairs if any(pair) and not all(pair)]
+    converted = any(cell.text[:4].isdecimal() for cell in cells)
+    return bool(left) and converted and len(days) > 2 and max(days) <= 12
+
+
+def _readings(text: str) -> _Readings:
+    if serial := _EXCEL_DAY.fullmatch(text):
+        return _Readings(*[_EXCEL_EPOCH + int(serial[1])] * 2)
+    text = _CLOCK.sub("", text)
+    parts = [text[:4], text[4:6], text[6:]] if re.fullmatch(r"\d{8}", text) else [*filter(None, _PARTS.findall(text))]
+    if len(parts) != 3 or re.search(r"[^\w ,./-]", text):
+        return _Readings(None, None)
+    if len(parts[0]) == 4 and parts[0].isdecimal():
+        return _Readings(*[_day(*parts)] * 2)
+    one, two, year = parts
+    if one.isalpha() or two.isalpha():
+        return _Readings(*[_day(year, one, two) if one.isalpha() else _day(year, two, one)] * 2)
+    return _Readings(_day(year, two, one), _day(year, one, two))
+
+
+def _day(year: str, month: str, day: str) -> int | None:
+    named = [str(number) for number, name in enumerate(_MONTHS, 1) if len(month) > 2 and name.startswith(month)]
+    with suppress(ValueError, OverflowError):
+        # Two digits mean 1969 to 2068, as in POSIX.
+        full = 1969 + (int(year) - 69) % 100 if len(year) == 2 else int(year)
+        # Databases write 1900-01-01 and 9999-12-31 for an unknown date.
+        if 1900 < full < 2200:
+            return date(full, int(named[0] if named else month), int(day)).toordinal()
+    return None

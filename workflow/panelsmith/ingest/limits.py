@@ -1,0 +1,16 @@
+"""The largest inputs that are read. Each lies well above real use."""
+
+from panelsmith.messages import InputError
+
+MOST = {"bytes": 1_000_000_000, "cells": 50_000_000, "samples": 50_000, "markers": 500_000}
+_REMEDY = {
+    "bytes": "Delete the columns that the study does not use, or round the values",
+    "cells": "Filter the markers without looking at the outcome, or split a new cohort over several files",
+    "samples": "Train on a random subset, or split a new cohort over several files; check `format` too",
+    "markers": "Filter them without looking at the outcome, or bin neighbouring masses; check `format` too",
+}
+
+
+def check_limit(origin: str, count: int, unit: str) -> None:
+    if count > MOST[unit]:
+        raise InputError(f"{origin}: holds more than {MOST[unit]:,} {unit}, which is the limit. {_REMEDY[unit]}.")

@@ -1,0 +1,89 @@
+"""Which columns are markers."""
+
+import re
+from collections.abc import Collection, Sequence
+from fnmatch import translate
+
+from panelsmith.cohort import Schema
+from panelsmith.config.source import Source
+from panelsmith.ingest.masses import parse_mass
+from panelsmith.ingest.problems import Problems, counted, quote
+from panelsmith.ingest.spelling import fold, tidy
+from panelsmith.messages import Note, listing, suggest
+
+_MONTH = "(?:jan|feb|mar|mrz|mär|apr|may|mai|jun|jul|aug|sept?|oct|okt|nov|dec|dez)"
+# Oct-4 is a protein; Excel would write 4-Oct or Oct-04.
+_DATE = re.compile(
+    rf"\d\d?[-./] ?{_MONTH}(?:-\d+)?|{_MONTH}[- ]\d\d|\d{{4}}-\d\d-\d\d(?:[T ][\d:]+)?|\d\d?([-./])\d\d?\1\d{{4}}", re.I
+)
+
+
+def choose_markers(
+    names: Sequence[str], by_name: Collection[str], source: Source, origin: str, problems: Problems
+) -> tuple[list[str], list[Note]]:
+    """The markers among `names`. One of `by_name`, a clinical column, is a marker only if named in full."""
+    folded = {fold(name): name for name in [*by_name, *names]}
+    exact = {*names, *by_name}
+    other_case: set[str] = set()
+
+    def matching(pattern: str) -> list[str]:
+        if pattern in exact:
+            return [pattern]
+        if fold(pattern) in folded:
+            return [folded[fold(pattern)]]
+        # 'M*' must not take in 'months' beside M4521.7, so case is ignored only where nothing else matches.
+        loose = list(filter(re.compile(translate(tidy(pattern)), re.I).match, names))
+        strict = list(filter(re.compile(translate(tidy(pattern))).match, loose))
+        other_case.update(set(loose).difference(strict or loose))
+        return strict or loose
+
+    excluded: set[str] = set()
+    chosen: set[str] = set()
+    for key, patterns, found in [("exclude", source.exclude, excluded), ("markers", source.markers or ["*"], chosen)]:
+        other_case.clear()
+        for pattern in patterns:
+            found.update(matches := matching(pattern))
+            if not matches:
+                near = suggest(pattern.strip("*"), [*names[:5000], *by_name]) or " Correct or remove it."
+                problems.add(f"{origin}: nothing that could be a marker matches {quote(pattern)} in `{key}`.{near}")
+    problems.add_each(
+        [name for name in names if _DATE.fullmatch(name) and name not in excluded and name not in source.markers],
+        lambda name: (
+            f"{origin}: the name {quote(name)} is a date. Excel turns names such as SEPT9 and MARCH1 into dates. "
+            "Type it again in a cell formatted as text, or list it under `exclude`."
+        ),
+    )
+    if chosen and chosen <= excluded:
+        problems.add(f"{origin}: `exclude` leaves no marker. Narrow it.")
+    near_misses = sorted(other_case - chosen - excluded)
+    text = f"Not taken as markers, since they match `markers` only in another letter case: {listing(near_misses)}."
+    return sorted(chosen - excluded), [Note(text, "warning")] if near_misses else []
+
+
+def recognise_markers(
+    names: Sequence[str], by_name: Collection[str], known: Schema, origin: str, problems: Problems
+) -> tuple[dict[str, str], list[Note]]:
+    """A new cohort's markers, from the name to give each to its name in the file.
+
+    They are the known markers, and the masses that might prove to be known ones, shifted.
+    """
+    exact = set(known.markers)
+    spelling = {_squeeze(name): name for name in known.markers}
+    prefixes = {mass.prefix for mass in map(parse_mass, known.markers) if mass}
+    present = {*names, *by_name}
+    markers: dict[str, str] = {}
+    for name in sorted(present):
+        marker = name if name in exact else spelling.get(_squeeze(name))
+        if marker is None:
+            mass = parse_mass(name)
+            if mass and mass.prefix in prefixes and name not in by_name:
+                markers[name] = name
+        elif (marker == name or marker not in present) and markers.setdefault(marker, name) != name:
+            problems.add(f"{origin}: both {quote(markers[marker])} and {quote(name)} could be {marker}. Keep one.")
+    dates = sum(bool(_DATE.fullmatch(name)) for name in names)
+    text = f"Ignored {counted(dates, 'column')} named by a date. Excel turns names such as SEPT9 into dates."
+    return dict(sorted(markers.items())), [Note(text, "warning")] if dates else []
+
+
+def _squeeze(name: str) -> str:
+    return fold(name).replace(" ", "")

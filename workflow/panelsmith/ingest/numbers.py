@@ -1,0 +1,152 @@
+"""Cells as numbers, with either decimal mark. Whole blocks are converted at once; only odd cells are looked at."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from panelsmith.arrays import Bools, Floats, Ints
+from panelsmith.ingest.problems import Problems, quote
+from panelsmith.ingest.spelling import MISSING, fold, tidy
+from panelsmith.ingest.table import Table
+
+_BLOCK_CELLS = 200_000
+# Beyond this a square overflows.
+_LARGEST = 1e150
+_OTHER = {".": ",", ",": "."}
+_SIGNS = str.maketrans("−–’", "--'")
+_PLAIN = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<gap>[., '])\d{3}((?P=gap)\d{3})*((?!(?P=gap))[.,]\d+)?")
+_OPEN = {mark: re.compile(rf"\s*[+−-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}\s*%?\s*") for mark in _OTHER}
+# A number in which the mark cannot separate thousands.
+_DECIMAL = {
+    mark: re.compile(
+        rf"^ *[+−-]?(?:(?:0?|\d{{4,}}|\d+(?:[{other} ']\d{{3}})+)[{mark}]\d+|\d+[{mark}](?:\d\d?|\d{{4,}}))"
+        r"(?:[eE][+-]?\d+)? *%? *$",
+        re.M,
+    )
+    for mark, other in _OTHER.items()
+}
+_THOUSANDS = {
+    mark: re.compile(rf"^ *[+−-]?\d{{1,3}}[{mark}]\d{{3}}(?:(?:[{mark}]\d{{3}})+|[{mark}\d]*[{other}]\d+) *$", re.M)
+    for mark, other in _OTHER.items()
+}
+
+
+class Notation(NamedTuple):
+    """What the config says about numbers."""
+
+    decimal: str | None = None
+    missing: tuple[str, ...] = ()
+
+    @property
+    def blanks(self) -> frozenset[str]:
+        return frozenset(map(fold, MISSING + self.missing))
+
+    def clinical(self) -> "Notation":
+        """`missing: 0` speaks of undetected markers, never of a censored patient or a stage."""
+        return self._replace(missing=tuple(cell for cell in self.missing if to_number(cell) != 0))
+
+
+def to_number(cell: str) -> float | None:
+    """The number in a cell, if any. A lone point or comma is taken as the decimal mark."""
+    text = tidy(cell).translate(_SIGNS).removesuffix("%").rstrip()
+    if not _PLAIN.fullmatch(text):
+        grouped = _GROUPED.fullmatch(text)
+        if not grouped:
+            return None
+        text = text.replace(grouped["gap"], "")
+    return float(text.replace(",", "."))
+
+
+def read_numbers(
+    table: Table, columns: Sequence[int], notation: Notation, problems: Problems, hint: str = ""
+) -> Floats:
+    """A (rows, columns) matrix, NaN where a cell is missing or at fault. `hint` offers one more remedy."""
+    at = np.array(columns, dtype=np.int64)
+    values = np.empty((len(table), len(at)))
+    blanks = notation.blanks
+    as_nan = {form: "nan" for cell in MISSING + notation.missing for form in (cell, cell.lower(), cell.upper())}
+    seen: set[str] = set()
+    shown: set[str] = set()
+    for rows, cells in _blocks(table, at):
+        cells = list(map(as_nan.get, cells, cells))
+        text = "\n".join(cells)
+        seen |= {mark for mark in _OTHER if mark in text}
+        shown |= {mark for mark in seen - shown if _DECIMAL[mark].search(text)}
+        values[rows] = _convert(cells, text, blanks).reshape(-1, len(at))
+
+    def refuse(faults: Bools, cause: str) -> None:
+        problems.add_each(
+            np.argwhere(faults),
+            lambda cell: f"{table.place(cell[0], at[cell[1]])}: {quote(table.cells[cell[0], at[cell[1]]])} {cause}",
+        )
+        values[faults] = np.nan
+
+    refuse(
+        (values > _LARGEST) | (values < -_LARGEST),
+        f"is not a finite number. Correct it, or list it under `missing` if it means no value{hint}.",
+    )
+    for mark in sorted(seen):
+        role = _role(mark, table, notation, shown)
+        if role != "decimal":
+            unclear = _open_cells(table, at, mark) & ~np.isnan(values)
+            if role == "thousands":
+                values[unclear] = np.round(values[unclear] * 1000)
+            else:
+                refuse(unclear, "may hold a decimal mark or a thousands mark. Set `decimal` to '.' or ','.")
+    for code in map(to_number, notation.missing):
+        if code is not None:
+            values[values == code] = np.nan
+    return values
+
+
+def _blocks(table: Table, columns: Ints) -> Iterator[tuple[slice, list[str]]]:
+    if len(columns):
+        step = max(1, _BLOCK_CELLS // len(columns))
+        for first in range(0, len(table), step):
+            rows = slice(first, first + step)
+            # Picking among Python strings is quicker than among NumPy's, once most columns are wanted.
+            if 2 * len(columns) > len(table.names):
+                yield rows, table.cells[rows].astype(object).take(columns, axis=1).ravel().tolist()
+            else:
+                yield rows, table.cells[rows, columns].ravel().tolist()
+
+
+def _convert(cells: list[str], text: str, blanks: frozenset[str]) -> Floats:
+    """Infinity marks a cell that is no number."""
+    # Python would read 1_2 as twelve.
+    if "_" not in text:
+        pointed = text.replace(",", ".").split("\n") if "," in text else cells
+        try:
+            return np.array(pointed, dtype=np.float64).reshape(len(cells))
+        except ValueError:
+            pass
+    distinct = {cell: np.nan if fold(cell) in blanks else to_number(cell) for cell in set(cells)}
+    return np.array([np.inf if distinct[cell] is None else distinct[cell] for cell in cells])
+
+
+def _role(mark: str, table: Table, notation: Notation, shown: set[str]) -> str:
+    """What the mark is in a cell such as 1.234: 'decimal', 'thousands' or 'open'. `shown` are decimal marks nearby."""
+    if mark == "." and not table.delimiter:
+        return "decimal"
+    if notation.decimal:
+        return "decimal" if mark == notation.decimal else "thousands"
+    if shown == {mark} or (mark == "." and table.delimiter == "," and not shown):
+        return "decimal"
+    decimals, thousands = set(shown), False
+    for _, cells in _blocks(table, np.arange(len(table.names))):
+        text = "\n".join(cells)
+        decimals |= {each for each in _OTHER if each in text and _DECIMAL[each].search(text)}
+        thousands = thousands or bool(_THOUSANDS[mark].search(text))
+    if thousands:
+        return "open" if mark in decimals else "thousands"
+    return "decimal" if decimals == {mark} else "open"
+
+
+def _open_cells(table: Table, columns: Ints, mark: str) -> Bools:
+    unclear = np.zeros((len(table), len(columns)), dtype=bool)
+    for rows, cells in _blocks(table, columns):
+        unclear[rows] = np.reshape(list(map(bool, map(_OPEN[mark].fullmatch, cells))), (-1, len(columns)))
+    return unclear

@@ -1,0 +1,217 @@
+"""From a study's files, in any format, to a checked cohort."""
+
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from panelsmith.arrays import Bools, Floats, Ints, Texts
+from panelsmith.cohort import Cohort, Features, Measurements, Schema
+from panelsmith.config.source import Source
+from panelsmith.findings import Findings, merge
+from panelsmith.ingest.assay import Assay, outcome_roles, roles
+from panelsmith.ingest.covariates import Covariate, read_covariates
+from panelsmith.ingest.formats import read_assay, read_clinical, read_markers, refuse_repeated_ids
+from panelsmith.ingest.outcomes import NO_OUTCOME, Outcomes, read_outcomes, require_value, unknown_outcomes
+from panelsmith.ingest.patients import NOT_JOINED, QUALITY_CONTROL, Patients, find_patients
+from panelsmith.ingest.problems import Problems, counted
+from panelsmith.ingest.reading import PeakMatrix, Reading
+from panelsmith.ingest.replicates import all_zero, group_means
+from panelsmith.ingest.spelling import meaning, respell
+from panelsmith.messages import InputError, Note, listing
+
+_NO_MARKERS = "no marker values"
+_NO_BATCH = "(none)"
+
+
+class _Profiles(NamedTuple):
+    """`values` is (patients, names). `measured` marks the patients who have any assayed value."""
+
+    names: tuple[str, ...]
+    values: Floats
+    measured: Bools
+    findings: Findings = Findings()
+
+
+def read_cohort(
+    source: Source, *, known: Schema | None = None, need_outcome: bool = True, peaks: PeakMatrix | None = None
+) -> Reading:
+    """Read a study's cohort or, given the `known` features of frozen models, a new one. All faults are raised together.
+
+    Spectra without `peaks` give a cohort without markers, as a check of the sample sheet.
+
+    Tables: `excluded` (id, reason); `unmatched` (id, only_in: data or samples) and `blank_samples` (id), where there
+    are any; and those of the format.
+    """
+    problems = Problems()
+    with problems.collecting():
+        assay, patients = _open(source, peaks, problems)
+        with_outcome = _check_columns(patients, source, new=known is not None, need_outcome=need_outcome)
+        profiles = _Profiles((), np.empty((len(patients.ids), 0)), np.ones(len(patients.ids), dtype=bool))
+        if source.format != "spectra" or peaks is not None:
+            with problems.collecting():
+                profiles = _profiles(assay, patients, source, known)
+        outcomes = unknown_outcomes(len(patients.ids), source.outcome)
+        if source.outcome and with_outcome:
+            outcomes = read_outcomes(patients, source.outcome, training=known is None)
+        return _assemble(assay, patients, profiles, outcomes, source, known)
+    raise problems.error()
+
+
+def _open(source: Source, peaks: PeakMatrix | None, problems: Problems) -> tuple[Assay, Patients]:
+    assay = clinical = None
+    with problems.collecting():
+        assay = read_assay(source, peaks, problems)
+    with problems.collecting():
+        clinical = read_clinical(source.samples, source) if source.samples else None
+    if assay is None or (source.samples and clinical is None):
+        raise problems.error()
+    patients = find_patients(assay, clinical, source, problems)
+    if assay.values is None and not (source.subject and patients.has(source.subject)):
+        refuse_repeated_ids(assay, source, problems)
+    return assay, patients
+
+
+def _check_columns(patients: Patients, source: Source, *, new: bool, need_outcome: bool) -> bool:
+    """Report the columns that are needed and absent, and say whether the outcome can be read."""
+    outcome = outcome_roles(source)
+    present = [patients.has(role.name) for role in outcome]
+    needed = outcome if need_outcome or any(present) else []
+    if not new:
+        needed = needed + [role for role in roles(source) if role.key != "id" and role not in outcome]
+    data, last = patients.links[0].table, patients.links[-1].table
+    for key, name in needed:
+        if key == "qc.column" and data.find(name) is None:
+            patients.problems.add(data.lacks(name, key))
+        elif not patients.has(name):
+            patients.problems.add(last.lacks(name, key, () if last is data else data.names))
+    return all(present)
+
+
+def _profiles(assay: Assay, patients: Patients, source: Source, known: Schema | None) -> _Profiles:
+    markers = read_markers(assay, patients, source, known)
+    owners = np.array([patients.of_sample.get(sample, -1) for sample in assay.ids], dtype=np.int64)
+    failed, doubtful = all_zero(markers.values, owners)
+    values = group_means(markers.values, np.where(failed, -1, owners), len(patients.ids))
+    measured = ~np.isnan(values).all(axis=1) if markers.assayed else np.ones(len(values), dtype=bool)
+    names = [*markers.assayed, *markers.clinical]
+    if markers.clinical:
+        extra = [patients.column(name).numbers(patients.problems) for name in markers.clinical.values()]
+        values = np.column_stack([values, *extra])[:, sorted(range(len(names)), key=names.__getitem__)]
+
+    notes, tables = list(markers.notes), {}
+    if (rows := np.count_nonzero(owners >= 0)) > len(patients.ids):
+        notes.append(Note(f"{rows:,} measurements were combined into {counted(len(patients.ids), 'patient')}."))
+    if failed.any():
+        notes.append(Note(f"Left out {counted(int(failed.sum()), 'sample')} with 0 for every marker.", "warning"))
+        tables["blank_samples"] = pd.DataFrame({"id": sorted(assay.ids[row] for row in np.flatnonzero(failed))})
+    if doubtful.any():
+        text = f"Kept {counted(int(doubtful.sum()), 'sample')} with 0 for every marker. Check that the assay worked."
+        notes.append(Note(text, "warning"))
+    return _Profiles(tuple(sorted(names)), values, measured, Findings(tables, tuple(notes)))
+
+
+def _assemble(
+    assay: Assay, patients: Patients, profiles: _Profiles, outcomes: Outcomes, source: Source, known: Schema | None
+) -> Reading:
+    reasons = [
+        NOT_JOINED if reason == NO_OUTCOME and patients.unmatched.get(name) == "data" else reason
+        for name, reason in zip(patients.ids, outcomes.reasons, strict=True)
+    ]
+    unlabelled = Counter(reason for reason, kept in zip(reasons, profiles.measured, strict=True) if reason and kept)
+    reasons = [
+        (not known and reason) or ("" if measured else _NO_MARKERS)
+        for reason, measured in zip(reasons, profiles.measured, strict=True)
+    ]
+    training, split_notes = _split(patients, source, reasons)
+    keep = np.array([not reason for reason in reasons], dtype=bool)
+    covariates = read_covariates(patients, keep, source, known)
+    batch = _batches(patients, source.batch)
+    patients.problems.refuse()
+    if not keep.any():
+        why = listing(sorted({*reasons, *patients.set_aside.values()}))
+        raise InputError(f"{assay.table.origin}: no patient is left ({why}). Check the file and the settings.")
+
+    store = _measurements(profiles, keep, covariates)
+    rows = np.flatnonzero(keep)
+    if not (source.id or assay.layout or (source.subject and patients.has(source.subject))):
+        labels = [outcomes.status, outcomes.time, training, None if batch is None else np.unique_inverse(batch)[1]]
+        order = _content_order(np.vstack([store.values, *(each[keep] for each in labels if each is not None)]))
+        store, rows = Measurements(store.schema, store.values.take(order, axis=1)), rows[order]
+    cohort = Cohort(
+        np.array(patients.ids, dtype=np.str_)[rows],
+        Features(store, np.arange(len(rows))),
+        outcomes.status[rows],
+        None if outcomes.time is None else outcomes.time[rows],
+        None if batch is None else batch[rows],
+    )
+    notes = _counts("Scored but not evaluated", unlabelled) if known else []
+    parts = [Findings(assay.tables, assay.notes), profiles.findings, _exclusions(patients, reasons)]
+    findings = merge([*parts, Findings(notes=(*notes, *split_notes))])
+    return Reading(cohort, None if training is None else training[rows], findings.notes, findings.tables)
+
+
+def _measurements(profiles: _Profiles, keep: Bools, covariates: dict[str, Covariate]) -> Measurements:
+    levels = {name: each.levels for name, each in covariates.items() if each.levels is not None}
+    values = np.vstack([profiles.values[keep].T, *(each.values for each in covariates.values())])
+    # Adding 0 turns -0 into 0, so that equal values have equal bytes.
+    return Measurements(Schema(profiles.names, tuple(covariates), levels), np.add(values, 0.0, order="C"))
+
+
+def _content_order(values: Floats) -> Ints:
+    """Patients by their first row of `values`, then their second, and so on: np.lexsort, without its cost per key."""
+    bits = np.where(np.isnan(values), np.inf, values).T.view(np.int64)
+    rising = (bits ^ ((bits >> 63) | np.int64(-(2**63)))).astype(">i8", order="C")
+    return np.array(sorted(range(len(rising)), key=lambda patient: rising[patient].tobytes()), dtype=np.int64)
+
+
+def _split(patients: Patients, source: Source, reasons: list[str]) -> tuple[Bools | None, list[Note]]:
+    """Who trains. A patient whom the column puts in no cohort gets an entry in `reasons`."""
+    if not (source.split and source.split.column and patients.has(source.split.column)):
+        return None, []
+    column = patients.column(source.split.column)
+    require_value(column, "split.training", source.split.training, patients.problems)
+    training = np.isin(column.meanings, list(map(meaning, source.split.training)))
+    reasons[:] = [
+        reason or ("" if label else "in neither cohort of the split")
+        for reason, label in zip(reasons, column.text, strict=True)
+    ]
+    others = [label for label, trains, out in zip(column.text, training, reasons, strict=True) if not (trains or out)]
+    if not others and not all(reasons):
+        patients.problems.add(
+            f"{column.title}: leaves nobody for validation. Narrow `split.training`, or drop `split`."
+        )
+    mixed = 1 < len(set(map(meaning, others))) < len(others)
+    return training, [Note(f"The validation cohort joins {column.tally(others)}.", "warning")] if mixed else []
+
+
+def _batches(patients: Patients, name: str | None) -> Texts | None:
+    """A patient whose replicates ran in batches A and B is in the batch A+B."""
+    if not name or not patients.has(name):
+        return None
+    cells = patients.every_cell(name)
+    labels = [cell.text for each in cells for cell in each]
+    spelling = dict(zip(labels, respell(labels), strict=True))
+    joined = ["+".join(sorted({spelling[cell.text] for cell in each})) or _NO_BATCH for each in cells]
+    return np.array(joined, dtype=np.str_)
+
+
+def _exclusions(patients: Patients, reasons: list[str]) -> Findings:
+    rows = [(name, reason) for name, reason in zip(patients.ids, reasons, strict=True) if reason]
+    rows += [(name, "no measurements") for name, table in patients.unmatched.items() if table == "samples"]
+    rows += patients.set_aside.items()
+    tables = {"excluded": pd.DataFrame(sorted(rows), columns=["id", "reason"])}
+    notes = _counts("Left out", Counter(reason for _, reason in rows))
+    if patients.unmatched:
+        tables["unmatched"] = pd.DataFrame(sorted(patients.unmatched.items()), columns=["id", "only_in"])
+        only = Counter(patients.unmatched.values())
+        text = f"The two tables match in part: {counted(only['data'], 'id')} only in the measurements, and "
+        notes.append(Note(f"{text}{only['samples']:,} only in the clinical table.", "warning"))
+    return Findings(tables, tuple(notes))
+
+
+def _counts(fate: str, reasons: Counter[str]) -> list[Note]:
+    parts = [f"{count:,} ({reason})" for reason, count in sorted(reasons.items(), key=lambda pair: (-pair[1], pair[0]))]
+    expected = set(reasons) == {QUALITY_CONTROL}
+    return [Note(f"{fate}: {listing(parts, 12)}.", "info" if expected else "warning")] if parts else []

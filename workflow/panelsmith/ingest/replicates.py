@@ -1,0 +1,44 @@
+"""Averages of replicates."""
+
+import numpy as np
+
+from panelsmith.arrays import Bools, Floats, Ints
+
+# Sparse peaks and IHC scores can all be 0 by right. This many cannot, nor can a replicate of a sample that shows ten.
+_NEVER_ALL_ZERO = 100
+SELDOM_ALL_ZERO = 10
+
+
+def group_means(values: Floats, groups: Ints, count: int) -> Floats:
+    """The (count, columns) means of the rows of each group, skipping NaN. Rows of group -1 are left out.
+
+    Values are added in rising order, so that the order of rows does not change even the last bit.
+    """
+    means = np.full((count, values.shape[1]), np.nan)
+    rows = np.argsort(groups, kind="stable")[np.count_nonzero(groups < 0) :]
+    sizes = np.bincount(groups[rows], minlength=count)
+    starts = np.cumsum(sizes) - sizes
+    for size in np.unique(sizes[sizes > 0]):
+        alike = np.flatnonzero(sizes == size)
+        if size == 1:
+            means[alike] = values[rows[starts[alike]]]
+            continue
+        stack = values[rows[starts[alike] + np.arange(size)[:, None]]]
+        stack.sort(axis=0)
+        total, present = np.zeros(stack.shape[1:]), np.zeros(stack.shape[1:])
+        for layer in stack:
+            total += np.nan_to_num(layer)
+            present += ~np.isnan(layer)
+        means[alike] = total / np.where(present > 0, present, np.nan)
+    return means
+
+
+def all_zero(values: Floats, groups: Ints) -> tuple[Bools, Bools]:
+    """The rows of zeros alone that must be failed measurements, and those that only may be."""
+    zeros = np.count_nonzero(values == 0, axis=1)
+    signals = np.count_nonzero(~np.isnan(values), axis=1) - zeros
+    richest = np.zeros(groups.max() + 2, dtype=np.int64)
+    np.maximum.at(richest, groups, signals)
+    flat = (groups >= 0) & (signals == 0) & (zeros >= SELDOM_ALL_ZERO)
+    failed = flat & ((zeros >= _NEVER_ALL_ZERO) | (richest[groups] >= SELDOM_ALL_ZERO))
+    return failed, flat & ~failed

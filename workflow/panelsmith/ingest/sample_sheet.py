@@ -1,0 +1,59 @@
+"""The sample sheet that lists raw spectra. Every start of Snakemake reads it, so pandas is not imported."""
+
+import os
+from pathlib import Path
+
+from panelsmith.config.source import Source
+from panelsmith.ingest.assay import (
+    data_path,
+    filled_text,
+    optional_text,
+    quality_controls,
+    refuse_repeats,
+    sample_ids,
+)
+from panelsmith.ingest.limits import check_limit
+from panelsmith.ingest.problems import Problems, quote
+from panelsmith.ingest.reading import SpectrumFile
+from panelsmith.ingest.spelling import respell
+from panelsmith.ingest.table import Table, read_table
+from panelsmith.messages import InputError
+
+FILE, FRACTION = ("file", "file name", "path"), ("fraction",)
+
+
+def list_spectra(source: Source) -> tuple[SpectrumFile, ...]:
+    """The spectra of a source, in the order of its sheet."""
+    problems = Problems()
+    files = spectrum_files(read_sample_sheet(source), source, problems)
+    problems.refuse()
+    return files
+
+
+def read_sample_sheet(source: Source) -> Table:
+    expected = [*filter(None, [source.id]), *FILE]
+    return read_table(data_path(source), expected=expected, sheet=source.sheet, encoding=source.encoding)
+
+
+def spectrum_files(table: Table, source: Source, problems: Problems) -> tuple[SpectrumFile, ...]:
+    check_limit(table.origin, len(table), "samples")
+    column = table.find_header(FILE)
+    if column is None:
+        raise InputError(table.lacks("file", "format: spectra"))
+    samples = sample_ids(table, source.id, problems)
+    filled_text(table, column, problems)
+    # The cells as typed, since two spaces in a row are part of a path. A sheet from Windows has backslashes.
+    names = [cell.strip() for cell in table.cells[:, column].tolist()]
+    paths = [data_path(source).parent / Path(os.path.expanduser(name.replace("\\", "/"))) for name in names]  # noqa: PTH111
+    problems.add_each(
+        [row for row, path in enumerate(paths) if names[row] and not os.path.isfile(path)],  # noqa: PTH113
+        lambda row: (
+            f"{table.place(row, column)}: there is no file {quote(names[row])}. "
+            "Correct the path, which is relative to the sheet, or delete the row."
+        ),
+        most=20,
+    )
+    refuse_repeats(table, [list(map(os.path.realpath, paths))], "file", "List each spectrum once.", problems)
+    fraction = table.find_header(FRACTION)
+    fractions = respell(optional_text(table, None) if fraction is None else filled_text(table, fraction, problems))
+    return tuple(map(SpectrumFile, paths, samples, fractions, quality_controls(table, source)))

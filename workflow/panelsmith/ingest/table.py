@@ -1,0 +1,185 @@
+"""A file as named columns of text: the worksheet and header are found, and nothing is yet interpreted."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from panelsmith.arrays import Ints
+from panelsmith.ingest.files import Row, Sheet, read_sheets
+from panelsmith.ingest.limits import check_limit
+from panelsmith.ingest.problems import Problems, counted, quote
+from panelsmith.ingest.spelling import fold, letters, tidy
+from panelsmith.messages import InputError, listing, suggest
+
+Cells = np.ndarray[Any, np.dtypes.StringDType]
+_HEADER_WITHIN = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """`cells` is (rows, columns), and `row_numbers` are the file's own. A column without a header is named ''."""
+
+    origin: str
+    names: tuple[str, ...]
+    cells: Cells
+    row_numbers: Ints
+    delimiter: str
+    transposed: bool = False
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[int]]:
+        columns: dict[str, list[int]] = {}
+        for column, name in enumerate(self.names):
+            if name:
+                columns.setdefault(name.casefold(), []).append(column)
+        return columns
+
+    def find(self, name: str) -> int | None:
+        """The column of this name, or else of this name in another letter case."""
+        alike = self._by_name.get(fold(name), [])
+        columns = [column for column in alike if self.names[column] == name] or alike
+        if len(columns) > 1:
+            raise InputError(self.twice(name))
+        return columns[0] if columns else None
+
+    def find_header(self, spellings: Sequence[str]) -> int | None:
+        """The column that a format calls by one of `spellings`, whatever its case and punctuation."""
+        names = {letters(name): name for name in self.names}
+        return next((self.find(names[key]) for key in map(letters, spellings) if key in names), None)
+
+    def text(self, column: int) -> list[str]:
+        cells = self.cells[:, column].tolist()
+        tidied = {cell: tidy(cell) for cell in set(cells)}
+        return [tidied[cell] for cell in cells]
+
+    def place(self, row: int, column: int | None = None) -> str:
+        across, down = ("row", "column") if self.transposed else ("column", "row")
+        within = "" if column is None else f", {across} {quote(self.names[column])}"
+        return f"{self.origin}, {down} {self.row_numbers[row]}{within}"
+
+    def twice(self, name: str) -> str:
+        return f"{self.origin}: the name {quote(name)} stands twice. Rename or delete one of them."
+
+    def lacks(self, name: str, key: str, others: Iterable[str] = ()) -> str:
+        names = [*filter(None, self.names), *others]
+        kind = "row" if self.transposed else "column"
+        remedy = suggest(name, names[:5000]) or f" Name one of {listing(map(quote, names))}."
+        return f"{self.origin}: has no {kind} {quote(name)}, which `{key}` asks for.{remedy}"
+
+
+class _Start(NamedTuple):
+    """The top of a sheet: its first rows from the header on, and how many of the expected names were seen."""
+
+    sheet: Sheet
+    rows: list[Row]
+    hits: int
+
+
+def read_table(
+    path: Path,
+    *,
+    expected: Collection[str] = (),
+    sheet: str | None = None,
+    encoding: str | None = None,
+    transposed: bool = False,
+    sheet_key: str = "sheet",
+) -> Table:
+    """The header, and the worksheet, are those that hold most of the `expected` names.
+
+    Without any, the header is the first row that is about as full as the fullest. `sheet_key` is the setting that a
+    refusal asks for.
+    """
+    wanted = {letters(name) or name for name in expected}
+    tops = ((each, list(islice(each.rows, _HEADER_WITHIN))) for each in read_sheets(path, sheet, encoding))
+    starts = [_start(each, rows, wanted, transposed) for each, rows in tops if rows]
+    starts = [start for start in starts if len(start.rows) > 1]
+    if not starts:
+        raise InputError(f"{path}: holds no rows below a header. Check that it is the right file, and complete.")
+    ranks = [(start.hits, _filled(start.rows[0]) > 1) for start in starts]
+    best = [start for start, rank in zip(starts, ranks, strict=True) if rank == max(ranks)]
+    if len(best) > 1:
+        names = listing(quote(start.sheet.name) for start in best)
+        raise InputError(f"{path}: the table could be on any of the worksheets {names}. Name one with `{sheet_key}`.")
+    table = _body(best[0])
+    return _turn(table, wanted) if transposed else table
+
+
+def _filled(row: Row) -> int:
+    return sum(map(bool, map(str.strip, row.cells)))
+
+
+def _hits(cells: Iterable[str], wanted: set[str]) -> int:
+    return len(wanted.intersection(letters(cell) or cell for cell in cells if cell)) if wanted else 0
+
+
+def _start(sheet: Sheet, rows: list[Row], wanted: set[str], transposed: bool) -> _Start:
+    filled = [_filled(row) for row in rows]
+    wide = [position for position, count in enumerate(filled) if 2 * count > max(filled)]
+    if transposed:
+        return _Start(sheet, rows[wide[0] :], _hits((cell for row in rows for cell in row.cells[:3]), wanted))
+    # Rows below the first few wide ones are data, and need not be searched.
+    hits = [_hits(row.cells, wanted) for row in rows[: wide[0] + max(2, 20_000 // max(filled))]]
+    named = [position for position, count in enumerate(hits) if count and count == max(hits)]
+    header = next((position for position in named if position in wide), (named or wide)[0])
+    return _Start(sheet, rows[header:], hits[header])
+
+
+def _header(start: _Start) -> list[str]:
+    names = [tidy(cell) for cell in start.rows[0].cells]
+    below = [row.cells for row in start.rows[1:]]
+    # R's write.table gives the row names no header cell.
+    row_names = all(len(cells) == len(names) + 1 for cells in below) and any(cells[-1].strip() for cells in below)
+    return ["", *names] if row_names and len({cells[0] for cells in below}) == len(below) > 1 else names
+
+
+def _body(start: _Start) -> Table:
+    sheet, names = start.sheet, _header(start)
+    width = 1 + max((column for column, name in enumerate(names) if name), default=0)
+    check_limit(sheet.origin, sheet.height * width, "cells")
+    cells = np.empty((sheet.height, width), dtype=np.dtypes.StringDType())
+    numbers: list[int] = []
+    uneven: list[tuple[int, int]] = []
+    for row in chain(start.rows[1:], sheet.rows):
+        size = len(row.cells)
+        if row.cells == start.rows[0].cells or (row.cells[0].startswith("#") and _filled(row) == 1):
+            continue
+        if size < width or (size > len(names) and any(map(str.strip, row.cells[width:]))):
+            uneven.append((row.number, size))
+        elif any(map(str.strip, row.cells[:width])):
+            cells[len(numbers)] = row.cells[:width]
+            numbers.append(row.number)
+    problems = Problems()
+    problems.add_each(
+        uneven,
+        lambda row: (
+            f"{sheet.origin}, row {row[0]}: has {counted(row[1], 'cell')}, but the header in row "
+            f"{start.rows[0].number} has {width:,}. Give it one cell for each column, with quotes around text that "
+            f"holds {sheet.delimiter!r}, or delete it."
+        ),
+    )
+    if not numbers and not uneven:
+        problems.add(f"{sheet.origin}: holds no rows below its header. Check that the file is complete.")
+    problems.refuse()
+    return Table(sheet.origin, tuple(names[:width]), cells[: len(numbers)], np.array(numbers), sheet.delimiter)
+
+
+def _turn(table: Table, wanted: set[str]) -> Table:
+    """The names run down one of the first columns, and the header's cells become the first column."""
+    leading = [[table.names[column], *table.text(column)] for column in range(min(3, len(table.names)))]
+    at = max(range(len(leading)), key=lambda column: (_hits(leading[column], wanted), any(leading[column][1:])))
+    header = np.array([table.names], dtype=table.cells.dtype)
+    cells = np.concatenate([header, table.cells])[:, at + 1 :].T
+    columns = np.arange(len(cells)) + at + 2
+    used = (cells != "").any(axis=1)
+    if not used.any():
+        raise InputError(f"{table.origin}: holds no samples beside its column of names. Check `format`.")
+    cells = cells if used.all() else cells[used]
+    return replace(table, names=tuple(leading[at]), cells=cells, row_numbers=columns[used], transposed=True)
