@@ -6,7 +6,7 @@ from firthmodels import FirthCoxPH
 from statsmodels.duration.hazard_regression import PHReg
 
 from panelsmith.metrics.cox import fit_cox, proportional_hazards
-from panelsmith.metrics.kaplan_meier import Z95
+from panelsmith.metrics.intervals import Z
 from panelsmith.metrics.partial_likelihood import Likelihood, RiskSets
 from panelsmith.metrics.variables import batch_codes
 from tests.cohorts import cohort_of, prognosis_cohort
@@ -18,7 +18,7 @@ def coefficients(fit):
 
 
 def errors(fit):
-    return np.log([ratio.high / ratio.hr for ratio in fit.ratios]) / Z95
+    return np.log([ratio.high / ratio.hr for ratio in fit.ratios]) / Z
 
 
 def matrix(cohort):
@@ -96,7 +96,7 @@ def test_terms_that_cannot_be_estimated_say_why_and_leave_the_rest_alone():
     x = np.column_stack([marker, np.full(100, 0.1), np.arange(100) < 2, 3 * marker + 1, cohort.batch == "a"])
     first, *others = fit_cox(cohort, x, "efron").ratios
     assert first[:4] == pytest.approx(fit_cox(cohort, x[:, :1], "efron").ratios[0][:4])
-    for ratio, reason in zip(others, ["the same in", "fewer than 3", "adds nothing", "adds nothing"], strict=True):
+    for ratio, reason in zip(others, ["the same in", "fewer than 3", "nothing to", "nothing to"], strict=True):
         assert np.isnan(ratio[:4]).all()
         assert reason in ratio.note
 

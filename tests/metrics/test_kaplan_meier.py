@@ -4,7 +4,8 @@ from lifelines import KaplanMeierFitter
 from lifelines.statistics import multivariate_logrank_test
 
 from panelsmith.metrics.incidence import incidence_at
-from panelsmith.metrics.kaplan_meier import Z95, curve_table, group_curves, kaplan_meier, logrank
+from panelsmith.metrics.intervals import Z
+from panelsmith.metrics.kaplan_meier import curve_table, group_curves, kaplan_meier, logrank
 from panelsmith.metrics.variables import batch_codes
 from tests.cohorts import cohort_of
 from tests.follow_up import liver_cohort, tied_cohort
@@ -39,7 +40,7 @@ def test_logrank_agrees_with_lifelines(seed, breslow):
 def test_liver_reference_values(public_data):
     cohort, x = liver_cohort(public_data, ["Vascularinvasion"])
     curves = group_curves(cohort, x[:, 0] == 1)
-    assert [curves[group].at(60).survival for group in ("low", "high")] == pytest.approx([0.539, 0.381], abs=5e-4)
+    assert [curves[group].at(60).value for group in ("low", "high")] == pytest.approx([0.539, 0.381], abs=5e-4)
     assert logrank(cohort, x[:, 0] == 1).chi2 == pytest.approx(11.569911)
     assert logrank(cohort, x[:, 0] == 1, breslow=True).chi2 == pytest.approx(17.647244)
 
@@ -58,7 +59,7 @@ def test_aalen_johansen_agrees_with_r(time, incidence, error):
     cohort = tied_cohort(batches=False)
     survival, low, _ = kaplan_meier(cohort.time, cohort.status).at(time)
     assert 1 - survival == pytest.approx(incidence) == incidence_at(cohort, time)
-    assert -np.log(np.log(low) / np.log(survival)) / Z95 * survival * np.log(survival) == pytest.approx(error)
+    assert -np.log(np.log(low) / np.log(survival)) / Z * survival * np.log(survival) == pytest.approx(error)
 
 
 def test_nothing_is_claimed_past_the_last_censoring():
@@ -70,7 +71,7 @@ def test_nothing_is_claimed_past_the_last_censoring():
 
 def test_an_event_at_time_zero_follows_the_first_row():
     curve = kaplan_meier(np.array([0.0, 1.0]), np.array([1, 0]))
-    assert (curve.time.tolist(), curve.survival.tolist(), curve.at(0).survival) == ([0, 0, 1], [1, 0.5, 0.5], 0.5)
+    assert (curve.time.tolist(), curve.survival.tolist(), curve.at(0).value) == ([0, 0, 1], [1, 0.5, 0.5], 0.5)
 
 
 def test_an_empty_group_has_no_rows_and_no_test():
@@ -84,5 +85,5 @@ def test_thinning_keeps_exact_values_and_every_patient():
     rng = np.random.default_rng(0)
     curve = kaplan_meier(rng.exponential(size=500), rng.integers(0, 3, 500))
     thin = curve.thinned(20)
-    assert thin.survival.tolist() == [curve.at(time).survival for time in thin.time]
+    assert thin.survival.tolist() == [curve.at(time).value for time in thin.time]
     assert (len(thin.time), (thin.events + thin.censored + thin.competing).sum()) == (20, 500)

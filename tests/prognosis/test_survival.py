@@ -76,6 +76,12 @@ def test_patients_without_a_call_are_in_no_group():
     assert found.tables["risk_groups"].n.sum() == cox_rows(found).n.iloc[0] == 100
 
 
+def test_a_model_that_calls_nobody():
+    tables = findings({"site": clinical_cohort(0)}, np.full(120, NO_CALL)).tables
+    assert tables["kaplan_meier"].empty
+    assert tables["cox"].query("model == 'compact'").hr.isna().all()
+
+
 def test_all_high_risk_patients_die_and_no_others():
     site = clinical_cohort(0)
     found = findings({"site": site}, site.case)

@@ -31,7 +31,7 @@ def batch_checks(cohort: Cohort, horizon: float | None) -> Findings:
         outcome = compare_counts(np.array([positives, n - positives]))
     else:
         curves = (kaplan_meier(cohort.follow_up[batch], cohort.status[batch]) for batch in members)
-        share, method = np.array([1 - curve.at(horizon).survival for curve in curves]), "log-rank"
+        share, method = np.array([1 - curve.at(horizon).value for curve in curves]), "log-rank"
         test = logrank(cohort, code)
         outcome = Association(test.chi2, test.p)
     lacking = gaps(cohort).mean(axis=0)

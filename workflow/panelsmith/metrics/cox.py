@@ -8,7 +8,8 @@ import numpy as np
 
 from panelsmith.arrays import Bools, Floats, Ints
 from panelsmith.cohort import Cohort
-from panelsmith.metrics.kaplan_meier import Z95, ChiSquare, kaplan_meier
+from panelsmith.metrics.intervals import Z
+from panelsmith.metrics.kaplan_meier import ChiSquare, kaplan_meier
 from panelsmith.metrics.partial_likelihood import Likelihood, RiskSets, Ties
 from panelsmith.metrics.variables import batch_codes
 
@@ -60,7 +61,9 @@ def fit_cox(cohort: Cohort, x: Floats, ties: Ties, *, likelihood_ratio: Collecti
     """
     events = int(cohort.case.sum())
     obstacles = [_obstacle(column) if events else "no events" for column in x.T]
-    ratios = [not_estimable(reason or "it adds nothing to the batch and the other terms") for reason in obstacles]
+    ratios = [
+        not_estimable(reason or "the other terms, or the batch, leave it nothing to explain") for reason in obstacles
+    ]
     fitted = np.flatnonzero([not reason for reason in obstacles])
 
     def without_fit(reason: str) -> CoxFit:
@@ -94,7 +97,7 @@ def fit_cox(cohort: Cohort, x: Floats, ties: Ties, *, likelihood_ratio: Collecti
 
 
 def _hazard_ratio(optimum: Likelihood, column: int, error: float, scale: float, *, separating: bool) -> HazardRatio:
-    beta, margin = optimum.beta[column], Z95 * error
+    beta, margin = optimum.beta[column], Z * error
     p = _likelihood_ratio_p(optimum, column) if separating else ChiSquare.of((beta / error) ** 2, 1).p
     if not _extreme(beta, scale):
         bounds = [_profile_bound(optimum, column, side) if separating else beta + side for side in (-margin, margin)]
@@ -168,7 +171,7 @@ def _profile_bound(optimum: Likelihood, column: int, guess: float) -> float:
     for _ in range(MAX_STEPS):
         value = float(optimum.beta[column] + reach * guess)
         point = _profile(near, column, value)
-        excess = point.value - optimum.value + Z95**2 / 2
+        excess = point.value - optimum.value + Z**2 / 2
         if abs(excess) < BOUND_TOLERANCE:
             return value
         inside, outside = (reach, outside) if excess > 0 else (inside, reach)

@@ -5,7 +5,6 @@ The univariate table draws thousands of these, so they are array arithmetic; lif
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +12,8 @@ import pandas as pd
 
 from panelsmith.arrays import Bools, Floats, Ints
 from panelsmith.cohort import COMPETING, NEGATIVE, POSITIVE, Cohort
+from panelsmith.metrics.intervals import Interval, Z
 
-Z95 = NormalDist().inv_cdf(0.975)
 ROUNDING = 1e-10
 
 
@@ -33,12 +32,6 @@ class ChiSquare(NamedTuple):
         return cls(float(chi2), df, float(chdtrc(df, max(chi2, 0.0)))) if df else cls(np.nan, 0, np.nan)
 
 
-class Estimate(NamedTuple):
-    survival: float
-    low: float
-    high: float
-
-
 @dataclass(frozen=True, eq=False)
 class Curve:
     """A step function: a first row for time 0, then one for each time at which somebody's follow-up ended.
@@ -55,13 +48,13 @@ class Curve:
     censored: Ints
     competing: Ints
 
-    def at(self, time: float) -> Estimate:
+    def at(self, time: float) -> Interval:
         """NaN where the curve ends in a censoring before `time`. At a survival of 0 or 1 there is no interval."""
         if not self.at_risk[0] or (time > self.time[-1] and self.censored[-1]):
-            return Estimate(np.nan, np.nan, np.nan)
+            return Interval()
         row = np.searchsorted(self.time, time, side="right") - 1
         low, high = (self.low[row], self.high[row]) if self.low[row] < self.high[row] else (np.nan, np.nan)
-        return Estimate(float(self.survival[row]), float(low), float(high))
+        return Interval(float(self.survival[row]), float(low), float(high))
 
     def time_to(self, survival: float) -> float:
         """The first time at which the curve is at or below `survival`; NaN if it never is."""
@@ -110,7 +103,7 @@ def kaplan_meier(time: Floats, status: Ints) -> Curve:
     )
     inside = (survival > 0) & (survival < 1)
     power = np.ones(len(survival))
-    power[inside] = np.exp(-Z95 * np.sqrt(variance[inside].clip(0)) / (survival[inside] * np.log(survival[inside])))
+    power[inside] = np.exp(-Z * np.sqrt(variance[inside].clip(0)) / (survival[inside] * np.log(survival[inside])))
     low, high = survival**power, survival ** (1 / power)
     return Curve(np.append(0.0, times), survival, low, high, at_risk, events, censored, competing)
 

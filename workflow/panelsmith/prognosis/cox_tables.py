@@ -123,8 +123,8 @@ def _fit(analysis: _Analysis, name: str, whole: Cohort, ties: Ties) -> _Result:
 
 def _notes(cox: pd.DataFrame, hazards: pd.DataFrame) -> Iterator[Note]:
     def fits(table: pd.DataFrame) -> str:
-        models = table.drop_duplicates(["cohort", "model"]).groupby("cohort", sort=False).model
-        return "; ".join(f"{listing(names)} in {cohort}" for cohort, names in models)
+        named = table.drop_duplicates(["cohort", "model"]).replace({"model": {"all": "the fit of all features"}})
+        return "; ".join(f"{listing(rows.model)} in {cohort}" for cohort, rows in named.groupby("cohort", sort=False))
 
     fitted = cox[cox.hr.notna() & (cox.analysis != "complete cases")]
     if len(few := fitted[fitted.events_per_variable < FEW_EVENTS_PER_VARIABLE]):
