@@ -1,6 +1,7 @@
 """Spectra as mzML and mzXML."""
 
 import io
+import warnings
 import zlib
 from functools import cache
 from itertools import islice
@@ -22,10 +23,11 @@ def parse_markup(content: bytes) -> Spectrum:
             count = "more than one spectrum" if scans else "no spectrum"
             raise SpectrumError(f"holds {count}. Export one summed spectrum to each file.")
         scan = scans[0]
+        centroided = "centroid spectrum" in scan or scan.get("centroided", _run_is_centroided(content))
         mass, intensity = (np.asarray(scan[key], dtype=np.float64) for key in ("m/z array", "intensity array"))
     except (etree.LxmlError, PyteomicsError, zlib.error, KeyError, TypeError, ValueError) as error:
         raise SpectrumError(f"is damaged or incomplete ({error}). Copy or export it again.") from None
-    if "centroid spectrum" in scan or scan.get("centroided"):
+    if centroided:
         raise SpectrumError("is centroided, so it has no baseline or noise to measure. Export it in profile mode.")
     if mass.shape != intensity.shape:
         raise SpectrumError(f"has {len(mass):,} masses but {len(intensity):,} intensities. Export it again.")
@@ -47,8 +49,19 @@ def _first_scans(content: bytes) -> list[dict[str, Any]]:
         return list(islice(reader, 2))
 
 
+def _run_is_centroided(content: bytes) -> bool:
+    """mzXML may say so once for all its scans."""
+    for _, element in etree.iterparse(io.BytesIO(content), events=["start"], huge_tree=True):
+        if etree.QName(element).localname in {"scan", "run"}:
+            break
+        if element.get("centroided") in {"1", "true"}:
+            return True
+    return False
+
+
 @cache
 def _vocabulary() -> Any:
     """The copy that psims ships. Left alone, pyteomics downloads the vocabulary for each file."""
     obo_cache.use_remote = False
-    return load_psims()
+    with warnings.catch_warnings(action="ignore", category=ResourceWarning):  # psims leaves its file open
+        return load_psims()

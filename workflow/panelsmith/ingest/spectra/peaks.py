@@ -19,6 +19,8 @@ _SMOOTHING_CELLS = 1.0
 # Chemical noise wanders over a window or two, which a shorter average would follow.
 _NOISE_AVERAGE_CELLS = 4 * WINDOW_CELLS + 1
 _MAD_TO_SD = 1.4826
+# The baseline runs under the noise, by up to this many standard deviations. A higher median is a crowd of peaks.
+_HIGHEST_NOISE_LEVEL = 2.0
 # Where a spectrum has no noise, rounding error must not pass for peaks.
 _NOISE_FLOOR = 1e-6
 
@@ -50,21 +52,23 @@ def baseline(intensity: Floats, grid: Grid) -> Floats:
 def pick_peaks(signal: Floats, grid: Grid, scale: float) -> Peaks:
     """The local maxima that reach the lower signal-to-noise ratio. `scale` is the largest raw intensity.
 
-    A peak's signal is the lesser of its height and its prominence, so a ripple on the flank of another is no peak.
+    Noise is the robust standard deviation about a moving average. A peak's signal is the lesser of its height above
+    the middle of the noise and its prominence, so that a ripple on the flank of another is no peak.
     """
-    noise = np.maximum(_noise(signal, grid), _NOISE_FLOOR * scale)
+    residual = np.abs(signal - uniform_filter1d(signal, _NOISE_AVERAGE_CELLS))
+    noise = np.maximum(_MAD_TO_SD * _local_median(residual, grid), _NOISE_FLOOR * scale)
+    level = np.minimum(_local_median(signal, grid), _HIGHEST_NOISE_LEVEL * noise)
     least = grid.settings.snr[1]
-    tops, _ = find_peaks(signal, height=least * noise, distance=WINDOW_CELLS // 2)
-    snr = np.minimum(signal[tops], peak_prominences(signal, tops)[0]) / noise[tops]
+    tops, _ = find_peaks(signal, height=level + least * noise, distance=WINDOW_CELLS // 2)
+    snr = np.minimum(signal[tops] - level[tops], peak_prominences(signal, tops)[0]) / noise[tops]
     clear = snr >= least
     return Peaks(_apex(signal, tops[clear]), snr[clear])
 
 
-def _noise(signal: Floats, grid: Grid) -> Floats:
-    """The robust standard deviation about a moving average, by block: noise falls several-fold along a spectrum."""
-    residual = np.abs(signal - uniform_filter1d(signal, _NOISE_AVERAGE_CELLS))
-    centres, blocks = _blocks(residual, min(len(signal), max(grid.cells(_NOISE_BLOCK), 10 * WINDOW_CELLS)))
-    return np.interp(np.arange(len(signal)), centres, _MAD_TO_SD * np.median(blocks, axis=1))
+def _local_median(values: Floats, grid: Grid) -> Floats:
+    """By block, since noise falls several-fold along a spectrum."""
+    centres, blocks = _blocks(values, min(len(values), max(grid.cells(_NOISE_BLOCK), 10 * WINDOW_CELLS)))
+    return np.interp(np.arange(len(values)), centres, np.median(blocks, axis=1))
 
 
 def _blocks(values: Floats, width: int) -> tuple[Floats, Floats]:

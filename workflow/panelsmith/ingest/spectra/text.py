@@ -70,6 +70,6 @@ def _two_columns(points: Floats) -> Spectrum:
     if points.shape[1] != 2:
         raise SpectrumError(
             f"does not have two columns, but {points.shape[1]}. "
-            "Give each spectrum a file of its own, with the mass first and then the intensity."
+            "Give each spectrum a file of its own, with the mass, then the intensity, and no thousands separator."
         )
     return Spectrum(points[:, 0], points[:, 1])

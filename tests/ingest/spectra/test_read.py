@@ -1,0 +1,141 @@
+import base64
+import contextlib
+import gzip
+import socket
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from panelsmith.ingest.spectra.read import read_spectrum
+from panelsmith.ingest.spectra.spectrum import SpectrumError
+
+MASS, INTENSITY = [2500.25, 2501.0, 2502.5], [3.0, -0.5, 1200.0]
+PLAIN = "2500.25,3\n2501,-0.5\n2502.5,1.2e3\n"
+
+
+def mzml(kind="profile", scans=1):
+    arrays = "".join(
+        f'<binaryDataArray><cvParam accession="MS:1000523" name="64-bit float"/><cvParam name="{name} array"/>'
+        f"<binary>{base64.b64encode(np.array(values, '<f8').tobytes()).decode()}</binary></binaryDataArray>"
+        for name, values in [("m/z", MASS), ("intensity", INTENSITY)]
+    )
+    scan = (
+        f'<spectrum id="a" index="0"><cvParam name="{kind} spectrum"/>'
+        f'<binaryDataArrayList count="2">{arrays}</binaryDataArrayList></spectrum>'
+    )
+    return f'<mzML xmlns="http://psi.hupo.org/ms/mzml"><run><spectrumList>{scan * scans}</spectrumList></run></mzML>'
+
+
+def mzxml(scan='centroided="0"', run="", scans=1):
+    peaks = base64.b64encode(np.column_stack([MASS, INTENSITY]).astype(">f4").tobytes()).decode()
+    data = f'<peaks precision="32" byteOrder="network">{peaks}</peaks>'
+    body = "".join(f'<scan num="{i + 1}" msLevel="1" {scan}>{data}</scan>' for i in range(scans))
+    return f"<mzXML><msRun><dataProcessing {run}/>{body}</msRun></mzXML>"
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    path = tmp_path_factory.mktemp("read") / "spectrum"
+
+    def read_content(content):
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_spectrum(path)
+
+    return read_content
+
+
+@pytest.fixture(autouse=True)
+def _no_network(monkeypatch):
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *_, **__: pytest.fail("reading a spectrum used the network"))
+
+
+@given(
+    delimiter=st.sampled_from([",", ", ", ";", "; ", "\t", " ", "   ", "|"]),
+    decimal=st.sampled_from(".,"),
+    quote=st.sampled_from(["", '"']),
+    header=st.sampled_from(["", "M/Z,Intensity\n", "Probe 12, 3.5 µl\n\n# 2024\nm/z\tI\n"]),
+    newline=st.sampled_from(["\n", "\r\n", "\r", "\n\n"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    trailing=st.booleans(),
+    zipped=st.booleans(),
+)
+def test_text_reads_the_same_however_saved(
+    read, delimiter, decimal, quote, header, newline, encoding, trailing, zipped
+):
+    quote = '"' if decimal in delimiter else quote
+    rows = [[quote + cell.replace(".", decimal) + quote for cell in line.split(",")] for line in PLAIN.split()]
+    text = header + "".join(delimiter.join(row) + delimiter * trailing + "\n" for row in rows)
+    content = text.replace("\n", newline).encode(encoding)
+    np.testing.assert_array_equal(read(gzip.compress(content) if zipped else content), [MASS, INTENSITY])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "-12.1,9\n0,9\n" + PLAIN,
+        "\n".join(PLAIN.split()[::-1]),
+        '"","mass","intensity"\n' + "".join(f'"{i}",{line}\n' for i, line in enumerate(PLAIN.split(), start=1)),
+        mzml(),
+        mzxml(),
+        mzxml(run='centroided="1"'),
+        gzip.compress(mzml().encode(), mtime=0),
+    ],
+    ids=["below zero", "falling", "row numbers", "mzML", "mzXML", "scan overrides run", "mzML.gz"],
+)
+def test_other_layouts(read, content):
+    np.testing.assert_array_equal(read(content), [MASS, INTENSITY])
+
+
+REFUSALS = [
+    (" \n", "is empty"),
+    ("mass,intensity\n", "is not mzML, mzXML or text"),
+    ("2500.5,1\n", "fewer than two points"),
+    ("m,i\n" + PLAIN + "2503,12a\n", "'2503,12a' in line 5"),
+    (PLAIN + "2503,\n2504,1\n", "line 4"),
+    (PLAIN + "2503,inf\n", "infinite value at point 4"),
+    ("2500.5\t3\n2501.5\t1,200\n", "line 2"),
+    ("2500.5,1,2\n2501.5,3,4\n", "two columns, but 3"),
+    (PLAIN * 2, "out of order"),
+    (gzip.compress(PLAIN.encode())[:-9], "incomplete gzip"),
+    ("<spectrum/>", "neither mzML nor mzXML"),
+    (mzml()[:300], "damaged or incomplete"),
+    (mzml("centroid"), "is centroided"),
+    (mzxml('centroided="1"'), "is centroided"),
+    (mzxml("", 'centroided="1"'), "is centroided"),
+    (mzml(scans=2), "more than one spectrum"),
+    (mzxml(scans=2), "more than one spectrum"),
+    (mzml(scans=0), "no spectrum"),
+]
+
+
+@pytest.mark.parametrize(("content", "cause"), REFUSALS, ids=[cause for _, cause in REFUSALS])
+def test_refusals_name_the_cause(read, content, cause):
+    with pytest.raises(SpectrumError, match=cause):
+        read(content)
+
+
+def test_a_missing_file_is_refused(tmp_path):
+    with pytest.raises(SpectrumError, match="cannot be opened"):
+        read_spectrum(tmp_path / "absent.csv")
+
+
+@pytest.mark.parametrize("content", [PLAIN, mzml(), mzxml()], ids=["text", "mzML", "mzXML"])
+def test_a_damaged_file_is_refused_or_read_as_a_spectrum(read, content):
+    rng = np.random.default_rng(0)
+    for start in rng.integers(len(content), size=150):
+        patch = rng.choice(["", "\0", "<", '"', "\n", ",", "é", "9"])
+        with contextlib.suppress(SpectrumError):
+            mass, intensity = read(content[:start] + patch + content[start + rng.integers(12) :])
+            assert len(mass) == len(intensity)
+            assert (np.diff(mass) >= 0).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "points", "lowest"),
+    [("A1-0_A1.mzXML", 22431, 999.9388), ("HC49_1.mzML", 42388, 1000.015), ("IMAC_normal_01(1).csv", 11883, 1000.1335)],
+)
+def test_real_files(public_data, name, points, lowest):
+    mass, _ = read_spectrum(public_data / "spectra-formats" / name)
+    assert (len(mass), mass[0]) == (points, pytest.approx(lowest))
