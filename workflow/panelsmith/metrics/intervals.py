@@ -5,6 +5,7 @@ from statistics import NormalDist
 from typing import NamedTuple
 
 Z = NormalDist().inv_cdf(0.975)
+BISECTIONS = 40
 
 
 class Interval(NamedTuple):
@@ -43,16 +44,27 @@ def hanley_mcneil(auc: float, cases: float, controls: float) -> float:
     return auc * (1 - auc) * (1 + ((cases + controls) / 2 - 1) * shape) / (cases * controls)
 
 
-def concordance_interval(value: float, variance: float, cases: float, controls: float) -> Interval:
+def concordance_score(value: float, inflation: float, cases: float, controls: float) -> Interval:
+    """Wilson's interval for an AUC or a C-index whose variance is `inflation` times the Hanley-McNeil variance."""
+
+    def limit(outside: float) -> float:
+        inside = value
+        for _ in range(BISECTIONS):
+            middle = (inside + outside) / 2
+            near = (middle - value) ** 2 <= Z * Z * inflation * hanley_mcneil(middle, cases, controls)
+            inside, outside = (middle, outside) if near else (inside, middle)
+        return inside
+
+    return Interval(value, limit(0), limit(1))
+
+
+def concordance_logit(value: float, variance: float, cases: float, controls: float) -> Interval:
     """For an AUC or a C-index, on the logit scale.
 
     The variance estimated from a sample vanishes as its ranking nears perfection, however small the sample. So the
     lower limit is never above the score limit of a perfect ranking of that size, and likewise at the other end.
     """
-    perfect, step = 0.5, 0.25
-    while step > 1e-12:
-        perfect += step if (1 - perfect) ** 2 > Z * Z * hanley_mcneil(perfect, cases, controls) else -step
-        step /= 2
+    perfect = concordance_score(1, 1, cases, controls).low
     _, low, high = Interval(value, value, value) if value in (0, 1) else logit_wald(value, variance)
     return Interval(value, min(low, perfect), max(high, 1 - perfect))
 

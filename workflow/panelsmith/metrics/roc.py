@@ -9,7 +9,7 @@ import numpy as np
 from panelsmith.arrays import Bools, Floats, Ints
 from panelsmith.metrics.discrimination import mean_over_splits, patient_pairs
 from panelsmith.metrics.estimates import Estimate, Scored
-from panelsmith.metrics.intervals import Interval, concordance_interval, hanley_mcneil, wilson
+from panelsmith.metrics.intervals import Interval, concordance_logit, concordance_score, hanley_mcneil, wilson
 
 MAX_STEPS = 100
 # Far above the rounding error of a cumulated rate, and far below one patient's share of it.
@@ -37,10 +37,12 @@ class Concordance(NamedTuple):
         value, sampling = self.estimate.value, self.estimate.sampling_variance
         if not self.has_error:
             return Interval(value)
-        if nested:
-            # Averaging over splits smooths away the differences between patients that the sampling variance rests on.
-            sampling = max(sampling, hanley_mcneil(value, self.cases, self.controls))
-        return concordance_interval(value, sampling + self.estimate.refitting_variance, self.cases, self.controls)
+        if not nested:
+            return concordance_logit(value, sampling, self.cases, self.controls)
+        # Averaging over splits smooths away the differences between patients that the sampling variance rests on.
+        least = hanley_mcneil(value, self.cases, self.controls)
+        inflation = (max(sampling, least) + self.estimate.refitting_variance) / least if least else 1
+        return concordance_score(value, inflation, self.cases, self.controls)
 
 
 @dataclass(frozen=True, eq=False)
