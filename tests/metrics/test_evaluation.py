@@ -235,12 +235,12 @@ class TestNested:
         assert (widths[0] / widths[1]).between(1, 2).all(skipna=False)
         assert nested.tables["calibration"].n.sum() == pytest.approx(169, abs=4)
 
-    def test_a_rare_misranking_barely_widens_the_interval(self):
+    def test_the_lower_limit_does_not_collapse_next_to_a_perfect_auc(self):
         test = repeated(self.cohort, 1000).test
         score = np.tile(self.cohort.case * 1.0, (1000, 1))
         perfect = limits(judge_nested(self.cohort, a=held(test, score)), "auc")
         score[0, np.argmax(test[0] & self.cohort.case)] = -1
-        assert limits(judge_nested(self.cohort, a=held(test, score)), "auc") == pytest.approx(perfect, abs=0.02)
+        assert 0.9 < limits(judge_nested(self.cohort, a=held(test, score)), "auc")[1] < perfect[1] < 1
 
     def test_few_test_controls_do_not_flatter_sensitivity_at_specificity(self):
         findings = judge_nested(self.cohort, a=repeated(self.cohort, 1000, noise=1000))
