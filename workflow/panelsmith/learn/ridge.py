@@ -4,43 +4,35 @@ from typing import NamedTuple
 
 import numpy as np
 
-from panelsmith.arrays import Bools, Floats, Ints
+from panelsmith.arrays import Bools, Floats
 from panelsmith.jit import inner_kernel
 from panelsmith.learn.linalg import axpy, cholesky, cholesky_solve, dot
+from panelsmith.learn.ranks import Outcome
 
 # The fit ends with the step that promises less than this gain in log-likelihood.
 GAIN_TOLERANCE = 1e-5
 MAX_STEPS = 100
 
 
-class Outcome(NamedTuple):
-    """Cases, with an empty `time`; or events, with the patients in order of falling `time`."""
-
-    event: Bools
-    time: Floats
-
-    def take(self, keep: Bools | Ints) -> "Outcome":
-        return Outcome(self.event[keep], self.time[keep] if len(self.time) else self.time)
-
-
 class Ridge(NamedTuple):
-    """`information` is that of the intercept and the coefficients, penalty included, as a Cholesky factor."""
+    """`last_error` is the standard error of the last coefficient."""
 
-    intercept: float
     coefficients: Floats
-    information: Floats
+    last_error: float
 
 
 def fit_ridge(x: Floats, outcome: Outcome, penalty: float) -> Ridge:
-    """Maximise the log-likelihood less penalty × |coefficients|² / 2, for a (columns, patients) matrix.
+    """Maximise the log-likelihood less penalty × |coefficients|² / 2, for a (patients, columns) matrix.
 
-    Cox ties are Breslow's, and its intercept is 0. A logistic fit needs both classes.
+    Cox ties are Breslow's. A logistic fit has a free intercept, and needs both classes.
     """
-    design = np.ones((len(x) + 1, x.shape[1]))
-    design[1:] = x
+    order = np.arange(len(x)) if outcome.time is None else np.argsort(-outcome.time, kind="stable")
+    time = np.empty(0) if outcome.time is None else outcome.time[order].astype(np.float64)
+    design = np.ones((x.shape[1] + 1, len(x)))
+    design[1:] = x[order].T
     small, information = np.zeros((3, len(design))), np.empty((len(design), len(design)))
-    _newton(design, *outcome, float(penalty), small, information, np.empty((4, x.shape[1])))
-    return Ridge(float(small[0, 0]), small[0, 1:], information)
+    _newton(design, outcome.event[order], time, float(penalty), small, information, np.empty((4, len(x))))
+    return Ridge(small[0, 1:], float(1 / information[-1, -1]))
 
 
 @inner_kernel
@@ -101,7 +93,10 @@ def _centre_on_risk_sets(
 def _newton(
     x: Floats, event: Bools, time: Floats, penalty: float, small: Floats, information: Floats, work: Floats
 ) -> None:
-    """The first row of `x` is ones. The coefficients go to the first row of `small`, whose others are scratch."""
+    """The first row of `x` is ones. The coefficients go to the first row of `small`, whose others are scratch.
+
+    `time` falls, or is empty for a logistic fit. `information` is left as its Cholesky factor.
+    """
     beta, step, gradient = small[0], small[1], small[2]
     eta, residual, weight, weighted = work[0], work[1], work[2], work[3]
     cox, best = len(time) > 0, -np.inf

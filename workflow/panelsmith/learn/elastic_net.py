@@ -1,0 +1,109 @@
+"""Penalised least squares on a covariance matrix: the elastic net, and a fit's best imitation by a few features."""
+
+import numpy as np
+
+from panelsmith.arrays import Floats, Ints
+from panelsmith.jit import inner_kernel
+from panelsmith.learn.linalg import axpy, dot
+
+MAX_SWEEPS = 200
+# A fit is done when no coefficient moves by more than this share of the lasso penalty.
+STEP_TOLERANCE = 0.01
+# Two columns whose squared correlation is above this say the same.
+DUPLICATE = 1 - 1e-9
+
+
+def elastic_nets(covariance: Floats, z: Floats, lassos: Floats, ridges: Floats) -> Floats:
+    """(ridges × lassos, columns): the minima of b'(covariance + ridge)b / 2 − z'b + lasso × Σ|b|.
+
+    `lassos` fall, since each fit starts from the one before.
+    """
+    fits = np.zeros((len(ridges), len(lassos), len(z)))
+    for ridge, path in zip(ridges, fits, strict=True):
+        _descend(covariance, z.copy(), lassos, ridge, path)
+    return fits.reshape(len(ridges) * len(lassos), len(z))
+
+
+def imitate(
+    covariance: Floats, coefficients: Floats, groups: Ints, *, ridge: float, count: int, min_gain: float
+) -> tuple[Floats, Ints]:
+    """Forward ridge regression of the score that `coefficients` give, on at most `count` groups of adjacent columns.
+
+    Gives the (steps, columns) coefficients after each step, and the group that entered at it. It ends early when the
+    best column would add less than `min_gain` of what is explained. A copy of a column that is in never enters.
+    """
+    size = len(groups)
+    fits, entered = np.zeros((count, size)), np.full(count, -1)
+    left = np.array([np.zeros(size), covariance.diagonal() + ridge])
+    _forward(covariance, coefficients, groups, min_gain, left, np.empty((2, size, size)), fits, entered)
+    return fits[entered >= 0], entered[entered >= 0]
+
+
+@inner_kernel
+def _descend(covariance: Floats, gradient: Floats, lassos: Floats, ridge: float, path: Floats) -> None:
+    for k in range(len(lassos)):
+        beta, lasso = path[k], lassos[k]
+        if k:
+            axpy(beta, 1.0, path[k - 1])
+        for _ in range(MAX_SWEEPS):
+            moved = False
+            for j in range(len(beta)):
+                pull = gradient[j] + covariance[j, j] * beta[j]
+                if beta[j] != 0 or abs(pull) > lasso:
+                    excess = pull - lasso if pull > lasso else pull + lasso if pull < -lasso else 0.0
+                    step = excess / (covariance[j, j] + ridge) - beta[j]
+                    beta[j] += step
+                    axpy(gradient, -step, covariance[j])
+                    moved |= abs(step) > STEP_TOLERANCE * lasso
+            if not moved:
+                break
+
+
+@inner_kernel
+def _forward(
+    covariance: Floats,
+    coefficients: Floats,
+    groups: Ints,
+    min_gain: float,
+    left: Floats,
+    basis: Floats,
+    fits: Floats,
+    entered: Ints,
+) -> None:
+    """Gram-Schmidt. `left` holds what remains of each column's covariance with the score, and of its own variance.
+
+    `basis` holds each orthonormal direction's covariance with the columns, and its coefficients.
+    """
+    shared, variance, loadings, directions = left[0], left[1], basis[0], basis[1]
+    for j in range(len(groups)):
+        shared[j] = dot(covariance[j], coefficients)
+    used, explained = 0, 0.0
+    for step in range(len(fits)):
+        best, gain = -1, min_gain * explained
+        for j in range(len(groups)):
+            if variance[j] > 0 and shared[j] * shared[j] > gain * variance[j]:
+                best, gain = j, shared[j] * shared[j] / variance[j]
+        if best < 0:
+            return
+        entered[step] = groups[best]
+        if step:
+            axpy(fits[step], 1.0, fits[step - 1])
+        for column in range(len(groups)):
+            if groups[column] != groups[best] or variance[column] <= 0:
+                continue
+            loading, direction, length = loadings[used], directions[used], np.sqrt(variance[column])
+            for j in range(len(groups)):
+                loading[j] = covariance[column, j] / length
+                direction[j] = (j == column) / length
+            for k in range(used):
+                axpy(loading, -loadings[k, column] / length, loadings[k])
+                axpy(direction, -loadings[k, column] / length, directions[k])
+            weight = shared[column] / length
+            axpy(fits[step], weight, direction)
+            axpy(shared, -weight, loading)
+            for j in range(len(groups)):
+                variance[j] -= loading[j] * loading[j]
+                overlap = covariance[column, j] * covariance[column, j]
+                if overlap >= DUPLICATE * covariance[column, column] * covariance[j, j]:
+                    variance[j] = 0.0
+            used, explained = used + 1, explained + weight * weight
