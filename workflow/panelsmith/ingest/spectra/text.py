@@ -10,17 +10,17 @@ from panelsmith.arrays import Floats
 from panelsmith.ingest.spectra.spectrum import Spectrum, SpectrumError
 
 _NUMBER = r"[-+]?(?:\d+(?:[.,]\d+|\.)?|\.\d+)(?:[eE][-+]?\d+)?"
-_FIRST_ROW = re.compile(rf'^[ \t,;|"]*({_NUMBER}([ \t,;|"]+){_NUMBER})[-+\d.eE \t,;|"]*$', re.MULTILINE | re.ASCII)
+_FIRST_ROW = re.compile(rf'^[ \t,;|"]*({_NUMBER}([ \t,;|"]+){_NUMBER})[-+\d.eE \t,;|"\r]*$', re.MULTILINE | re.ASCII)
 # Most of the time from file to peak matrix goes here, and this takes half as long as numpy's or pandas' readers.
 _NUMBERS = TypeAdapter(Annotated[list[float], FailFast()])
 
 
 def parse_text(text: str) -> Spectrum:
     """The points start at the first row of numbers. Titles, comments and a header may stand above it."""
-    if not text.strip():
+    if not text or text.isspace():
         raise SpectrumError("is empty. Export it again, or remove its row from the sample sheet.")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if "\n" not in text.rstrip():
+        text = text.replace("\r", "\n")
     first = _FIRST_ROW.search(text)
     if not first:
         raise SpectrumError("is not mzML, mzXML or text with two columns of numbers. Export it as one of these.")
@@ -58,7 +58,7 @@ def _check_rows(text: str, start: int, body: str, columns: int) -> None:
             sound = False
         if not sound:
             raise SpectrumError(
-                f"has {written[:60]!r} in line {number:,}. "
+                f"has {written.rstrip()[:60]!r} in line {number:,}. "
                 "Each line needs a mass and an intensity, as plain numbers with no thousands separator."
             )
 
