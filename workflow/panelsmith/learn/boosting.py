@@ -102,10 +102,10 @@ def _best_cut(weights: Floats, controls: int, ranked: Ints, cuts: Ints, sums: Fl
     best, purest = -1, -1.0
     lead_below = lead_above = sums[n, 0] - 2 * sums[controls, 0]
     for cut in range(len(cuts)):
-        j = np.uint64(cuts[cut, 0])
-        controls_below, all_controls = sums[np.uint64(cuts[cut, 1]), j], sums[controls, j]
-        up_to_cases = sums[np.uint64(cuts[cut, 2]), j]
-        cases_below, cases_above = up_to_cases - all_controls, sums[n, j] - up_to_cases
+        column = np.uint64(cuts[cut, 0])
+        controls_below, all_controls = sums[np.uint64(cuts[cut, 1]), column], sums[controls, column]
+        up_to_cases = sums[np.uint64(cuts[cut, 2]), column]
+        cases_below, cases_above = up_to_cases - all_controls, sums[n, column] - up_to_cases
         controls_above = all_controls - controls_below
         below, above = cases_below + controls_below, cases_above + controls_above
         low, high = cases_below - controls_below, cases_above - controls_above

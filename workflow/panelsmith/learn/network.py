@@ -68,7 +68,7 @@ def _loss(design: Floats, weights: Floats, margins: Floats, errors: Floats) -> f
         axpy(margins, weights[j], design[j])
     for i in range(len(margins)):
         errors[i] = 1 / (1 + np.exp(margins[i]))
-    return dot(errors, errors) + DECAY * (dot(weights, weights) - weights[0] * weights[0])
+    return dot(errors, errors) + DECAY * dot(weights[1:], weights[1:])
 
 
 @inner_kernel

@@ -14,7 +14,7 @@ def sort_patients(x: Floats, case: Bools) -> tuple[Floats, int]:
 
     A fit that starts from it cannot depend on row order, not even in its rounding. Equal rows of a class are adjacent.
     """
-    order = linear_scores(x, 0.0, _direction(x.shape[1])).argsort()
+    order = linear_scores(np.ascontiguousarray(x), 0.0, _direction(x.shape[1])).argsort()
     order = order[case[order].argsort(kind="stable")]
     return x.take(order, axis=0), len(case) - int(np.count_nonzero(case))
 
@@ -22,7 +22,7 @@ def sort_patients(x: Floats, case: Bools) -> tuple[Floats, int]:
 @cache
 def _direction(columns: int) -> Floats:
     """No whole multiples of these cancel, so rows of scores or counts that differ get different positions."""
-    return np.sin(np.arange(1.0, columns + 1))
+    return np.asarray(np.sin(np.arange(1.0, columns + 1)))
 
 
 @inner_kernel

@@ -10,8 +10,13 @@ from panelsmith.arrays import Floats, Ints
 from panelsmith.jit import inner_kernel, kernel
 
 LEAF = -1
-# Votes that cancel to within this share of their total size are a tie, whichever way the rounding fell.
 CANCELLED = 1e-12
+
+
+@inner_kernel
+def _settle(score: float, size: float) -> float:
+    """A score whose terms, of this total `size`, cancel but for rounding is a tie whichever way the rounding fell."""
+    return 0.0 if abs(score) < CANCELLED * (1 + size) else score
 
 
 @kernel
@@ -21,7 +26,7 @@ def linear_scores(x: Floats, intercept: float, coefficients: Floats) -> Floats:
         total = 0.0
         for j in range(x.shape[1]):
             total += x[i, j] * coefficients[j]
-        scores[i] = total + intercept
+        scores[i] = _settle(total + intercept, abs(intercept))
     return scores
 
 
@@ -35,7 +40,7 @@ def quadratic_scores(x: Floats, intercept: float, coefficients: Floats, products
             for k in range(x.shape[1]):
                 slope += products[j, k] * x[i, k]
             total += x[i, j] * slope
-        scores[i] = total + intercept
+        scores[i] = _settle(total + intercept, abs(intercept))
     return scores
 
 
@@ -75,8 +80,7 @@ def support_vector_scores(columns: Floats, intercept: float, vectors: Floats, we
             scores[i] += weight * similarity[i]
             sizes[i] += abs(weight) * similarity[i]
     for i in range(n):
-        total = scores[i] + intercept
-        scores[i] = 0.0 if abs(total) <= CANCELLED * (1 + sizes[i]) else total
+        scores[i] = _settle(scores[i] + intercept, sizes[i])
     return scores
 
 
@@ -100,6 +104,5 @@ def stump_scores(x: Floats, intercept: float, columns: Ints, thresholds: Floats,
         for i in range(len(x)):
             scores[i] += vote * (2.0 * (x[i, column] > threshold) - 1)
     for i in range(len(x)):
-        total = scores[i] + intercept
-        scores[i] = 0.0 if abs(total) <= CANCELLED * size else total
+        scores[i] = _settle(scores[i] + intercept, size)
     return scores

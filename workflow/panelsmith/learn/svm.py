@@ -16,9 +16,11 @@ from panelsmith.learn.scoring import radial_basis
 TOLERANCE = 1e-3
 FINEST_TOLERANCE = 1e-10
 MIN_CURVATURE = 1e-12
-# A weight this close to a bound, as a share of its range, is there but for rounding.
-AT_BOUND = 1e-12
-CACHED_VALUES = 2**25
+# Relative differences that are only rounding. A gain comes from a small difference of residuals, and has more of it.
+RESIDUAL_TIE, GAIN_TIE = 1e-12, 1e-8
+# A weight this close to a bound is there but for rounding. Every step that no bound cuts short is longer.
+AT_BOUND = 1e-11
+CACHED_VALUES = 2**25  # 256 MB of kernel rows
 STEPS_BETWEEN_REVIEWS = 500
 # The rows of the solver's state, which has a column for each distinct patient.
 WEIGHT, RESIDUAL, LOW, HIGH = range(4)
@@ -60,7 +62,7 @@ def _merge(x: Floats, controls: int, c: float, state: Floats) -> int:
 
 
 def _solve(points: Floats, state: Floats, gamma: float, tolerance: float) -> None:
-    """Work on the patients who are still in play, then bring the others' residuals up to date, until all are optimal."""
+    """Work on the patients still in play, then bring the others' residuals up to date, until all are optimal."""
     _optimise(points, np.ascontiguousarray(points.T), state, gamma, tolerance)
     playing = np.empty(len(points), dtype=np.bool_)
     while _review(state, playing) > tolerance:
@@ -69,19 +71,8 @@ def _solve(points: Floats, state: Floats, gamma: float, tolerance: float) -> Non
         _optimise(chosen, np.ascontiguousarray(chosen.T), part, gamma, tolerance)
         change = part[WEIGHT] - state[WEIGHT, active]
         state[:, active] = part
-        state[RESIDUAL, resting] -= _kernel_product(chosen, np.ascontiguousarray(points[resting].T), change, gamma)
-
-
-@kernel
-def _kernel_product(points: Floats, columns: Floats, weights: Floats, gamma: float) -> Floats:
-    total, row = np.zeros(columns.shape[1]), np.empty(columns.shape[1])
-    for k in range(len(points)):
-        weight = weights[k]
-        if weight != 0:
-            radial_basis(points[k], columns, gamma, row)
-            for i in range(len(row)):
-                total[i] += weight * row[i]
-    return total
+        moved = change.nonzero()[0]
+        state[RESIDUAL, resting] -= SupportVectors(0.0, chosen[moved], change[moved], gamma).score(points[resting])
 
 
 @inner_kernel
@@ -108,7 +99,7 @@ def _review(state: Floats, playing: Bools) -> float:
 
 @kernel
 def _optimise(points: Floats, columns: Floats, state: Floats, gamma: float, tolerance: float) -> None:
-    """Step until these patients are optimal, or until half of them are out of play."""
+    """Step until these patients are well within the tolerance, or until half of them are out of play."""
     n = len(points)
     weight, residual = state[WEIGHT], state[RESIDUAL]
     cache = np.empty((min(n, CACHED_VALUES // n + 2), n))
@@ -121,17 +112,17 @@ def _optimise(points: Floats, columns: Floats, state: Floats, gamma: float, tole
     while True:
         for k in range(n):
             gain[k] = residual[k] - no_rise[k]
-        i = _largest(gain)
+        i = _largest(gain, RESIDUAL_TIE)
         top = gain[i]
         row_i = cache[_cached_row(points, columns, gamma, i, i, cache, slots, owners)]
         violations = 0
         for k in range(n):
             gap, curvature = top - residual[k] - no_fall[k], 2 - 2 * row_i[k]
-            violations += gap > tolerance
+            violations += gap > tolerance / 2
             gain[k] = gap * abs(gap) / (curvature if curvature > MIN_CURVATURE else MIN_CURVATURE)
         if violations == 0:
             return
-        j = _largest(gain)
+        j = _largest(gain, GAIN_TIE)
         row_j = cache[_cached_row(points, columns, gamma, j, i, cache, slots, owners)]
         step = (top - residual[j]) / max(2 - 2 * row_i[j], MIN_CURVATURE)
         step = min(step, min(state[HIGH, i] - weight[i], weight[j] - state[LOW, j]))
@@ -152,17 +143,18 @@ def _optimise(points: Floats, columns: Floats, state: Floats, gamma: float, tole
 
 
 @inner_kernel
-def _largest(values: Floats) -> int:
-    where, best = 0, -np.inf
+def _largest(values: Floats, tie: float) -> int:
+    """The first of those that are equal but for rounding, as a pair's residuals are after its step."""
+    where, bar = 0, -np.inf
     for k in range(len(values)):
-        if values[k] > best:
-            where, best = k, values[k]
+        if values[k] > bar:
+            where, bar = k, values[k] + tie * abs(values[k])
     return where
 
 
 @inner_kernel
 def _mark_bounds(state: Floats, k: int, no_rise: Floats, no_fall: Floats) -> None:
-    slack = AT_BOUND * (state[HIGH, k] - state[LOW, k])
+    slack = AT_BOUND * min(state[HIGH, k] - state[LOW, k], 1.0)
     no_rise[k] = no_fall[k] = 0.0
     if state[WEIGHT, k] >= state[HIGH, k] - slack:
         state[WEIGHT, k], no_rise[k] = state[HIGH, k], np.inf
