@@ -63,7 +63,7 @@ class Split(Settings):
 
 class QualityControl(Settings):
     column: Text
-    """The column of the sample sheet that marks quality-control samples."""
+    """The column of `data` that marks quality-control samples."""
     value: OneOrMore
     """Its value, or values, for them."""
 
@@ -93,6 +93,13 @@ class Ihc(Settings):
     max_intensity: Annotated[int, Field(ge=1)] = 3
     """The highest intensity grade."""
 
+    @model_validator(mode="after")
+    def _rising(self) -> Self:
+        bounds = list(self.extent_bounds)
+        if not bounds or bounds != sorted(set(bounds)) or bounds[0] < 0 or bounds[-1] >= 100:
+            raise ValueError("'extent_bounds' must rise, from 0 or more to less than 100")
+        return self
+
 
 def _outcome_kind(value: Any) -> str:
     is_class = "column" in value if isinstance(value, dict) else isinstance(value, ClassOutcome)
@@ -121,13 +128,13 @@ class Source(Settings):
     decimal: Literal[".", ","] | None = None
     """The decimal mark, where a file leaves it open."""
     missing: OneOrMore = ()
-    """More spellings of a missing value, such as `<LOD`."""
+    """More spellings of a missing value, such as `<LOD`. A 0 here applies to markers alone."""
     id: Text | None = None
     """The column of sample ids. Without it, rows are numbered."""
     subject: Text | None = None
     """The column whose equal values mark replicates of one patient. They are averaged."""
     markers: OneOrMore = ()
-    """Names or glob patterns of the markers. Required for a table."""
+    """Names or glob patterns of the markers. Required where `data` also holds clinical columns."""
     exclude: OneOrMore = ()
     """Names or glob patterns to leave out of `markers`."""
     covariates: OneOrMore = ()
@@ -145,7 +152,7 @@ class Source(Settings):
     spectra: Spectra = Field(default_factory=Spectra)
     """From raw spectra to peaks."""
     qc: QualityControl | None = None
-    """Spectra: the quality-control samples, in which each peak's coefficient of variation is reported."""
+    """Quality-control samples, which are no patients. For spectra they give each peak's coefficient of variation."""
     ihc: Ihc = Field(default_factory=Ihc)
     """From IHC readings to scores."""
 

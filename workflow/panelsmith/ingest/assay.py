@@ -25,7 +25,7 @@ class Assay:
     """`row_ids` names the sample on each row of `table`. `values` is (measurements, markers), of the samples `ids`.
 
     A sample has several measurements where it has replicates or fractions. `values` is None while the markers are
-    still columns of the table, and `layout` holds the columns that only serve the format.
+    still columns of the table. `layout` holds the columns that only serve the format, the ids first.
     """
 
     table: Table

@@ -74,6 +74,6 @@ def _merged(column: Column, merge: Mapping[str, Sequence[str]], problems: Proble
 
 def _categories(labels: list[str], known: Sequence[str]) -> Covariate:
     labels = respell(labels, known)
-    levels = tuple(sorted({*known, *labels} - {""}))
+    levels = tuple(sorted({*known, *labels} - {""}, key=lambda level: (fold(level), level)))
     index = {level: position for position, level in enumerate(levels)}
     return Covariate(np.array([index.get(label, np.nan) for label in labels], dtype=np.float64), levels)

@@ -75,7 +75,9 @@ def _text_sheet(path: Path, content: bytes, encoding: str | None) -> Sheet:
         encoding = match.encoding
     separators = [found for line in islice(_lines(path, content, encoding), 100) for found in _separators(line)]
     delimiter = statistics.mode(separators or " ")
-    height = 1 + max(content.count(b"\n"), content.count(b"\r"))
+    # Excel may append a million rows of bare separators.
+    end = len(content.rstrip(b",;\t\r\n "))
+    height = 1 + content.count(b"\n", 0, end) + content.count(b"\r", 0, end) - content.count(b"\r\n", 0, end)
     return Sheet(str(path), _text_rows(path, _lines(path, content, encoding), delimiter), height, delimiter)
 
 
@@ -151,5 +153,6 @@ def _worksheet(origin: str, book: CalamineWorkbook, name: str) -> Sheet:
 
 def _cell_text(value: object) -> str:
     if isinstance(value, float):
-        return repr(value).removesuffix(".0")
+        # The tab tells a true number from a number typed as text, whose point may separate thousands.
+        return repr(value).removesuffix(".0") if value.is_integer() else f"{value!r}\t"
     return value.isoformat() if isinstance(value, datetime.date) else str(value)

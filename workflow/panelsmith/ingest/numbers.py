@@ -18,7 +18,7 @@ _OTHER = {".": ",", ",": "."}
 _SIGNS = str.maketrans("−–’", "--'")
 _PLAIN = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<gap>[., '])\d{3}((?P=gap)\d{3})*((?!(?P=gap))[.,]\d+)?")
-_OPEN = {mark: re.compile(rf"\s*[+−-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}\s*%?\s*") for mark in _OTHER}
+_OPEN = {mark: re.compile(rf"\s*[+−-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}(?!\t)\s*%?\s*") for mark in _OTHER}
 # A number in which the mark cannot separate thousands.
 _DECIMAL = {
     mark: re.compile(
@@ -129,11 +129,9 @@ def _convert(cells: list[str], text: str, blanks: frozenset[str]) -> Floats:
 
 def _role(mark: str, table: Table, notation: Notation, shown: set[str]) -> str:
     """What the mark is in a cell such as 1.234: 'decimal', 'thousands' or 'open'. `shown` are decimal marks nearby."""
-    if mark == "." and not table.delimiter:
-        return "decimal"
     if notation.decimal:
         return "decimal" if mark == notation.decimal else "thousands"
-    if shown == {mark} or (mark == "." and table.delimiter == "," and not shown):
+    if shown == {mark} or (mark == "." and table.delimiter in {",", ""} and not shown):
         return "decimal"
     decimals, thousands = set(shown), False
     for _, cells in _blocks(table, np.arange(len(table.names))):

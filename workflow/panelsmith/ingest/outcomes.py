@@ -91,11 +91,10 @@ def _events(column: Column, outcome: SurvivalOutcome, training: bool, problems: 
     rest = set(column.meanings).difference(codes, [""])
     usual = {label: _USUAL[label] for label in rest if label in _USUAL}
     if outcome.event_value:
-        # A lone other value is censoring, unless it is a word for the event too.
-        if len(rest) == 1 and not outcome.censored_value and (rest <= _FLAGS or POSITIVE not in usual.values()):
+        # A lone other value is censoring, unless it looks like another word for the event. In a 1/2 coding, 1 does not.
+        coded = rest <= _FLAGS and not any(meaning(label) in _EVENT_WORDS for label in outcome.event_value)
+        if len(rest) == 1 and not outcome.censored_value and (coded or POSITIVE not in usual.values()):
             codes |= dict.fromkeys(rest, NEGATIVE)
-    elif outcome.censored_value and len(rest) == 1:
-        codes |= dict.fromkeys(rest, POSITIVE)
     elif not (_REVERSED_HEADER.search(column.name) and rest & _FLAGS):
         codes |= usual
     status = _status(column, codes)

@@ -141,7 +141,7 @@ def find_patients(assay: Assay, clinical: Table | None, source: Source, problems
     samples = Patients(ids, of_sample, (link,), notation_of(source).clinical(), problems, set_aside, {})
     if clinical is None:
         return _by_subject(samples, source.subject)
-    key = source.id or ""
+    key = source.id or (assay.table.names[assay.layout[0]] if assay.layout else "")
     if clinical.find(key) is not None:
         return _by_subject(_join(samples, clinical, key, unique=not source.subject), source.subject)
     if source.subject and samples.has(source.subject) and clinical.find(source.subject) is not None:

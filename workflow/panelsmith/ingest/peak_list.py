@@ -75,8 +75,10 @@ def read_peak_list(source: Source, problems: Problems) -> Assay:
 def _columns(table: Table, source: Source) -> list[int]:
     headers = [_SAMPLE + _SPECTRUM, _PEAK, _INTENSITY, _MASS]
     columns = [table.find_header(spellings) for spellings in headers]
-    if source.id:
-        columns[0] = id_column(table, source.id)
+    named = table.find_header([source.id]) if source.id else None
+    # `id` may name the clinical table's column alone; the join then shows whether the vendor's tags are those ids.
+    if source.id and (named is not None or not source.samples):
+        columns[0] = id_column(table, source.id) if named is None else named
     if absent := [spellings[0] for spellings, column in zip(headers, columns, strict=True) if column is None]:
         raise InputError(*(table.lacks(name, "format: peak-list") for name in absent))
     return [column for column in columns if column is not None]

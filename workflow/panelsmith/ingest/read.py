@@ -17,7 +17,7 @@ from panelsmith.ingest.outcomes import NO_OUTCOME, Outcomes, read_outcomes, requ
 from panelsmith.ingest.patients import NOT_JOINED, QUALITY_CONTROL, Patients, find_patients
 from panelsmith.ingest.problems import Problems, counted
 from panelsmith.ingest.reading import PeakMatrix, Reading
-from panelsmith.ingest.replicates import all_zero, group_means
+from panelsmith.ingest.replicates import all_zero, count_copies, group_means
 from panelsmith.ingest.spelling import meaning, respell
 from panelsmith.messages import InputError, Note, listing
 
@@ -94,7 +94,7 @@ def _profiles(assay: Assay, patients: Patients, source: Source, known: Schema | 
     owners = np.array([patients.of_sample.get(sample, -1) for sample in assay.ids], dtype=np.int64)
     failed, doubtful = all_zero(markers.values, owners)
     values = group_means(markers.values, np.where(failed, -1, owners), len(patients.ids))
-    measured = ~np.isnan(values).all(axis=1) if markers.assayed else np.ones(len(values), dtype=bool)
+    measured = np.asarray(~np.isnan(values).all(axis=1)) | (not markers.assayed)
     names = [*markers.assayed, *markers.clinical]
     if markers.clinical:
         extra = [patients.column(name).numbers(patients.problems) for name in markers.clinical.values()]
@@ -109,6 +109,9 @@ def _profiles(assay: Assay, patients: Patients, source: Source, known: Schema | 
     if doubtful.any():
         text = f"Kept {counted(int(doubtful.sum()), 'sample')} with 0 for every marker. Check that the assay worked."
         notes.append(Note(text, "warning"))
+    if copies := count_copies(values):
+        text = f"The markers of {counted(copies, 'patient')} repeat another's exactly, which flatters every validation."
+        notes.append(Note(f"{text} Delete the copies, or set `subject`.", "warning"))
     return _Profiles(tuple(sorted(names)), values, measured, Findings(tables, tuple(notes)))
 
 
@@ -147,6 +150,7 @@ def _assemble(
         None if batch is None else batch[rows],
     )
     notes = _counts("Scored but not evaluated", unlabelled) if known else []
+    notes += [note for link in patients.links for note in link.table.notes]
     parts = [Findings(assay.tables, assay.notes), profiles.findings, _exclusions(patients, reasons)]
     findings = merge([*parts, Findings(notes=(*notes, *split_notes))])
     return Reading(cohort, None if training is None else training[rows], findings.notes, findings.tables)

@@ -1,4 +1,7 @@
-"""Averages of replicates."""
+"""Replicates: their averages, the blank ones, and those that nobody declared."""
+
+import hashlib
+from collections import Counter
 
 import numpy as np
 
@@ -6,7 +9,8 @@ from panelsmith.arrays import Bools, Floats, Ints
 
 # Sparse peaks and IHC scores can all be 0 by right. This many cannot, nor can a replicate of a sample that shows ten.
 _NEVER_ALL_ZERO = 100
-SELDOM_ALL_ZERO = 10
+_SELDOM_ALL_ZERO = 10
+_VARIED = 6
 
 
 def group_means(values: Floats, groups: Ints, count: int) -> Floats:
@@ -39,6 +43,12 @@ def all_zero(values: Floats, groups: Ints) -> tuple[Bools, Bools]:
     signals = np.count_nonzero(~np.isnan(values), axis=1) - zeros
     richest = np.zeros(groups.max() + 2, dtype=np.int64)
     np.maximum.at(richest, groups, signals)
-    flat = (groups >= 0) & (signals == 0) & (zeros >= SELDOM_ALL_ZERO)
-    failed = flat & ((zeros >= _NEVER_ALL_ZERO) | (richest[groups] >= SELDOM_ALL_ZERO))
+    flat = (groups >= 0) & (signals == 0) & (zeros >= _SELDOM_ALL_ZERO)
+    failed = flat & ((zeros >= _NEVER_ALL_ZERO) | (richest[groups] >= _SELDOM_ALL_ZERO))
     return failed, flat & ~failed
+
+
+def count_copies(values: Floats) -> int:
+    """How many rows repeat an earlier one that is too varied for that to be chance."""
+    counts = Counter(hashlib.blake2b(row.tobytes()).digest() for row in values if len(np.unique(row)) >= _VARIED)
+    return counts.total() - len(counts)

@@ -37,8 +37,9 @@ def _plain(label: str) -> str:
 
 @lru_cache(maxsize=4096)
 def meaning(label: str) -> str:
-    """Equal for labels that differ only in case, in spaces, or as 1 differs from 1.0."""
-    folded = _plain(fold(label))
+    """Equal for labels that differ only in case, spaces or a final stop, or as 1 differs from 1.0."""
+    folded = fold(unicodedata.normalize("NFKC", label))
+    folded = _plain(folded.rstrip(".") or folded)
     return _YAML_WORDS.get(folded, folded)
 
 

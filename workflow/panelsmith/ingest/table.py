@@ -14,15 +14,16 @@ from panelsmith.ingest.files import Row, Sheet, read_sheets
 from panelsmith.ingest.limits import check_limit
 from panelsmith.ingest.problems import Problems, counted, quote
 from panelsmith.ingest.spelling import fold, letters, tidy
-from panelsmith.messages import InputError, listing, suggest
+from panelsmith.messages import InputError, Note, listing, suggest
 
-Cells = np.ndarray[Any, np.dtypes.StringDType]
+Cells = np.ndarray[Any, Any]
 _HEADER_WITHIN = 100
+_SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average", "median"}
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """`cells` is (rows, columns), and `row_numbers` are the file's own. A column without a header is named ''."""
+    """`cells` is (rows, columns) of text, and `row_numbers` are the file's own. A column without a header is named ''."""
 
     origin: str
     names: tuple[str, ...]
@@ -30,6 +31,7 @@ class Table:
     row_numbers: Ints
     delimiter: str
     transposed: bool = False
+    notes: tuple[Note, ...] = ()
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -98,7 +100,7 @@ def read_table(
     refusal asks for.
     """
     wanted = {letters(name) or name for name in expected}
-    tops = ((each, list(islice(each.rows, _HEADER_WITHIN))) for each in read_sheets(path, sheet, encoding))
+    tops = ((each, _top(each)) for each in read_sheets(path, sheet, encoding))
     starts = [_start(each, rows, wanted, transposed) for each, rows in tops if rows]
     starts = [start for start in starts if len(start.rows) > 1]
     if not starts:
@@ -108,8 +110,18 @@ def read_table(
     if len(best) > 1:
         names = listing(quote(start.sheet.name) for start in best)
         raise InputError(f"{path}: the table could be on any of the worksheets {names}. Name one with `{sheet_key}`.")
-    table = _body(best[0])
+    table = _without_summaries(_body(best[0]), path.name)
     return _turn(table, wanted) if transposed else table
+
+
+def _top(sheet: Sheet) -> list[Row]:
+    """The rows among which the header is sought. Of very wide ones a few suffice, and more would fill the memory."""
+    rows: list[Row] = []
+    for row in islice(sheet.rows, _HEADER_WITHIN):
+        rows.append(row)
+        if sum(len(each.cells) > 10_000 for each in rows) > 5:
+            break
+    return rows
 
 
 def _filled(row: Row) -> int:
@@ -169,6 +181,17 @@ def _body(start: _Start) -> Table:
         problems.add(f"{sheet.origin}: holds no rows below its header. Check that the file is complete.")
     problems.refuse()
     return Table(sheet.origin, tuple(names[:width]), cells[: len(numbers)], np.array(numbers), sheet.delimiter)
+
+
+def _without_summaries(table: Table, file: str) -> Table:
+    """A spreadsheet's last rows may hold totals or means, which are no patients."""
+    end = len(table)
+    while end > 1 and letters(next(filter(str.strip, table.cells[end - 1, :3].tolist()), "")) in _SUMMARIES:
+        end -= 1
+    if end == len(table):
+        return table
+    note = Note(f"Passed over {counted(len(table) - end, 'row')} of totals or means at the end of {file}.")
+    return replace(table, cells=table.cells[:end], row_numbers=table.row_numbers[:end], notes=(note,))
 
 
 def _turn(table: Table, wanted: set[str]) -> Table:
