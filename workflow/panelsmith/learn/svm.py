@@ -22,6 +22,7 @@ RESIDUAL_TIE, GAIN_TIE = 1e-12, 1e-8
 AT_BOUND = 1e-11
 CACHED_VALUES = 2**25  # 256 MB of kernel rows
 STEPS_BETWEEN_REVIEWS = 500
+BLOCK = 64
 # The rows of the solver's state, which has a column for each distinct patient.
 WEIGHT, RESIDUAL, LOW, HIGH = range(4)
 
@@ -99,7 +100,7 @@ def _review(state: Floats, playing: Bools) -> float:
 
 @kernel
 def _optimise(points: Floats, columns: Floats, state: Floats, gamma: float, tolerance: float) -> None:
-    """Step until these patients are well within the tolerance, or until half of them are out of play."""
+    """Step until these patients are well within the tolerance, or until a third of them are out of play."""
     n = len(points)
     weight, residual = state[WEIGHT], state[RESIDUAL]
     cache = np.empty((min(n, CACHED_VALUES // n + 2), n))
@@ -138,7 +139,7 @@ def _optimise(points: Floats, columns: Floats, state: Floats, gamma: float, tole
             left = 0
             for k in range(n):
                 left += playing[k]
-            if 2 * left < n:
+            if 3 * left < 2 * n:
                 return
 
 
@@ -146,9 +147,14 @@ def _optimise(points: Floats, columns: Floats, state: Floats, gamma: float, tole
 def _largest(values: Floats, tie: float) -> int:
     """The first of those that are equal but for rounding, as a pair's residuals are after its step."""
     where, bar = 0, -np.inf
-    for k in range(len(values)):
-        if values[k] > bar:
-            where, bar = k, values[k] + tie * abs(values[k])
+    for start in range(0, len(values), BLOCK):
+        # Counting vectorises and a search does not, so a block is searched only when it holds a larger value.
+        block, larger = values[start : start + BLOCK], 0
+        for k in range(len(block)):
+            larger += block[k] > bar
+        for k in range(len(block) if larger else 0):
+            if block[k] > bar:
+                where, bar = start + k, block[k] + tie * abs(block[k])
     return where
 
 
