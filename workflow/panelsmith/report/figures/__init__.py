@@ -1,0 +1,1 @@
+"""The report's figures, each drawn from the study's tables alone."""
