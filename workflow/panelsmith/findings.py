@@ -1,7 +1,10 @@
 """Tables and notes, as each stage hands them to the report."""
 
+import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -14,6 +17,11 @@ class Findings:
 
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     notes: tuple[Note, ...] = ()
+
+    def of_cohort(self, name: str) -> "Findings":
+        """With a first column `cohort` in each table."""
+        tables = {key: table.assign(cohort=name)[["cohort", *table.columns]] for key, table in self.tables.items()}
+        return Findings(tables, self.notes)
 
 
 def merge(parts: Iterable[Findings]) -> Findings:
@@ -34,3 +42,30 @@ def _stack(frames: list[pd.DataFrame]) -> pd.DataFrame:
     filled = [frame.dropna(axis="columns", how="all") for frame in frames]
     columns = list(dict.fromkeys(column for frame in frames for column in frame.columns))
     return pd.concat(filled, ignore_index=True).reindex(columns=columns)
+
+
+def write_table(path: Path, table: pd.DataFrame) -> None:
+    table.to_csv(path, sep="\t", index=False, lineterminator="\n")
+
+
+def save_findings(path: Path, findings: Findings) -> None:
+    """As JSON, which keeps text as text and every digit of a number."""
+    tables = {
+        name: {column: [str(values.dtype), values.tolist()] for column, values in table.items()}
+        for name, table in findings.tables.items()
+    }
+    content = {"tables": tables, "notes": [vars(note) for note in findings.notes]}
+    path.write_text(json.dumps(content, default=_plain), encoding="utf-8")
+
+
+def load_findings(path: Path) -> Findings:
+    content = json.loads(path.read_bytes())
+    tables = {
+        name: pd.DataFrame({column: pd.Series(values, dtype=dtype) for column, (dtype, values) in columns.items()})
+        for name, columns in content["tables"].items()
+    }
+    return Findings(tables, tuple(Note(**note) for note in content["notes"]))
+
+
+def _plain(value: Any) -> Any:
+    return None if value is pd.NA else value.item()

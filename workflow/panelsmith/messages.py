@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Literal, TypeVar
@@ -17,6 +18,15 @@ class InputError(ValueError):
     def __init__(self, *problems: str) -> None:
         super().__init__("\n".join(problems))
         self.problems = problems
+
+
+@contextmanager
+def naming(place: object) -> Iterator[None]:
+    """Start each problem that the block raises with `place`."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(*(f"{place}: {problem}" for problem in error.problems)) from None
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from panelsmith.arrays import Bools, Floats, Ints
 
 NO_CALL = -1
@@ -33,3 +35,8 @@ class HeldOut:
     probability: Floats
     call: Ints
     panels: tuple[tuple[str, ...], ...]
+
+    @classmethod
+    def blank(cls, test: Bools, panels: tuple[tuple[str, ...], ...]) -> "HeldOut":
+        """To be filled in where `test` is True."""
+        return cls(test, np.full(test.shape, np.nan), np.full(test.shape, np.nan), np.full(test.shape, NO_CALL), panels)

@@ -10,18 +10,24 @@ from panelsmith.config.base import File, Name, Settings, Share
 from panelsmith.config.source import ClassOutcome, Source, SurvivalOutcome
 from panelsmith.messages import listing, suggest
 
-RESERVED_COHORTS = ("training", "nested", "validation", "pooled")
+RESERVED_COHORTS = ("training", "nested", "validation", "pooled", "leave-one-batch-out")
 READY_CLASSIFIERS = {"random_forest": "sklearn.ensemble.RandomForestClassifier"}
 # What describes one file, or the study's own patients, does not pass to a new cohort.
 _NOT_INHERITED = {"data", "samples", "sheet", "samples_sheet", "encoding", "decimal", "split"}
+
+
+def merge_outcomes(inherited: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    """`own` keys win. Follow-up given another way, or events coded another way, replace the inherited ones whole."""
+    together = ({"time", "start", "end"}, {"event_value", "censored_value", "competing"})
+    replaced = {key for keys in together if keys & set(own) for key in keys}
+    return {key: value for key, value in inherited.items() if key not in replaced} | own
 
 
 def _cohort_source(study: dict[str, Any], cohort: Any) -> dict[str, Any]:
     own = cohort if isinstance(cohort, dict) else {"data": cohort}
     merged = {key: study[key] for key in Source.model_fields if key in study and key not in _NOT_INHERITED} | own
     if isinstance(own.get("outcome"), dict) and isinstance(study.get("outcome"), dict):
-        replaced = {"time", "start", "end"} if {"time", "start", "end"} & set(own["outcome"]) else set()
-        merged["outcome"] = {k: v for k, v in study["outcome"].items() if k not in replaced} | own["outcome"]
+        merged["outcome"] = merge_outcomes(study["outcome"], own["outcome"])
     return merged
 
 

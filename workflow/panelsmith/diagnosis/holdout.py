@@ -8,12 +8,13 @@ import numpy as np
 
 from panelsmith.arrays import Bools
 from panelsmith.cohort import Cohort
-from panelsmith.config.methods import Classifier
+from panelsmith.config.methods import PANELS, Classifier
 from panelsmith.config.study import DiagnosisStudy
-from panelsmith.diagnosis.frozen import classifier_on, fit_compact
+from panelsmith.diagnosis.frozen import classifier_on, find_panel, fit_compact
 from panelsmith.learn.model import Model, Panel
 from panelsmith.messages import progress
 from panelsmith.metrics.discrimination import auc
+from panelsmith.sampling import fold_splits, generator
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,14 @@ def compare(
                     result = seen[key] = _test(fit(training, tuple(sorted(key))), test)
                 results.setdefault((protocol, name), []).append(result)
     return [_summary(*key, spec.name, train_fraction, each) for key, each in results.items()]
+
+
+def cross_validate(cohort: Cohort, study: DiagnosisStudy) -> list[HoldoutRow]:
+    """The paper's own check: the whole method in each fold, so that every patient is tested once."""
+    splits = fold_splits(cohort.status, study.folds, generator(study.seed, "cross-validation"))
+    panels = {name: [find_panel(name, cohort.take(split), study) for split in splits] for name in PANELS}
+    fraction = 1 - 1 / study.folds
+    return [row for spec in study.classifiers for row in compare(spec, cohort, splits, fraction, panels, {}, study)]
 
 
 def _test(model: Model, test: Cohort) -> _Result:

@@ -12,7 +12,9 @@ from panelsmith.learn.compact import Compact, fit_clinical_cox, fit_compact_cox
 from panelsmith.learn.model import Combined, Model, Panel, Predictor
 from panelsmith.learn.preprocess import fit_preprocessor
 from panelsmith.learn.svm import fit_svm
+from panelsmith.messages import InputError
 from panelsmith.prognosis.elimination import Step, best_step, eliminate
+from panelsmith.prognosis.limits import search_problem
 from panelsmith.sampling import generator
 
 # However rare a class is, a subsample for the search keeps this many of it where there are so many.
@@ -21,18 +23,24 @@ FEWEST_IN_SUBSAMPLE = 5
 
 @dataclass(frozen=True, eq=False)
 class Search:
-    """An elimination path, how many patients it ran on, and the SVM of its best subset on all labelled patients."""
+    """An elimination path, and on how many of the `labelled` patients it ran."""
 
+    model: str
     steps: tuple[Step, ...]
-    patients: int
-    model: Model
+    searched: int
+    labelled: int
 
 
-def search_svm(name: str, cohort: Cohort, study: PrognosisStudy, label: str = "") -> Search:
-    """`svm1` counts every error once, and `svm2` weights a missed high-risk patient more."""
+def search_svm(name: str, cohort: Cohort, study: PrognosisStudy, label: str = "") -> tuple[Search, Model]:
+    """The search, and the SVM of its best subset on all labelled patients.
+
+    `svm1` counts every error once, and `svm2` weights a missed high-risk patient more.
+    """
     settings, labels = study.elimination, cohort.labels(study.horizon)
     labelled, high_risk = cohort.features.take(labels != UNKNOWN), labels[labels != UNKNOWN] > 0
     names = cohort.features.usable(labelled.schema.names, study.max_missing)
+    if problem := search_problem(len(names)):
+        raise InputError(problem)
     candidates = fit_preprocessor(labelled, names)
     sample = _subsample(high_risk, settings.max_patients, study.seed)
     cost = settings.false_negative_cost if name == "svm2" else 1
@@ -41,7 +49,7 @@ def search_svm(name: str, cohort: Cohort, study: PrognosisStudy, label: str = ""
     best = best_step(steps)
     preprocessor = fit_preprocessor(labelled, best.kept)
     rule = fit_svm(preprocessor.transform(labelled), high_risk, c=2.0**best.log2_c, gamma=2.0**-best.log2_sigma)
-    return Search(steps, int(sample.sum()), Model(preprocessor, rule))
+    return Search(name, steps, int(sample.sum()), len(sample)), Model(preprocessor, rule)
 
 
 def fit_compact(cohort: Cohort, study: PrognosisStudy) -> Compact:
@@ -74,7 +82,7 @@ def _fit_single(name: str, cohort: Cohort, study: PrognosisStudy) -> Model:
     if name == "clinical":
         covariates = cohort.features.usable(cohort.features.schema.covariates, study.max_missing)
         return fit_clinical_cox(cohort, covariates, horizon=study.survival.horizon)
-    return search_svm(name, cohort, study).model
+    return search_svm(name, cohort, study)[1]
 
 
 def _subsample(high_risk: Bools, most: int, seed: int) -> Bools:

@@ -1,0 +1,13 @@
+"""Learn each feature's cutoff on the training patients."""
+
+from panelsmith.pipeline.job import Job
+from panelsmith.pipeline.workfiles import load_cohort
+from panelsmith.prognosis.cutoffs import Cutoff, learn_cutoffs
+from panelsmith.storage import save
+
+
+def main(job: Job) -> None:
+    study, cohort = job.prognosis, load_cohort(job.input("training"))
+    horizon, max_missing = study.survival.horizon, study.max_missing
+    cutoffs = learn_cutoffs(cohort, study.cutoffs, horizon=horizon, max_missing=max_missing, seed=study.seed)
+    save(job.output["cutoffs"], list[Cutoff], list(cutoffs))

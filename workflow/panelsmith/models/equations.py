@@ -1,0 +1,53 @@
+"""The frozen models, written out as tables."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from panelsmith.findings import Findings
+from panelsmith.learn.model import Model, Predictor
+from panelsmith.learn.rules import Linear
+from panelsmith.models.frozen import FrozenModels
+
+INTERCEPT = "(intercept)"
+Term = tuple[str, float, str]
+
+
+def model_tables(frozen: FrozenModels) -> Findings:
+    """`equations`: model, marker, coefficient, scale. Each model's score, on the marker's `own units`, on its
+    `percentile` or on an `indicator`. A model that is not linear lists its markers with no coefficient.
+    `percentiles`: model, marker, value, percentile. The knots of each percentile scale.
+    `panels` gains the rows of each prognosis model, and of the compact panel's own fit.
+    """
+    equations = pd.DataFrame(
+        [(name, *term) for name, model in frozen.models.items() for term in _terms(model)],
+        columns=["model", "marker", "coefficient", "scale"],
+    )
+    knots = [
+        (name, marker, value, percentile)
+        for name, model in frozen.models.items()
+        if isinstance(model, Model)
+        for marker, scale in model.preprocessor.knots.items()
+        for value, percentile in zip(scale.values, scale.percentiles, strict=True)
+    ]
+    panels = equations.rename(columns={"model": "panel"})
+    if frozen.analysis == "diagnosis":
+        panels = panels[panels["panel"] == "compact-logistic"].assign(panel="compact")
+    percentiles = pd.DataFrame(knots, columns=["model", "marker", "value", "percentile"])
+    return Findings({"equations": equations, "percentiles": percentiles, "panels": panels})
+
+
+def _terms(model: Predictor) -> Iterator[Term]:
+    if not isinstance(model, Model) or not isinstance(model.rule, Linear):
+        yield from ((name, np.nan, "") for name in model.names)
+        return
+    preprocessor = model.preprocessor
+    slopes = model.rule.coefficients / preprocessor.scale
+    yield INTERCEPT, model.rule.intercept - float(slopes @ preprocessor.centre), ""
+    for term, group, slope in zip(preprocessor.terms, preprocessor.groups, slopes, strict=True):
+        name = model.names[group]
+        scale = (
+            "indicator" if name in preprocessor.levels else "percentile" if name in preprocessor.knots else "own units"
+        )
+        yield term, float(slope), scale

@@ -1,0 +1,80 @@
+"""What model.json holds: all that is needed to score one patient, and where it came from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import TypeAdapter, ValidationError
+
+from panelsmith import __version__
+from panelsmith.cohort import Cohort, Schema
+from panelsmith.ingest.spectra.reference import Reference
+from panelsmith.learn.model import Predictor
+from panelsmith.messages import InputError
+from panelsmith.models.distributions import Distributions, summarise
+from panelsmith.models.file import read_content, write_content
+from panelsmith.models.patients import Fingerprints, fingerprint
+
+FITTING_PACKAGES = ("numpy", "numba", "scipy", "pandas")
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """`positives` counts the cases, or the events."""
+
+    patients: int
+    positives: int
+    schema: Schema
+    distributions: Distributions
+    fingerprints: tuple[Fingerprints, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class FrozenModels:
+    """The first of `models` is the headline. `settings` are config keys, and `data` the SHA-256 of each input."""
+
+    analysis: Literal["diagnosis", "prognosis"]
+    versions: Mapping[str, str]
+    settings: Mapping[str, Any]
+    data: Mapping[str, str]
+    models: Mapping[str, Predictor]
+    spectra: Reference | None
+    training: Training
+
+    @property
+    def needed(self) -> tuple[str, ...]:
+        """The features that any of the models uses."""
+        return _features_of(self.models)
+
+
+def freeze(
+    models: Mapping[str, Predictor],
+    training: Cohort,
+    settings: Mapping[str, Any],
+    data: Mapping[str, str],
+    spectra: Reference | None = None,
+) -> FrozenModels:
+    versions = {"panelsmith": __version__} | {name: version(name) for name in FITTING_PACKAGES}
+    fingerprints = fingerprint(training, _features_of(models), with_id=bool(settings["id"] or settings["subject"]))
+    features, positives = training.features, int(training.case.sum())
+    summary = Training(len(training), positives, features.schema, summarise(features), fingerprints)
+    return FrozenModels(settings["analysis"], versions, settings, data, models, spectra, summary)
+
+
+def write_models(path: Path, frozen: FrozenModels) -> None:
+    write_content(path, TypeAdapter(FrozenModels).dump_python(frozen, mode="json"))
+
+
+def read_models(path: Path) -> FrozenModels:
+    try:
+        return TypeAdapter(FrozenModels).validate_python(read_content(path))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"]))
+        raise InputError(f"{path}: the model file is damaged at '{place}': {fault['msg']}.") from None
+
+
+def _features_of(models: Mapping[str, Predictor]) -> tuple[str, ...]:
+    return tuple(sorted({name for model in models.values() for name in model.names}))

@@ -1,0 +1,121 @@
+"""Everything that can be known to be wrong with a study before its long jobs start, found together."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from panelsmith.cohort import Cohort, Schema
+from panelsmith.config.source import Source
+from panelsmith.config.study import AnyStudy, DiagnosisStudy, PrognosisStudy
+from panelsmith.ingest.read import read_cohort
+from panelsmith.messages import InputError, Note, naming, suggest
+from panelsmith.models.matching import match_cohort
+from panelsmith.pipeline.costs import Size
+from panelsmith.pipeline.reading import read_new_cohort
+from panelsmith.pipeline.splits import FEWEST_IN_TRAINING, class_sizes, fraction_problem, training_mask
+from panelsmith.prognosis.limits import search_problem
+
+# Peaks are not known until the spectra are processed. Estimates of time and memory assume so many.
+ASSUMED_PEAKS = 300
+
+
+@dataclass(frozen=True, eq=False)
+class Checked:
+    """`training` is None for a study that is given its models. Spectra have no markers yet."""
+
+    training: Cohort | None
+    validation: int
+    cohorts: dict[str, int]
+    notes: tuple[Note, ...]
+    size: Size
+
+
+def check_study(study: AnyStudy) -> Checked:
+    problems: list[str] = []
+    notes: tuple[Note, ...] = ()
+    needed: tuple[str, ...] = ()
+    training, validation, known, has_spectra = None, 0, Schema(()), study.format == "spectra"
+    with _collecting(problems):
+        if study.model:
+            from panelsmith.models.frozen import read_models
+
+            frozen = read_models(study.model)
+            known, needed, has_spectra = frozen.training.schema, frozen.needed, frozen.spectra is not None
+        else:
+            reading = read_cohort(study)
+            training = reading.cohort.take(training_mask(reading.cohort, reading.training, study))
+            known, validation, notes = training.features.schema, len(reading.cohort) - len(training), reading.notes
+            problems += (f"{study.data}: {problem}" for problem in _cohort_problems(training, study))
+    if isinstance(study, DiagnosisStudy):
+        _check_classifiers(study, problems)
+    cohorts = {}
+    for name, source in study.cohorts.items():
+        with _collecting(problems):
+            if source.format == "spectra" and not has_spectra:
+                raise InputError(f"Cohort '{name}' is raw spectra, but the models were not fitted to raw spectra.")
+            cohorts[name] = _check_new_cohort(source, study, known, needed)
+    if problems:
+        raise InputError(*dict.fromkeys(problems))
+    features = len(known.names) + ASSUMED_PEAKS * (not known.markers)
+    size = Size(len(training) if training else 0, features, validation + sum(cohorts.values()))
+    return Checked(training, validation, cohorts, notes, size)
+
+
+@contextmanager
+def _collecting(problems: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        problems += error.problems
+
+
+def _check_classifiers(study: DiagnosisStudy, problems: list[str]) -> None:
+    for spec in study.classifiers:
+        if spec.estimator:
+            from panelsmith.learn.classifiers import make_classifier
+
+            with _collecting(problems):
+                make_classifier(spec, class_weights=study.selection.class_weights, seed=study.seed)
+
+
+def _check_new_cohort(source: Source, study: AnyStudy, known: Schema, needed: tuple[str, ...]) -> int:
+    """Its columns can be judged only against markers that are known already."""
+    if not known.markers and source.format != "spectra":
+        if source.data and not source.data.is_file():
+            raise InputError(f"{source.data}: there is no such file. Check the path.")
+        return 0
+    cohort = read_new_cohort(source, study, known).cohort
+    if source.format != "spectra":
+        with naming(source.data):
+            match_cohort(cohort, known, needed)
+    return len(cohort)
+
+
+def _cohort_problems(training: Cohort, study: AnyStudy) -> Iterator[str]:
+    labels, features = training.labels(study.horizon), training.features
+    names = features.schema.names
+    usable = features.usable(names, study.max_missing)
+    if features.schema.markers and not set(usable) & set(features.schema.markers):
+        yield f"every marker is missing in over {study.max_missing:.0%} of the training patients. Raise 'max_missing'."
+    if isinstance(study, PrognosisStudy):
+        if (longest := training.follow_up.max(initial=0)) < study.survival.horizon:
+            yield (
+                f"nobody in training was followed to the horizon of {study.survival.horizon:g}; the longest follow-up "
+                f"is {longest:.1f}. Set outcome.horizon well below that, in the unit of the times."
+            )
+            return
+        if study.searches and (problem := search_problem(len(usable))):
+            yield problem
+        for name in study.cutoffs.fixed:
+            if features.schema.markers and name.casefold() not in map(str.casefold, names):
+                yield f"cutoffs.fixed names '{name}', which is no marker or covariate.{suggest(name, names)}"
+    else:
+        yield from filter(None, (fraction_problem(share, labels) for share in study.holdout.train_fractions))
+    sizes = class_sizes(labels)
+    if min(sizes) < study.folds or min(size - -(-size // study.folds) for size in sizes) < FEWEST_IN_TRAINING:
+        classes = "{} high-risk and {} low-risk patients" if study.horizon else "{} cases and {} controls"
+        remedy = "Move outcome.horizon, add" if study.horizon else "Add"
+        yield (
+            f"training has {classes.format(*sizes)}, too few for {study.folds}-fold cross-validation. "
+            f"{remedy} patients, or lower 'folds'."
+        )

@@ -1,0 +1,70 @@
+"""The cohorts on which a study's frozen models are judged, as the summary jobs gather them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from panelsmith.cohort import Cohort
+from panelsmith.config.study import AnyStudy
+from panelsmith.findings import Findings, merge
+from panelsmith.messages import Note, listing
+from panelsmith.metrics.batch import batch_checks
+from panelsmith.metrics.characteristics import characteristics
+from panelsmith.metrics.evaluation import evaluate_cohort, evaluate_nested
+from panelsmith.models.frozen import read_models
+from panelsmith.models.scoring import predict
+from panelsmith.pipeline.job import Job
+from panelsmith.pipeline.workfiles import load_cohort, load_held_out, load_mask
+from panelsmith.predictions import HeldOut, Prediction
+
+BY_BATCH = "leave-one-batch-out"
+
+
+@dataclass(frozen=True, eq=False)
+class Judged:
+    """`predictions` and `held_out` go by cohort and then by model. The held-out ones are of the training cohort."""
+
+    cohorts: Mapping[str, Cohort]
+    predictions: Mapping[str, Mapping[str, Prediction]]
+    held_out: Mapping[str, Mapping[str, HeldOut]]
+
+
+def gather(job: Job) -> Judged:
+    cohorts = {}
+    if job.inputs["cohort"]:
+        whole, training = load_cohort(job.input("cohort")), load_mask(job.input("is_training"))
+        cohorts["training"] = whole.take(training)
+        if not training.all():
+            cohorts |= {"validation": whole.take(~training), "pooled": whole}
+    cohorts |= {path.parent.name: new for path in job.inputs["new"] if len(new := load_cohort(path))}
+    frozen = read_models(job.input("model"))
+    held_out = {
+        BY_BATCH if path.parent.name == "batch" else "nested": load_held_out(path) for path in job.inputs["nested"]
+    }
+    return Judged(cohorts, {name: predict(frozen, cohort) for name, cohort in cohorts.items()}, held_out)
+
+
+def evaluate(judged: Judged, study: AnyStudy) -> Findings:
+    return merge(_evaluations(judged, study))
+
+
+def _evaluations(judged: Judged, study: AnyStudy) -> Iterator[Findings]:
+    horizon, evidence, seed = study.horizon, study.evidence, study.seed
+    if judged.cohorts:
+        yield characteristics(judged.cohorts, horizon)
+    if training := judged.cohorts.get("training"):
+        names = training.features.schema.names
+        if left_out := sorted(set(names) - set(training.features.usable(names, study.max_missing))):
+            share = f"{study.max_missing:.0%}"
+            yield Findings(
+                notes=(Note(f"Left out, as over {share} of training patients lack them: {listing(left_out)}."),)
+            )
+        if training.batch is not None:
+            yield batch_checks(training, horizon)
+        for name, held_out in judged.held_out.items():
+            if any(each.test.any() for each in held_out.values()):
+                yield evaluate_nested(name, training, held_out, horizon=horizon, evidence=evidence, seed=seed)
+            else:
+                text = "No batch can be left out and tested, as the other batches would lack one of the classes."
+                yield Findings(notes=(Note(text, "warning"),))
+    for name, cohort in judged.cohorts.items():
+        yield evaluate_cohort(name, cohort, judged.predictions[name], horizon=horizon, evidence=evidence, seed=seed)

@@ -1,0 +1,41 @@
+"""A config, completed from the model files that it names."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from panelsmith.config.loading import parse_config
+from panelsmith.config.study import Config, merge_outcomes
+from panelsmith.messages import InputError
+from panelsmith.models.file import read_content
+
+# How the training data was read is the default for the data that a model file is given.
+INHERITED = ("format", "missing", "id", "subject", "covariates", "categorical", "levels", "outcome", "ihc")
+# These belong to the fitted model, and cannot be set again.
+FIXED = ("analysis", "spectra", "freeze")
+
+
+def load_config(raw: Mapping[str, Any], folder: Path) -> Config:
+    """Paths in `raw` are relative to `folder`. Inside the working directory they stay relative, so it can be moved."""
+    folder = folder.resolve()
+    if folder.is_relative_to(Path.cwd()):
+        folder = folder.relative_to(Path.cwd())
+    if isinstance(raw.get("studies"), list):
+        raw = {**raw, "studies": [_with_model_settings(study, folder) for study in raw["studies"]]}
+    return parse_config(raw, folder)
+
+
+def _with_model_settings(study: Any, folder: Path) -> Any:
+    if not isinstance(study, dict) or not isinstance(study.get("model"), str) or "data" in study:
+        return study
+    content = read_content(folder / Path(study["model"]).expanduser())
+    fitted = content["settings"] | {"freeze": list(content["models"])}
+    inherited = {key: fitted[key] for key in (*INHERITED, *FIXED)}
+    own = study.get("outcome")
+    if isinstance(own, dict):
+        study = study | {"outcome": merge_outcomes(fitted["outcome"], own)}
+        if own.get("horizon", horizon := fitted["outcome"].get("horizon")) != horizon:
+            raise InputError(f"config, study '{study.get('name')}': the model's horizon is {horizon}. Leave it out.")
+    if study.get("analysis", fitted["analysis"]) != fitted["analysis"]:
+        raise InputError(f"config, study '{study.get('name')}': {study['model']} is a {fitted['analysis']} model.")
+    return inherited | study | {key: fitted[key] for key in FIXED}

@@ -1,0 +1,32 @@
+"""Starts a job: `python -P launch.py SCRIPTS JOB`.
+
+The library is loaded from where this file is. Putting its parent on the path instead would bring all of an outer
+site-packages into a conda environment, and leaving it off would prefer an installed copy to the checkout's.
+"""
+
+import gc
+import importlib.util
+import os
+import sys
+from pathlib import Path
+
+
+def main() -> None:
+    # Imports make a million objects and free none, so collecting garbage this often would be a tenth of a short job.
+    gc.set_threshold(200_000)
+    spec = importlib.util.spec_from_file_location("panelsmith", Path(__file__).parents[1] / "__init__.py")
+    assert spec is not None
+    assert spec.loader is not None
+    sys.modules["panelsmith"] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(sys.modules["panelsmith"])
+
+    from panelsmith.pipeline.job import run
+
+    status = run(Path(sys.argv[1]), sys.argv[2])
+    sys.stdout.flush()
+    # Every output is closed and in place, and tearing the interpreter down would take as long as some jobs.
+    os._exit(status)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,41 @@
+"""Cohorts as the rules read them, and as `cohort.tsv` shows them."""
+
+import numpy as np
+import pandas as pd
+
+from panelsmith.arrays import Bools
+from panelsmith.cohort import Cohort, Schema
+from panelsmith.config.source import ClassOutcome, Source
+from panelsmith.ingest.read import read_cohort
+from panelsmith.ingest.reading import PeakMatrix, Reading
+from panelsmith.pipeline.job import Job
+
+
+def read_new_cohort(source: Source, study: Source, known: Schema, peaks: PeakMatrix | None = None) -> Reading:
+    """A cohort may lack the study's outcome columns, but not ones that were named for it."""
+    return read_cohort(source, known=known, need_outcome=source.outcome != study.outcome, peaks=peaks)
+
+
+def measured_peaks(job: Job, source: Source) -> PeakMatrix | None:
+    if source.format != "spectra":
+        return None
+    from panelsmith.pipeline.spectra import gather_peaks
+
+    return gather_peaks(source, job.inputs["measured"], job.input("reference"))
+
+
+def cohort_table(cohort: Cohort, training: Bools, source: Source) -> pd.DataFrame:
+    """id, cohort, the outcome, the batch, and the features before imputation."""
+    schema, outcome = cohort.features.schema, source.outcome
+    assert outcome is not None
+    lead = {"id": cohort.ids, "cohort": np.where(training, "training", "validation")}
+    if isinstance(outcome, ClassOutcome):
+        lead[outcome.column] = np.where(cohort.case, "/".join(outcome.case), "/".join(outcome.control))
+    else:
+        lead |= {outcome.time or "time": cohort.follow_up, outcome.event: cohort.status}
+    if source.batch and cohort.batch is not None:
+        lead[source.batch] = cohort.batch
+    features = pd.DataFrame(cohort.features.matrix(schema.names), columns=list(schema.names))
+    for name, levels in schema.levels.items():
+        features[name] = features[name].map(dict(enumerate(levels)))
+    return pd.concat([pd.DataFrame(lead), features], axis="columns")

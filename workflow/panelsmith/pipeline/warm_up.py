@@ -1,0 +1,70 @@
+"""Compiles the kernels by running each method once on a tiny cohort. The parts share none, so they compile side by side."""
+
+import sys
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from panelsmith.cohort import Cohort, Features, Schema
+from panelsmith.config import methods
+
+PATIENTS, MARKERS = 40, ("a", "b", "c")
+
+
+def compile_part(part: str) -> None:
+    from numba.core import event
+
+    class Announcer(event.Listener):  # type: ignore[misc]
+        silent = True
+
+        def on_start(self, _: object) -> None:
+            if self.silent:
+                print(f"Compiling the {part} kernels. This happens once for each installation.", file=sys.stderr)
+            self.silent = False
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    rng = np.random.default_rng(0)
+    status = np.arange(PATIENTS) % 2
+    features = Features.from_matrix(rng.normal(size=(PATIENTS, len(MARKERS))) + status[:, None], Schema(MARKERS))
+    with event.install_listener("numba:compile", Announcer()):
+        PARTS[part](Cohort(np.arange(PATIENTS).astype(str), features, status, rng.uniform(0, 2, PATIENTS)))
+
+
+def _shared(cohort: Cohort) -> None:
+    from panelsmith.learn.compact import fit_compact_cox, fit_compact_logistic
+    from panelsmith.learn.validation import hold_out
+    from panelsmith.metrics.discrimination import auc, mean_discrimination
+
+    compact = fit_compact_logistic(cohort.features, cohort.case, MARKERS, max_markers=2, seed=0)
+    auc(compact.scores_by_size(cohort.features)[0], cohort.case)
+    splits = np.arange(PATIENTS)[None] < PATIENTS // 2
+    held_out = hold_out(cohort, splits, lambda c: fit_compact_cox(c, MARKERS, horizon=1, max_markers=2, seed=0).model)
+    mean_discrimination(cohort, held_out)
+
+
+def _diagnosis(cohort: Cohort) -> None:
+    from panelsmith.diagnosis.screen import screen
+    from panelsmith.diagnosis.selection import select_panels
+    from panelsmith.learn.classifiers import make_classifier
+
+    screen(cohort.features, cohort.case, methods.Screen(), 0.5)
+    select_panels(cohort.features, cohort.case, MARKERS, methods.Selection())
+    x = cohort.features.matrix(MARKERS)
+    for name in methods.BUILT_IN_CLASSIFIERS:
+        make_classifier(methods.Classifier(name=name), class_weights=True, seed=0)(x, cohort.case).score(x)
+
+
+def _prognosis(cohort: Cohort) -> None:
+    from panelsmith.learn.svm import fit_svm
+    from panelsmith.prognosis.cutoffs import learn_cutoffs
+    from panelsmith.prognosis.elimination import eliminate
+
+    x = cohort.features.matrix(MARKERS)
+    eliminate(x, np.arange(len(MARKERS)), MARKERS, cohort.case, methods.Elimination(), false_negative_cost=1)
+    fit_svm(x, cohort.case, c=1.0, gamma=1.0).score(x)
+    learn_cutoffs(cohort, methods.Cutoffs(), horizon=1, max_missing=0.5, seed=0)
+
+
+PARTS: Mapping[str, Callable[[Cohort], None]] = {"shared": _shared, "diagnosis": _diagnosis, "prognosis": _prognosis}

@@ -1,0 +1,60 @@
+"""The arrays that jobs pass to each other under `work/`."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from panelsmith.arrays import Bools
+from panelsmith.cohort import Cohort, Features, Measurements, Schema
+from panelsmith.predictions import HeldOut
+
+
+def save_cohort(path: Path, cohort: Cohort) -> None:
+    features = cohort.features
+    arrays: dict[str, Any] = {name: getattr(cohort, name) for name in ("ids", "status", "time", "batch")}
+    arrays |= {"schema": _as_bytes(asdict(features.schema)), "values": features.store.values.take(features.rows, 1)}
+    np.savez(path, allow_pickle=False, **{name: array for name, array in arrays.items() if array is not None})
+
+
+def load_cohort(path: Path) -> Cohort:
+    with np.load(path) as arrays:
+        saved = json.loads(arrays["schema"].tobytes())
+        levels = {name: tuple(each) for name, each in saved["levels"].items()}
+        store = Measurements(Schema(tuple(saved["markers"]), tuple(saved["covariates"]), levels), arrays["values"])
+        features = Features(store, np.arange(len(arrays["ids"])))
+        return Cohort(arrays["ids"], features, arrays["status"], arrays.get("time"), arrays.get("batch"))
+
+
+def save_mask(path: Path, mask: Bools) -> None:
+    np.save(path, mask)
+
+
+def load_mask(path: Path) -> Bools:
+    return np.asarray(np.load(path))
+
+
+def save_held_out(path: Path, models: Mapping[str, HeldOut]) -> None:
+    """Only the test patients' entries are kept."""
+    arrays: dict[str, Any] = {"panels": _as_bytes({name: held_out.panels for name, held_out in models.items()})}
+    for name, held_out in models.items():
+        arrays[f"{name}.test"] = held_out.test
+        arrays |= {f"{name}.{key}": getattr(held_out, key)[held_out.test] for key in ("score", "probability", "call")}
+    np.savez(path, allow_pickle=False, **arrays)
+
+
+def load_held_out(path: Path) -> dict[str, HeldOut]:
+    models = {}
+    with np.load(path) as arrays:
+        for name, panels in json.loads(arrays["panels"].tobytes()).items():
+            held_out = models[name] = HeldOut.blank(arrays[f"{name}.test"], tuple(map(tuple, panels)))
+            for key in ("score", "probability", "call"):
+                getattr(held_out, key)[held_out.test] = arrays[f"{name}.{key}"]
+    return models
+
+
+def _as_bytes(value: object) -> Any:
+    return np.frombuffer(json.dumps(value).encode(), dtype=np.uint8)

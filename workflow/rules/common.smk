@@ -1,0 +1,157 @@
+# The checked config, and what every rule shares.
+
+import json
+import sys
+import time
+from pathlib import Path
+
+from snakemake.settings.types import DeploymentMethod
+from snakemake.utils import min_version
+
+min_version("9.27")
+
+ROOT = Path(workflow.current_basedir.get_path_or_uri(secret_free=True)).parents[1]
+if (ROOT / "workflow" / "panelsmith").is_dir():
+    sys.path.insert(0, str(ROOT / "workflow"))
+
+from panelsmith.config.base import NAME_PATTERN
+from panelsmith.messages import InputError
+from panelsmith.pipeline import costs, plan
+from panelsmith.pipeline.configs import load_config
+from panelsmith.pipeline.terminal import refuse, show_failures, show_headlines
+from panelsmith.sources import PACKAGE
+
+STARTED = time.time()
+
+# Snakemake would merge this file into a user's own, so it is read only when no study was given.
+if "studies" not in config:
+
+    configfile: "config.yaml" if Path("config.yaml").exists() else str(ROOT / "config.yaml")
+
+
+try:
+    CONFIG = load_config(config, plan.config_folder(workflow.configfiles))
+except InputError as error:
+    refuse(error)
+
+# Under `module`, results may have a prefix.
+RESULTS = Path(workflow.modifier.path_modifier.replace_prefix("results/"))
+PLAN = plan.Plan(CONFIG, ROOT / "scripts", RESULTS, writes=workflow.is_main_process)
+ENVIRONMENT = str(ROOT / "envs" / "panelsmith.yaml")
+PYTHON = "python" if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method else sys.executable
+RUN = "{params.command:q} 2>&1 | tee {log:q} >&2"
+
+
+wildcard_constraints:
+    study=NAME_PATTERN,
+    cohort=NAME_PATTERN,
+    classifier=NAME_PATTERN,
+    scheme=NAME_PATTERN,
+
+
+def command(wildcards, input, output):
+    """The stamp among the inputs names the script to run."""
+    job = {"input": dict(input.items()), "output": dict(output.items()), "wildcards": dict(wildcards.items())}
+    return [PYTHON, "-P", str(PACKAGE / "pipeline" / "launch.py"), str(PLAN.scripts), json.dumps(job)]
+
+
+def stamp(script):
+    return lambda wildcards: "results/" + PLAN.stamp(script, dict(wildcards.items()))
+
+
+def job(script, kernels=True):
+    """A job's stamp, and what it waits for. These are `ancient`, since a new check or compilation changes no result."""
+
+    def inputs(wildcards):
+        study = PLAN[wildcards.study]
+        parts = ["shared", study.analysis] if kernels and not study.model else []
+        waits = [f"results/{study.name}/work/checked.json", *(f"results/.work/compiled-{part}" for part in parts)]
+        return {"stamp": stamp(script)(wildcards), "waits": [ancient(path) for path in waits]}
+
+    return unpack(inputs)
+
+
+def needs(script):
+    """Memory and run time, which follow the size of the cohort and double on each retry."""
+
+    def limit(estimate):
+        return lambda wildcards, attempt: estimate(
+            f"{script}_svm" if wildcards.get("family") == "svm" else script,
+            PLAN[wildcards.study],
+            costs.size_of(PLAN, wildcards.study),
+            attempt,
+        )
+
+    return {"mem_mb": limit(costs.megabytes), "runtime": limit(costs.minutes)}
+
+
+def work(wildcards, *names):
+    return [f"results/{wildcards.study}/work/{name}" for name in names]
+
+
+def own(*names):
+    """Files that only a study with data of its own has."""
+    return lambda wildcards: [] if PLAN[wildcards.study].model else work(wildcards, *names)
+
+
+def batches(wildcards, name, cohort=None):
+    cohort = cohort or wildcards.cohort
+    count = len(plan.spectra_batches(PLAN[wildcards.study], cohort))
+    return work(wildcards, *(f"spectra/{cohort}/{batch}/{name}" for batch in range(count)))
+
+
+def reference(wildcards, cohort=None):
+    study = PLAN[wildcards.study]
+    if plan.source_of(study, cohort or wildcards.cohort).format != "spectra":
+        return []
+    return work(wildcards, "spectra/frozen-peaks.json" if study.model else "spectra/peaks.json")
+
+
+def panels(wildcards, scheme=None, models=True):
+    """All that has been found in a set of splits. Where only its markers matter, the compact models stay unread."""
+    study, scheme = PLAN[wildcards.study], scheme or wildcards.scheme
+    found = ["compact-models.json" if models else "compact.json"]
+    if study.analysis == "diagnosis":
+        found.append("selected.json")
+    for loss in plan.searches(study):
+        parts = plan.search_parts(study, scheme)
+        found += [f"{loss}-{part + 1}-of-{parts}-models.json" for part in range(parts)]
+    return work(wildcards, *(f"splits/{scheme}/{name}" for name in found))
+
+
+def judged(wildcards):
+    study = PLAN[wildcards.study]
+    return {
+        "model": f"results/{study.name}/model.json",
+        "cohort": own("cohort.npz")(wildcards),
+        "is_training": own("is-training.npy")(wildcards),
+        "new": work(wildcards, *(f"cohorts/{name}/cohort.npz" for name in study.cohorts)),
+        "nested": work(wildcards, *(f"splits/{scheme}/held-out.npz" for scheme in plan.validation_schemes(study))),
+    }
+
+
+def predictions(wildcards):
+    study = PLAN[wildcards.study]
+    names = ["validation"] * bool(study.split and not study.model) + list(study.cohorts)
+    return [f"results/{study.name}/cohorts/{name}/predictions.tsv" for name in names]
+
+
+def patient_tables(wildcards):
+    return [f"results/{wildcards.study}/tables/cohort.tsv"] * (not PLAN[wildcards.study].model) + predictions(wildcards)
+
+
+def everything(wildcards):
+    study = PLAN[wildcards.study]
+    diagnosis = plan.kind_of(study) == "diagnosis"
+    findings = ["ingest.json"] * (not study.model) + [f"cohorts/{name}/findings.json" for name in study.cohorts]
+    findings += ["evaluate.json"] + ["describe.json"] * diagnosis + ["survival.json"] * (study.analysis == "prognosis")
+    return {
+        "model": f"results/{study.name}/model.json",
+        "findings": work(wildcards, *findings),
+        "predictions": predictions(wildcards),
+        "holdout": work(wildcards, *(f"splits/{s}/holdout-{name}.json" for name, s in plan.holdout_jobs(study))),
+        "cross_validation": work(wildcards, *["cross-validation.json"] * diagnosis),
+        "searches": work(wildcards, *(f"splits/all/{loss}-1-of-1-searches.json" for loss in plan.searches(study))),
+        "by_size": own(f"splits/{plan.headline_scheme(study)}/compact-by-size.json")(wildcards),
+        "permutations": work(wildcards, *(f"permutations/{name}.json" for name in plan.permutation_jobs(study))),
+    }
