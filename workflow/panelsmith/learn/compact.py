@@ -23,8 +23,9 @@ INNER_FOLDS = 5
 CLINICAL_PENALTY = 1.0
 # Keeps the slope finite where held-out scores separate the classes.
 SLOPE_PENALTY = 0.05
+LEAST_SLOPE = 0.001
+NO_GAIN = 1e-12
 LOGIT, CLOGLOG = Calibration(), Calibration(link="cloglog")
-SPIKE = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +38,7 @@ class Compact:
     max_markers: int
 
     def scores_by_size(self, features: Features) -> Floats:
-        """(max_markers, patients): scores from the best 1, 2, ... features. They order patients, and are no log odds."""
+        """(max_markers, patients): scores from the best 1, 2, ... features. They are not calibrated."""
         if not self.panel.names:
             return np.zeros((self.max_markers, len(features)))
         preprocessor = self.model.preprocessor
@@ -117,12 +118,19 @@ def _slope(held_out: Floats, outcome: Outcome) -> float:
     Unlike the estimate itself it is always positive, so a weak panel keeps its order and says little.
     """
     fit = fit_ridge(held_out[:, None], outcome, SLOPE_PENALTY)
-    error = fit.last_error
-    z = max(float(fit.coefficients[0]) / error, -10)
+    if fit.gain < NO_GAIN:
+        return LEAST_SLOPE
+    # From the likelihood ratio, since Wald's fails under separation. Each pair of patients counts twice in a
+    # cross-validation, once either way round, so the variance is twice the usual one.
+    estimate = float(fit.coefficients[0])
+    variance = estimate**2 / fit.gain
+    noise = variance / (variance + max(estimate, 1) ** 2)
+    error = math.sqrt((1 - noise) * variance)
+    z = max((1 - noise) * estimate / error, -10)
     density, positive = math.exp(-z * z / 2), math.erfc(-z / math.sqrt(2)) / 2
     if_real = error * (z + density / math.sqrt(2 * math.pi) / positive)
-    support = 2 * positive * error
-    return if_real * support / (support + SPIKE * density)
+    support = 2 * positive * math.sqrt(noise)
+    return max(if_real * support / (support + density), LEAST_SLOPE)
 
 
 def _levelled(
@@ -140,9 +148,9 @@ def _levelled(
         return Model(preprocessor, Linear(level, coefficients), link(0.5), calibration)
     score = preprocessor.transform(features) @ coefficients
     low, high = level - score.max(), level - score.min()
-    for _ in range(4):
-        grid = low + (high - low) * np.arange(9) / 8
+    for _ in range(3):
+        grid = low + (high - low) * np.arange(13) / 12
         means = calibration.probability(grid[:, None] + score).mean(axis=1)
-        above = min(max(int(means.searchsorted(mean_risk)), 1), 8)
+        above = min(max(int(means.searchsorted(mean_risk)), 1), 12)
         low, high = grid[above - 1], grid[above]
     return Model(preprocessor, Linear(float(np.interp(mean_risk, means, grid)), coefficients), level, calibration)

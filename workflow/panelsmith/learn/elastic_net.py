@@ -1,5 +1,7 @@
 """Penalised least squares on a covariance matrix: the elastic net, and a fit's best imitation by a few features."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from panelsmith.arrays import Floats, Ints
@@ -8,20 +10,26 @@ from panelsmith.learn.linalg import axpy, dot
 
 MAX_SWEEPS = 200
 # A fit is done when no coefficient moves by more than this share of the lasso penalty.
-STEP_TOLERANCE = 0.01
+STEP_TOLERANCE = 0.02
 # Two columns whose squared correlation is above this say the same.
 DUPLICATE = 1 - 1e-9
 
 
-def elastic_nets(covariance: Floats, z: Floats, lassos: Floats, ridges: Floats) -> Floats:
-    """(ridges × lassos, columns): the minima of b'(covariance + ridge)b / 2 − z'b + lasso × Σ|b|.
+class Fits(NamedTuple):
+    """(fits, columns) coefficients, and the variance of each fit's score."""
+
+    coefficients: Floats
+    variances: Floats
+
+
+def elastic_nets(covariance: Floats, z: Floats, lassos: Floats, ridges: Floats) -> Fits:
+    """For each ridge in turn, each lasso's minimum of b'(covariance + ridge)b / 2 − z'b + lasso × Σ|b|.
 
     `lassos` fall, since each fit starts from the one before.
     """
-    fits = np.zeros((len(ridges), len(lassos), len(z)))
-    for ridge, path in zip(ridges, fits, strict=True):
-        _descend(covariance, z.copy(), lassos, ridge, path)
-    return fits.reshape(len(ridges) * len(lassos), len(z))
+    fits = Fits(np.zeros((len(ridges) * len(lassos), len(z))), np.empty(len(ridges) * len(lassos)))
+    _descend(covariance, z, lassos, ridges, np.empty(len(z)), *fits)
+    return fits
 
 
 def imitate(
@@ -40,11 +48,17 @@ def imitate(
 
 
 @inner_kernel
-def _descend(covariance: Floats, gradient: Floats, lassos: Floats, ridge: float, path: Floats) -> None:
-    for k in range(len(lassos)):
-        beta, lasso = path[k], lassos[k]
-        if k:
-            axpy(beta, 1.0, path[k - 1])
+def _descend(
+    covariance: Floats, z: Floats, lassos: Floats, ridges: Floats, gradient: Floats, fits: Floats, variances: Floats
+) -> None:
+    """Coordinate descent, which keeps `gradient` at z − covariance × b."""
+    for k in range(len(fits)):
+        beta, lasso, ridge = fits[k], lassos[k % len(lassos)], ridges[k // len(lassos)]
+        if k % len(lassos):
+            axpy(beta, 1.0, fits[k - 1])
+        else:
+            for j in range(len(z)):
+                gradient[j] = z[j]
         for _ in range(MAX_SWEEPS):
             moved = False
             for j in range(len(beta)):
@@ -57,6 +71,7 @@ def _descend(covariance: Floats, gradient: Floats, lassos: Floats, ridge: float,
                     moved |= abs(step) > STEP_TOLERANCE * lasso
             if not moved:
                 break
+        variances[k] = dot(beta, z) - dot(beta, gradient)
 
 
 @inner_kernel

@@ -11,11 +11,12 @@ import numpy as np
 
 from panelsmith.arrays import Bools, Floats, Ints
 from panelsmith.cohort import Features
-from panelsmith.learn.elastic_net import elastic_nets, imitate
+from panelsmith.learn.elastic_net import Fits, elastic_nets, imitate
 from panelsmith.learn.preprocess import fit_preprocessor
 from panelsmith.learn.ranks import Outcome, gehan_scores, rank_scores
 
-SHORTLIST = 100
+# The nets see this many markers at least and at most, and in between one for every three patients.
+SHORTLIST, LONGEST_SHORTLIST = 100, 500
 # Markers ranked at a time, which bounds the memory.
 BLOCK = 1024
 # Ridge penalties are divided by the outcome's information, so that they fade as a cohort grows.
@@ -24,8 +25,8 @@ IMITATION_RIDGE = 2.0
 # Lasso penalties fall in equal ratios, from this share of the largest z statistic to this z statistic.
 FIRST_LASSO, LAST_LASSO = 0.85, 0.3
 DEPTH = np.linspace(0, 1, 10)
-# Cross-validation is noisy, so its likelihood is tempered; and it trains on fewer patients, so denser fits get a start.
-TEMPERING, DENSE_START = 0.5, 2.0
+# The log prior odds of the densest net against the sparsest. Cross-validation must show that few markers are enough.
+DENSE_START = 4.0
 # A feature that adds less than this share of the score's variance is not worth its assay.
 MIN_GAIN = 0.002
 # Brings evenly spread percentiles to unit variance.
@@ -46,36 +47,37 @@ class Choice(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class _Nets:
-    """One split's elastic nets, on the (columns, patients) matrix `x`; `groups` gives each column's candidate."""
+    """One split's elastic nets. `groups` gives each column's candidate; `test` is (columns, patients left out)."""
 
-    x: Floats
     groups: Ints
     covariance: Floats
     information: float
-    fits: Floats
+    fits: Fits
+    test: Floats
 
     def average(self, blend: Floats) -> Floats:
-        """Of the fits at equal spread, and itself of unit variance."""
-        return self._unit(blend @ self._unit(self.fits))
+        """Of the nets at equal variance, so that the least penalised do not drown the others."""
+        return (blend / _deviation(self.fits.variances)) @ self.fits.coefficients
 
     def imitation(self, blend: Floats, count: int) -> tuple[Floats, Ints]:
         ridge = IMITATION_RIDGE / self.information
-        fits, entered = imitate(
-            self.covariance, self.average(blend), self.groups, ridge=ridge, count=count, min_gain=MIN_GAIN
-        )
-        return self._unit(fits), entered
+        return imitate(self.covariance, self.average(blend), self.groups, ridge=ridge, count=count, min_gain=MIN_GAIN)
 
-    def _unit(self, fits: Floats) -> Floats:
-        variance = (fits @ self.covariance * fits).sum(axis=-1, keepdims=True)
-        unit: Floats = fits / np.sqrt(np.where(variance > 0, variance, 1))
-        return unit
+    def standardised(self, weights: Floats) -> Floats:
+        return weights / _deviation(weights @ self.covariance @ weights)
+
+
+def _deviation(variance: Floats) -> Floats:
+    """1 for a score that is 0 throughout."""
+    return np.sqrt(variance + (variance == 0))
 
 
 def search_panel(features: Features, outcome: Outcome, names: tuple[str, ...], folds: Bools, count: int) -> Choice:
     """At most `count` of `names`. The score has unit variance in the patients that it was fitted to."""
     splits = np.vstack([folds, np.ones(len(features), dtype=np.bool_)])
     scores = gehan_scores(outcome, splits)
-    kept, shortlists = _shortlists(features, names, scores, max(SHORTLIST, 4 * count))
+    size = max(SHORTLIST, 4 * count, min(len(features) // 3, LONGEST_SHORTLIST))
+    kept, shortlists = _shortlists(features, names, scores, size)
     ranks, groups = _rank_matrix(features, kept)
     *inner, whole = (
         _fit_nets(ranks[listed], groups[listed], outcome, split, score)
@@ -85,8 +87,10 @@ def search_panel(features: Features, outcome: Outcome, names: tuple[str, ...], f
     held_out = np.zeros(len(features))
     for nets, fold, inner_blend in zip(inner, folds, inner_blends, strict=True):
         fits, _ = nets.imitation(inner_blend, count)
-        held_out[~fold] = fits[-1] @ nets.x[:, ~fold] if len(fits) else 0
+        held_out[~fold] = nets.standardised(fits[-1]) @ nets.test if len(fits) else 0
     fits, entered = whole.imitation(blend, count)
+    if len(fits):
+        fits[-1] = whole.standardised(fits[-1])
     _, columns = np.nonzero(entered[:, None] == whole.groups)
     return Choice(tuple(kept[j] for j in entered), PER_PERCENTILE * fits[:, columns], held_out, blend)
 
@@ -95,7 +99,7 @@ def reweigh(features: Features, outcome: Outcome, panel: Choice) -> Floats:
     """The weights of a panel in other patients, without selection or tuning."""
     everyone = np.ones((1, len(features)), dtype=np.bool_)
     nets = _fit_nets(*_rank_matrix(features, panel.names), outcome, everyone[0], gehan_scores(outcome, everyone)[0])
-    weights: Floats = PER_PERCENTILE * nets.average(panel.blend)
+    weights: Floats = PER_PERCENTILE * nets.standardised(nets.average(panel.blend))
     return weights
 
 
@@ -129,23 +133,27 @@ def _fit_nets(ranks: Floats, groups: Ints, outcome: Outcome, split: Bools, score
     training = ranks.compress(split, axis=1)
     n, events, unit = training.shape[1], np.count_nonzero(outcome.event & split), 50 * PER_PERCENTILE / len(split)
     totals = training.sum(axis=1)
-    covariance = (n * (training @ training.T) - totals[:, None] * totals) * (unit / n) ** 2
+    covariance = training @ training.T
+    covariance *= n
+    covariance -= totals[:, None] * totals
+    covariance *= (unit / n) ** 2
     information = max(events * (1 - events / n) if outcome.time is None else events, 1)
     z = ranks @ score * (unit / np.sqrt(max(score @ score, 1)))
     largest = np.abs(z).max(initial=0)
     lassos = (FIRST_LASSO * largest) ** (1 - DEPTH) * min(LAST_LASSO, largest / 4) ** DEPTH
     fits = elastic_nets(covariance, z, lassos, RIDGES / information)
-    return _Nets((ranks - totals[:, None] / n) * unit, groups, covariance, information, fits)
+    test = (ranks.compress(~split, axis=1) - totals[:, None] / n) * unit
+    return _Nets(groups, covariance, information, fits, test)
 
 
 def _blends(inner: list[_Nets], splits: Bools, score: Floats) -> Floats:
     """(splits, nets): shares by how well each net's held-out scores follow the outcome in that split's own patients."""
     held_out = np.zeros((len(RIDGES) * len(DEPTH), len(score)))
     for nets, fold in zip(inner, splits, strict=False):
-        held_out[:, ~fold] = nets.fits @ nets.x[:, ~fold]
+        held_out[:, ~fold] = nets.fits.coefficients @ nets.test
     held_out -= held_out.mean(axis=1, keepdims=True)
     agreement, variance = splits @ (held_out * score).T, splits @ (held_out**2).T * np.mean(score**2)
     chi2 = np.maximum(agreement, 0) ** 2 / np.where(variance > 0, variance, 1)
-    support = TEMPERING * chi2 / 2 + DENSE_START * np.tile(DEPTH, len(RIDGES))
+    support = chi2 / 2 + DENSE_START * np.tile(DEPTH, len(RIDGES))
     shares: Floats = np.exp(support - support.max(axis=1, keepdims=True))
     return shares / shares.sum(axis=1, keepdims=True)

@@ -14,14 +14,13 @@ MAX_KNOTS = 11
 
 @dataclass(frozen=True, eq=False)
 class Knots:
-    """Rising `values` of a feature, and the percentile of each among the training patients, with ties counted half."""
+    """Rising `values` of a feature, and the percentile of each among the training patients, with ties counted half.
+
+    Any other value's percentile is linear between the knots, and level beyond them.
+    """
 
     values: Floats
     percentiles: Floats
-
-    def percentile(self, x: Floats) -> Floats:
-        """Linear between the knots and level beyond them."""
-        return np.where(np.isnan(x), np.nan, np.interp(x, self.values, self.percentiles))
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,18 +78,11 @@ def fit_preprocessor(features: Features, names: tuple[str, ...], *, percentiles:
 
 
 def _fit_knots(features: Features, names: list[str]) -> dict[str, Knots]:
-    """Evenly spaced among the distinct values, so that a marker which is mostly 0 spends only one knot on 0."""
-    knots = {}
-    for name, column in zip(names, np.sort(features.matrix(names).T), strict=True):
-        seen = column[: column.searchsorted(np.nan)]
-        if len(seen):
-            distinct = seen[np.append(True, seen[1:] > seen[:-1])]
-            count = min(MAX_KNOTS, len(distinct))
-            values = distinct[np.arange(count) * (len(distinct) - 1) // max(count - 1, 1)]
-            knots[name] = Knots(
-                values, 50 * (seen.searchsorted(values) + seen.searchsorted(values, "right")) / len(seen)
-            )
-    return knots
+    columns = features.matrix(names).T.copy()
+    columns.sort()
+    values, percentiles = np.empty((2, len(names), MAX_KNOTS))
+    counts = [_place_knots(*rows) for rows in zip(columns, values, percentiles, strict=True)]
+    return {names[j]: Knots(values[j, :count], percentiles[j, :count]) for j, count in enumerate(counts) if count}
 
 
 def _levels_by_count(features: Features, name: str) -> tuple[str, ...]:
@@ -115,13 +107,32 @@ def _encode(
     x = _recode(features, names, levels)
     for name, curve in knots.items():
         column = x[:, names.index(name)]
-        column[:] = curve.percentile(column)
+        column[:] = np.interp(column, curve.values, curve.percentiles)
     if not levels:
         return x
     blocks = [
         x[:, [j]] == np.arange(1, len(levels[name])) if name in levels else x[:, [j]] for j, name in enumerate(names)
     ]
     return np.ascontiguousarray(np.hstack(blocks), dtype=np.float64)
+
+
+@inner_kernel
+def _place_knots(column: Floats, values: Floats, percentiles: Floats) -> int:
+    """Space knots evenly among the distinct values of a sorted column, so that a heap of zeros takes only one."""
+    seen = distinct = 0
+    while seen < len(column) and not np.isnan(column[seen]):
+        distinct += seen == 0 or column[seen] > column[seen - 1]
+        seen += 1
+    placed = passed = start = 0
+    for end in range(1, seen + 1):
+        if end == seen or column[end] > column[start]:
+            if passed * (len(values) - 1) >= placed * (distinct - 1):
+                values[placed] = column[start]
+                percentiles[placed] = 50 * (start + end) / seen
+                placed += 1
+            start = end
+            passed += 1
+    return placed
 
 
 @inner_kernel

@@ -15,10 +15,10 @@ MAX_STEPS = 100
 
 
 class Ridge(NamedTuple):
-    """`last_error` is the standard error of the last coefficient."""
+    """`gain` is the rise in penalised log-likelihood over the model with no columns."""
 
     coefficients: Floats
-    last_error: float
+    gain: float
 
 
 def fit_ridge(x: Floats, outcome: Outcome, penalty: float) -> Ridge:
@@ -31,8 +31,10 @@ def fit_ridge(x: Floats, outcome: Outcome, penalty: float) -> Ridge:
     design = np.ones((x.shape[1] + 1, len(x)))
     design[1:] = x[order].T
     small, information = np.zeros((3, len(design))), np.empty((len(design), len(design)))
-    _newton(design, outcome.event[order], time, float(penalty), small, information, np.empty((4, len(x))))
-    return Ridge(small[0, 1:], float(1 / information[-1, -1]))
+    if outcome.time is None:
+        small[0, 0] = np.log(np.count_nonzero(outcome.event) / np.count_nonzero(~outcome.event))
+    gain = _newton(design, outcome.event[order], time, float(penalty), small, information, np.empty((4, len(x))))
+    return Ridge(small[0, 1:], gain)
 
 
 @inner_kernel
@@ -92,15 +94,15 @@ def _centre_on_risk_sets(
 @inner_kernel
 def _newton(
     x: Floats, event: Bools, time: Floats, penalty: float, small: Floats, information: Floats, work: Floats
-) -> None:
-    """The first row of `x` is ones. The coefficients go to the first row of `small`, whose others are scratch.
+) -> float:
+    """The first row of `x` is ones. `time` falls, or is empty for a logistic fit.
 
-    `time` falls, or is empty for a logistic fit. `information` is left as its Cholesky factor.
+    The first row of `small` goes from the start to the solution, and the gain is returned. All else is scratch.
     """
     beta, step, gradient = small[0], small[1], small[2]
     eta, residual, weight, weighted = work[0], work[1], work[2], work[3]
-    cox, best = len(time) > 0, -np.inf
-    for _ in range(MAX_STEPS):
+    cox, start, best, promised = len(time) > 0, 0.0, -np.inf, 0.0
+    for count in range(MAX_STEPS):
         for i in range(len(eta)):
             eta[i] = 0.0
         for j in range(len(x)):
@@ -112,7 +114,7 @@ def _newton(
                 step[j] /= 2
                 beta[j] -= step[j]
             continue
-        best = value
+        start, best = start if count else value, value
         for j in range(len(x)):
             for i in range(len(eta)):
                 weighted[i] = weight[i] * x[j, i]
@@ -126,8 +128,10 @@ def _newton(
             information[j, j] += shrink
             step[j] = gradient[j] = dot(residual, x[j]) - shrink * beta[j]
         if not cholesky(information):
-            return
+            break
         cholesky_solve(information, step)
         axpy(beta, 1.0, step)
-        if dot(gradient, step) < 2 * GAIN_TOLERANCE:
-            return
+        promised = dot(gradient, step) / 2
+        if promised < GAIN_TOLERANCE:
+            break
+    return best - start + promised
