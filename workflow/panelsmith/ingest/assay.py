@@ -87,7 +87,7 @@ def filled_text(table: Table, column: int, problems: Problems) -> list[str]:
     cells = table.text(column)
     problems.add_each(
         [row for row, cell in enumerate(cells) if not cell],
-        lambda row: f"{table.place(row, column)}: is empty. Fill it in, also below merged cells, or delete the row.",
+        lambda row: f"{table.place(row, column)}: is empty. Fill it in, or delete the row.",
     )
     return cells
 

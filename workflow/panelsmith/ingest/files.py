@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from charset_normalizer import from_bytes
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from panelsmith.ingest.limits import MOST, check_limit
 from panelsmith.ingest.spelling import fold
@@ -23,7 +23,8 @@ from panelsmith.messages import InputError, listing, suggest
 
 _GZIP = b"\x1f\x8b"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+# In order of preference: the library ranks by how much like prose the text looks, which a table never does.
+_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
 # Quoted text is passed over, and so is a comma inside a cell that a semicolon or tab ends.
 _SEPARATOR = re.compile(r'"[^"]*"|([\t;|]|,(?![^,;\t]*[;\t]))')
 
@@ -69,10 +70,8 @@ def _content(path: Path) -> bytes:
 
 def _text_sheet(path: Path, content: bytes, encoding: str | None) -> Sheet:
     if not encoding:
-        match = from_bytes(content, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False).best()
-        if match is None:
-            raise InputError(_not_text(path))
-        encoding = match.encoding
+        matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
+        encoding = min((match.encoding for match in matches), key=_ENCODINGS.index, default="utf_8")
     separators = [found for line in islice(_lines(path, content, encoding), 100) for found in _separators(line)]
     delimiter = statistics.mode(separators or " ")
     # Excel may append a million rows of bare separators.
@@ -131,24 +130,30 @@ def _worksheets(path: Path, content: bytes, wanted: str | None) -> list[Sheet]:
         ]
         if wanted and not names:
             raise InputError(f"{path}: has no worksheet '{wanted}'. Name one of {listing(s.name for s in every)}.")
-        return [_worksheet(f"{path}, sheet '{name}'", book, name) for name in names]
+        # calamine cannot give the merged cells of an OpenDocument file.
+        merges = b"opendocument" not in content[:200]
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=merges) for name in names]
     except CalamineError as error:
         raise InputError(
             f"{path}: cannot be read as a workbook ({error}). Unzip it, or save it again without a password."
         ) from None
+    return [_worksheet(f"{path}, sheet '{sheet.name}'", sheet, merges) for sheet in sheets]
 
 
-def _worksheet(origin: str, book: CalamineWorkbook, name: str) -> Sheet:
-    sheet = book.get_sheet_by_name(name)
-
+def _worksheet(origin: str, sheet: CalamineSheet, merges: bool) -> Sheet:
     def rows() -> Iterator[Row]:
         check_limit(origin, (sheet.total_height + 1) * (sheet.total_width + 1), "cells")
-        for number, values in enumerate(sheet.to_python(skip_empty_area=False), 1):
+        grid = sheet.to_python(skip_empty_area=False)
+        # A cell merged down a column, such as an id over its cores, holds for each of its rows.
+        for (top, left), (bottom, right) in sheet.merged_cell_ranges if merges and grid else []:
+            for row in grid[top + 1 : bottom + 1] if left == right < len(grid[0]) else []:
+                row[left] = grid[top][left]
+        for number, values in enumerate(grid, 1):
             cells = list(map(_cell_text, values))
             if any(map(str.strip, cells)):
                 yield Row(number, cells)
 
-    return Sheet(origin, rows(), sheet.height, name=name)
+    return Sheet(origin, rows(), sheet.height, name=sheet.name)
 
 
 def _cell_text(value: object) -> str:

@@ -115,7 +115,7 @@ def read_markers(assay: Assay, patients: Patients, source: Source, known: Schema
         chosen, notes = recognise_markers(names, by_name, known, table.origin, problems)
     else:
         _check_names(assay, patients, source, own)
-        listed, notes = choose_markers(names, by_name, source, table.origin, problems)
+        listed, notes = choose_markers(names, by_name, sorted(taken - {""}), source, table.origin, problems)
         chosen = dict(zip(listed, listed, strict=True))
     assayed = {marker: name for marker, name in chosen.items() if name not in by_name}
     position = {name: column for column, name in enumerate(table.names if assay.values is None else names)}

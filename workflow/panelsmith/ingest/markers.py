@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from fnmatch import translate
+from fnmatch import fnmatchcase, translate
 
 from panelsmith.cohort import Schema
 from panelsmith.config.source import Source
@@ -19,9 +19,17 @@ _DATE = re.compile(
 
 
 def choose_markers(
-    names: Sequence[str], by_name: Collection[str], source: Source, origin: str, problems: Problems
+    names: Sequence[str],
+    by_name: Collection[str],
+    roles: Sequence[str],
+    source: Source,
+    origin: str,
+    problems: Problems,
 ) -> tuple[list[str], list[Note]]:
-    """The markers among `names`. One of `by_name`, a clinical column, is a marker only if named in full."""
+    """The markers among `names`. One of `by_name`, a clinical column, is a marker only if named in full.
+
+    The columns that have `roles` never are, though a pattern may match them.
+    """
     folded = {fold(name): name for name in [*by_name, *names]}
     exact = {*names, *by_name}
     other_case: set[str] = set()
@@ -43,7 +51,8 @@ def choose_markers(
         other_case.clear()
         for pattern in patterns:
             found.update(matches := matching(pattern))
-            if not matches:
+            spared = [*roles, *by_name] if key == "exclude" else roles
+            if not matches and not any(fnmatchcase(fold(name), fold(pattern)) for name in spared):
                 near = suggest(pattern.strip("*"), [*names[:5000], *by_name]) or " Correct or remove it."
                 problems.add(f"{origin}: nothing that could be a marker matches {quote(pattern)} in `{key}`.{near}")
     problems.add_each(
@@ -53,8 +62,8 @@ def choose_markers(
             "Type it again in a cell formatted as text, or list it under `exclude`."
         ),
     )
-    if chosen and chosen <= excluded:
-        problems.add(f"{origin}: `exclude` leaves no marker. Narrow it.")
+    if chosen <= excluded:
+        problems.add(f"{origin}: no marker is left. Set `markers` to columns that are not excluded and have no role.")
     near_misses = sorted(other_case - chosen - excluded)
     text = f"Not taken as markers, since they match `markers` only in another letter case: {listing(near_misses)}."
     return sorted(chosen - excluded), [Note(text, "warning")] if near_misses else []

@@ -180,7 +180,7 @@ def _by_subject(samples: Patients, name: str | None) -> Patients:
     nameless = [sample for sample in samples.ids if sample not in subject_of]
     samples.problems.add_each(
         [sample for sample in nameless if sample not in samples.unmatched],
-        lambda sample: f"{column.title}: sample {quote(sample)} has no subject. Fill it in, also below merged cells.",
+        lambda sample: f"{column.title}: sample {quote(sample)} has no subject. Fill it in on every row.",
     )
     ids = sorted(set(subject_of.values()))
     position = {subject: index for index, subject in enumerate(ids)}

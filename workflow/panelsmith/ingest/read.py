@@ -18,7 +18,7 @@ from panelsmith.ingest.patients import NOT_JOINED, QUALITY_CONTROL, Patients, fi
 from panelsmith.ingest.problems import Problems, counted
 from panelsmith.ingest.reading import PeakMatrix, Reading
 from panelsmith.ingest.replicates import all_zero, count_copies, group_means
-from panelsmith.ingest.spelling import meaning, respell
+from panelsmith.ingest.spelling import fold, meaning, respell
 from panelsmith.messages import InputError, Note, listing
 
 _NO_MARKERS = "no marker values"
@@ -80,6 +80,9 @@ def _check_columns(patients: Patients, source: Source, *, new: bool, need_outcom
     needed = outcome if need_outcome or any(present) else []
     if not new:
         needed = needed + [role for role in roles(source) if role.key != "id" and role not in outcome]
+    for role in outcome:
+        if fold(role.name) in map(fold, source.covariates):
+            patients.problems.add(f"'{role.name}' is the outcome, so it cannot be under `covariates`. Remove it there.")
     data, last = patients.links[0].table, patients.links[-1].table
     for key, name in needed:
         if key == "qc.column" and data.find(name) is None:

@@ -1,5 +1,6 @@
 """A file as named columns of text: the worksheet and header are found, and nothing is yet interpreted."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,12 +19,13 @@ from panelsmith.messages import InputError, Note, listing, suggest
 
 Cells = np.ndarray[Any, Any]
 _HEADER_WITHIN = 100
+_COMMA_NUMBER = re.compile(r"^(\d+),(\d+)$")
 _SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average", "median"}
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """`cells` is (rows, columns) of text, and `row_numbers` are the file's own. A column without a header is named ''."""
+    """`cells` is (rows, columns) of text. `row_numbers` are the file's own. A column without a header is named ''."""
 
     origin: str
     names: tuple[str, ...]
@@ -111,7 +113,9 @@ def read_table(
         names = listing(quote(start.sheet.name) for start in best)
         raise InputError(f"{path}: the table could be on any of the worksheets {names}. Name one with `{sheet_key}`.")
     table = _without_summaries(_body(best[0]), path.name)
-    return _turn(table, wanted) if transposed else table
+    table = _turn(table, wanted) if transposed else table
+    # A spreadsheet saves the header 3016.2 with its decimal comma too.
+    return replace(table, names=tuple(_COMMA_NUMBER.sub(r"\1.\2", name) for name in table.names))
 
 
 def _top(sheet: Sheet) -> list[Row]:
