@@ -26,10 +26,10 @@ from panelsmith.sampling import fold_splits, generator, holdout_splits
 
 SEED = 1
 LEVEL = 0.05
-NULL_COHORTS, PLANTED_COHORTS, PERMUTATIONS = 1000, 50, 19
-COHORTS, SPLITS, VALIDATIONS = 200, 25, 3
-# The truth is the mean over this many of each cohort's split models, on a fresh sample of FRESH patients.
-MODELS_FOR_TRUTH, FRESH = 2, 6000
+NULL_COHORTS, PLANTED_COHORTS, PERMUTATIONS = 1000, 40, 19
+COHORTS, SPLITS, VALIDATIONS = 200, 20, 3
+# A model's true figures are those on this many fresh patients.
+FRESH = 20_000
 HORIZON = 1.0
 INFORMATIVE, CORRELATION = 5, 0.3
 SIGNALS = {"none": 0.0, "weak": 0.5, "moderate": 1.0, "strong": 1.8}
@@ -160,12 +160,11 @@ def rejection_table() -> list[dict[str, str]]:
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """One cohort's nested predictions, with the true figures of some of its split models. The first of those models
-    is also scored on new cohorts."""
+    """One cohort's nested predictions. The model of its first split has the true figures and scores the new cohorts."""
 
     cohort: Cohort
     held_out: dict[str, HeldOut]
-    truths: list[dict[str, float]]
+    truth: dict[str, float]
     validations: list[tuple[Cohort, dict[str, Prediction]]]
 
 
@@ -190,7 +189,7 @@ def simulate(design: Design, signal: str) -> Iterable[Study]:
         yield Study(
             cohort,
             {name: predict_splits(cohort, splits, (models[name] for models in fitted)) for name in fitted[0]},
-            [true_figures(models, *population) for models in fitted[:MODELS_FOR_TRUTH]],
+            true_figures(fitted[0], *population),
             [(other, {name: model.predict(other.features) for name, model in fitted[0].items()}) for other in new],
         )
 
@@ -217,11 +216,11 @@ def coverage(intervals: Sequence[dict[str, tuple[float, float]]], truths: pd.Dat
 
 
 def coverage_rows(design: Design, signal: str, studies: Sequence[Study]) -> tuple[dict[str, str], dict[str, str]]:
-    mean = pd.DataFrame([truth for study in studies for truth in study.truths]).mean()
+    mean = pd.DataFrame([study.truth for study in studies]).mean()
     label = {"Cohort": str(design), "Signal": signal, "True AUC": f"{mean['AUC']:.2f}"}
     nested = [limits(evaluate_nested, design, study.cohort, study.held_out) for study in studies]
     external = [limits(evaluate_cohort, design, *validation) for study in studies for validation in study.validations]
-    own_truths = pd.DataFrame([study.truths[0] for study in studies for _ in study.validations])
+    own_truths = pd.DataFrame([study.truth for study in studies for _ in study.validations])
     return label | coverage(nested, pd.DataFrame([mean] * len(studies))), label | coverage(external, own_truths)
 
 

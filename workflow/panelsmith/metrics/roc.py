@@ -14,6 +14,9 @@ from panelsmith.metrics.intervals import Interval, concordance_logit, concordanc
 MAX_STEPS = 100
 # Far above the rounding error of a cumulated rate, and far below one patient's share of it.
 NUDGE = 1e-9
+# A weak signal is found in some cohorts and missed in others, which the splits of one cohort show only in part. At 1,
+# intervals just reached their level in simulation, and those for differences fell short.
+REFITTING_FACTOR = 1.5
 
 
 class Curve(NamedTuple):
@@ -165,4 +168,4 @@ def _split_weights(sizes: Ints, defined: Bools) -> Floats:
 def _averaged(scored: Scored, values: Floats, split_weight: Floats, sampling: Floats) -> Estimate:
     mean = mean_over_splits(np.where(split_weight > 0, values, np.nan), scored.split_sizes)
     refitting = scored.refitting_errors(split_weight * (values - mean), int(np.count_nonzero(split_weight)))
-    return Estimate(mean, sampling, refitting)
+    return Estimate(mean, sampling, math.sqrt(REFITTING_FACTOR) * refitting)
