@@ -42,13 +42,14 @@ class Compact:
         if not self.panel.names:
             return np.zeros((self.max_markers, len(features)))
         preprocessor = self.model.preprocessor
-        scores = _coefficients(preprocessor, self.panel.weights) @ preprocessor.transform(features).T
+        x = preprocessor.transform(features)
+        scores = np.array([Linear(0.0, weights * preprocessor.scale).score(x) for weights in self.panel.weights])
         return scores.take(np.arange(self.max_markers), axis=0, mode="clip")
 
     def refit(self, features: Features, case: Bools) -> Model:
         """The logistic model of the same panel, blend and slope, with weights from these patients."""
         preprocessor = fit_preprocessor(features, self.panel.names, percentiles=True)
-        coefficients = self.slope * _coefficients(preprocessor, reweigh(features, Outcome(case), self.panel))
+        coefficients = self.slope * reweigh(features, Outcome(case), self.panel) * preprocessor.scale
         return _levelled(preprocessor, coefficients, features, float(case.mean()), LOGIT)
 
 
@@ -96,20 +97,13 @@ def _fit_compact(
     slope, coefficients = 0.0, np.empty(0)
     if panel.names:
         slope = _slope(panel.held_out, outcome)
-        coefficients = slope * _coefficients(preprocessor, panel.weights[-1])
+        coefficients = slope * panel.weights[-1] * preprocessor.scale
     model = _levelled(preprocessor, coefficients, features, mean_risk, LOGIT if outcome.time is None else CLOGLOG)
     return Compact(model, panel, slope, max_markers)
 
 
 def _inner_folds(outcome: Outcome, seed: int) -> Bools:
     return fold_splits(outcome.event.astype(np.int64), INNER_FOLDS, generator(seed, "compact"))
-
-
-def _coefficients(preprocessor: Preprocessor, weights: Floats) -> Floats:
-    """From weights per point of percentile to the preprocessor's standardised columns."""
-    points = np.array([50.0 if name in preprocessor.levels else 1.0 for name in preprocessor.names])
-    coefficients: Floats = weights * points[preprocessor.groups] * preprocessor.scale
-    return coefficients
 
 
 def _slope(held_out: Floats, outcome: Outcome) -> float:

@@ -30,11 +30,11 @@ DENSE_START = 4.0
 # A feature that adds less than this share of the score's variance is not worth its assay.
 MIN_GAIN = 0.002
 # Brings evenly spread percentiles to unit variance.
-PER_PERCENTILE = np.sqrt(12) / 100
+PER_PERCENTILE: float = 12**0.5 / 100
 
 
 class Choice(NamedTuple):
-    """`names` in order of entry, and the (names, columns) weights after each entry, per point of percentile.
+    """`names` in order of entry, and the (names, columns) weights after each entry, before standardising.
 
     `held_out` is each patient's score from the inner fold that left them out, and `blend` the share of each net.
     """
@@ -69,11 +69,11 @@ class _Nets:
 
 def _deviation(variance: Floats) -> Floats:
     """1 for a score that is 0 throughout."""
-    return np.sqrt(variance + (variance == 0))
+    return np.sqrt(np.where(variance > 0, variance, 1))
 
 
 def search_panel(features: Features, outcome: Outcome, names: tuple[str, ...], folds: Bools, count: int) -> Choice:
-    """At most `count` of `names`. The score has unit variance in the patients that it was fitted to."""
+    """At most `count` of `names`. The whole panel's score has unit variance in these patients."""
     splits = np.vstack([folds, np.ones(len(features), dtype=np.bool_)])
     scores = gehan_scores(outcome, splits)
     size = max(SHORTLIST, 4 * count, min(len(features) // 3, LONGEST_SHORTLIST))
@@ -92,15 +92,23 @@ def search_panel(features: Features, outcome: Outcome, names: tuple[str, ...], f
     if len(fits):
         fits[-1] = whole.standardised(fits[-1])
     _, columns = np.nonzero(entered[:, None] == whole.groups)
-    return Choice(tuple(kept[j] for j in entered), PER_PERCENTILE * fits[:, columns], held_out, blend)
+    weights = _weights(fits[:, columns], whole.groups[columns])
+    return Choice(tuple(kept[j] for j in entered), weights, held_out, blend)
 
 
 def reweigh(features: Features, outcome: Outcome, panel: Choice) -> Floats:
     """The weights of a panel in other patients, without selection or tuning."""
     everyone = np.ones((1, len(features)), dtype=np.bool_)
     nets = _fit_nets(*_rank_matrix(features, panel.names), outcome, everyone[0], gehan_scores(outcome, everyone)[0])
-    weights: Floats = PER_PERCENTILE * nets.standardised(nets.average(panel.blend))
-    return weights
+    return _weights(nets.standardised(nets.average(panel.blend)), nets.groups)
+
+
+def _weights(fits: Floats, groups: Ints) -> Floats:
+    """For the preprocessor's columns: per point of percentile, or as a level's difference from the first one."""
+    if len(set(groups.tolist())) == len(groups):
+        return PER_PERCENTILE * fits
+    blocks = np.split(PER_PERCENTILE * fits, np.flatnonzero(np.diff(groups)) + 1, axis=-1)
+    return np.hstack([50 * (b[..., 1:] - b[..., :1]) if b.shape[-1] > 1 else b for b in blocks])
 
 
 def _shortlists(features: Features, names: tuple[str, ...], scores: Floats, size: int) -> tuple[tuple[str, ...], Bools]:
@@ -118,12 +126,16 @@ def _shortlists(features: Features, names: tuple[str, ...], scores: Floats, size
 
 
 def _rank_matrix(features: Features, names: tuple[str, ...]) -> tuple[Floats, Ints]:
-    """The rank scores of the preprocessor's columns, and their groups. An indicator spans 50 percentiles."""
+    """Rank scores, and the group of each column. An indicator spans 50 percentiles.
+
+    The reference level has an indicator too, or its own effect would be penalised once for every other level.
+    """
     ranks = rank_scores(features, features.columns(names))
     categorical = tuple(name for name in features.schema.levels if name in names)
     widths = np.ones(len(names), dtype=np.int64)
     for position in sorted(map(names.index, categorical), reverse=True):
         indicators = fit_preprocessor(features, (names[position],)).transform(features).T > 0
+        indicators = np.vstack([~indicators.any(axis=0), indicators])
         widths[position] = len(indicators)
         ranks = np.vstack([ranks[:position], len(features) * indicators, ranks[position + 1 :]])
     return ranks, np.repeat(np.arange(len(names)), widths)
@@ -137,9 +149,9 @@ def _fit_nets(ranks: Floats, groups: Ints, outcome: Outcome, split: Bools, score
     covariance *= n
     covariance -= totals[:, None] * totals
     covariance *= (unit / n) ** 2
-    information = max(events * (1 - events / n) if outcome.time is None else events, 1)
-    z = ranks @ score * (unit / np.sqrt(max(score @ score, 1)))
-    largest = np.abs(z).max(initial=0)
+    information = max(float(events * (1 - events / n) if outcome.time is None else events), 1)
+    z = ranks @ score * (unit / np.sqrt(max(float(score @ score), 1)))
+    largest = float(np.abs(z).max(initial=0))
     lassos = (FIRST_LASSO * largest) ** (1 - DEPTH) * min(LAST_LASSO, largest / 4) ** DEPTH
     fits = elastic_nets(covariance, z, lassos, RIDGES / information)
     test = (ranks.compress(~split, axis=1) - totals[:, None] / n) * unit
@@ -156,4 +168,5 @@ def _blends(inner: list[_Nets], splits: Bools, score: Floats) -> Floats:
     chi2 = np.maximum(agreement, 0) ** 2 / np.where(variance > 0, variance, 1)
     support = chi2 / 2 + DENSE_START * np.tile(DEPTH, len(RIDGES))
     shares: Floats = np.exp(support - support.max(axis=1, keepdims=True))
-    return shares / shares.sum(axis=1, keepdims=True)
+    shares /= shares.sum(axis=1, keepdims=True)
+    return shares
