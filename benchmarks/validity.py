@@ -17,7 +17,7 @@ from panelsmith.diagnosis import frozen
 from panelsmith.learn.model import Predictor
 from panelsmith.learn.validation import permutation_p, permutation_statistics, predict_splits
 from panelsmith.messages import progress
-from panelsmith.metrics.discrimination import auc, c_index, mean_discrimination
+from panelsmith.metrics.discrimination import auc, c_index
 from panelsmith.metrics.evaluation import evaluate_cohort, evaluate_nested
 from panelsmith.predictions import HeldOut, Prediction
 from panelsmith.prognosis import fitting
@@ -129,7 +129,7 @@ INTERVAL_DESIGNS = (
 
 def permutation_rejects(design: Design, cohort: Cohort, seed: int) -> bool:
     """With 19 permutations, p is 0.05 only if none reaches the true statistic. So the first that does settles it."""
-    settings = {"horizon": design.horizon, "folds": DIAGNOSIS.folds, "seed": seed, "statistic": mean_discrimination}
+    settings = {"horizon": design.horizon, "folds": DIAGNOSIS.folds, "seed": seed}
     statistics: list[float] = []
     for number in range(PERMUTATIONS + 1):
         statistics += permutation_statistics(cohort, design.fit, [number], **settings)[design.model]

@@ -18,6 +18,7 @@ from panelsmith.findings import merge
 from panelsmith.metrics.discrimination import mean_discrimination
 from panelsmith.metrics.evaluation import evaluate_cohort, evaluate_nested
 from panelsmith.metrics.incidence import censoring_weights, incidence_at
+from panelsmith.metrics.roc import REFITTING_FACTOR
 from panelsmith.predictions import NO_CALL, HeldOut, Prediction
 from panelsmith.sampling import holdout_splits
 from tests.cohorts import cohort_of, diagnosis_cohort, prognosis_cohort
@@ -240,7 +241,9 @@ class TestNested:
         score = np.tile(self.cohort.case * 1.0, (1000, 1))
         perfect = limits(judge_nested(self.cohort, a=held(test, score)), "auc")
         score[0, np.argmax(test[0] & self.cohort.case)] = -1
-        assert 0.9 < limits(judge_nested(self.cohort, a=held(test, score)), "auc")[1] < perfect[1] < 1
+        low = limits(judge_nested(self.cohort, a=held(test, score)), "auc")[1]
+        # One stray split adds a refitting variance no larger than the sampling variance.
+        assert 1 < (1 - low) / (1 - perfect[1]) < 1 + REFITTING_FACTOR
 
     def test_few_test_controls_do_not_flatter_sensitivity_at_specificity(self):
         findings = judge_nested(self.cohort, a=repeated(self.cohort, 1000, noise=1000))
