@@ -125,7 +125,8 @@ def read_markers(assay: Assay, patients: Patients, source: Source, known: Schema
     else:
         counts = Counter(names)
         problems.add_each([name for name in assayed.values() if counts[name] > 1], table.twice)
-        values = read_numbers(table, columns, notation_of(source), problems, ", or leave it out with `exclude`")
+        hint = f", or delete the column if it is no {'sample' if table.transposed else 'marker'}"
+        values = read_numbers(table, columns, notation_of(source), problems, hint)
     return Markers(assayed, values, {marker: name for marker, name in chosen.items() if name in by_name}, notes)
 
 

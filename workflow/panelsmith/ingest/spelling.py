@@ -44,9 +44,9 @@ def meaning(label: str) -> str:
 
 
 def respell(labels: Iterable[str], known: Iterable[str] = ()) -> list[str]:
-    """Give labels of one meaning one spelling: the `known` one, or else the commonest."""
+    """Give labels of one meaning one spelling: the `known` one, or else the commonest, then the plainest."""
     labels = list(labels)
     counts = Counter(map(_plain, labels))
-    rising = sorted(counts, key=lambda label: (counts[label], label))
+    rising = sorted(counts, key=lambda label: (counts[label], label.isascii(), -len(label), label))
     spelling = {meaning(label): label for label in [*rising, *known]}
     return [spelling[meaning(label)] for label in labels]
