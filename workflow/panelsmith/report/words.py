@@ -1,6 +1,9 @@
 """Names and numbers as a reader should see them, for the page and the figures alike."""
 
 import math
+from collections.abc import Iterable
+
+from panelsmith.messages import listing
 
 DASH = "\N{EN DASH}"
 MINUS = "\N{MINUS SIGN}"
@@ -41,6 +44,10 @@ _METRICS = {
     "logrank_p": "Log-rank p",
     "breslow_p": "Breslow p",
     "permutation_p": "Permutation p",
+    "n": "Patients",
+    "no_call_fraction": "No call",
+    "empty_fraction": "Empty panels",
+    "panel_size": "Mean panel size",
 }
 
 
@@ -65,8 +72,19 @@ def cohort_label(name: str) -> str:
     return _COHORTS.get(name, name)
 
 
+def cohort_phrase(name: str) -> str:
+    """To follow 'in'."""
+    return {"nested": "nested validation", "validation": "the validation cohort"}.get(name, f"cohort {name}")
+
+
 def metric_label(name: str) -> str:
     return _METRICS.get(name, name.replace("_", " ").capitalize())
+
+
+def joined(items: Iterable[object]) -> str:
+    """'a, b and c', however many they are."""
+    every = list(items)
+    return listing(every, most=len(every))
 
 
 def fixed(value: float, digits: int = 2) -> str:

@@ -1,0 +1,163 @@
+"""The pieces that a page is made of. They hold plain text, and the template alone turns it into HTML."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from panelsmith.report import words
+from panelsmith.report.figures.drawing import Drawn
+
+# The page holds this many rows of a table, and points to the workbook for the rest.
+MOST_ROWS = 300
+
+
+class Column(NamedTuple):
+    """`show` turns the values under `keys` into text. The column sorts by the first of them."""
+
+    label: str
+    keys: tuple[str, ...]
+    show: Callable[..., str]
+    numeric: bool
+
+
+class Cell(NamedTuple):
+    text: str
+    order: str = ""
+
+
+class Row(NamedTuple):
+    cells: tuple[Cell, ...]
+    optimistic: bool
+
+
+@dataclass(frozen=True)
+class Table:
+    """`source` names the full table, which has `total` rows. A `folded` table opens on a click, and in print."""
+
+    name: str
+    title: str
+    legend: str
+    source: str
+    columns: tuple[Column, ...]
+    rows: tuple[Row, ...]
+    total: int
+    folded: bool
+
+
+@dataclass(frozen=True)
+class Prose:
+    text: str
+    lead: str = ""
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Equation:
+    """`terms` follow '`left` =', and each but the first starts with its sign."""
+
+    title: str
+    left: str
+    terms: tuple[str, ...]
+    remarks: tuple[str, ...]
+
+
+class Box(NamedTuple):
+    title: str
+    lines: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Flow:
+    """From all who were in the files, past those `left_out`, to the `groups` that were analysed."""
+
+    start: Box
+    left_out: tuple[str, ...]
+    groups: tuple[Box, ...]
+
+
+class Link(NamedTuple):
+    target: str
+    title: str
+
+
+class Item(NamedTuple):
+    """A `whole` item is answered by its `links`. Any other needs the authors."""
+
+    number: str
+    text: str
+    links: tuple[Link, ...]
+    whole: bool
+
+
+@dataclass(frozen=True)
+class Checklist:
+    title: str
+    citation: str
+    items: tuple[Item, ...]
+
+
+Block = Table | Prose | Bullets | Equation | Flow | Checklist | Drawn
+
+
+class Section(NamedTuple):
+    name: str
+    title: str
+    blocks: tuple[Block, ...]
+
+
+def section(name: str, title: str, blocks: Iterable[Block | None], intro: str = "") -> Section:
+    """Without blocks it is left off the page, and its `intro` with it."""
+    kept = tuple(block for block in blocks if block)
+    return Section(name, title, (Prose(intro), *kept) if intro and kept else kept)
+
+
+def text(label: str, key: str, show: Callable[[Any], str] = str) -> Column:
+    return Column(label, (key,), show, numeric=False)
+
+
+def numeric(label: str, keys: str | tuple[str, ...], show: Callable[..., str] = words.fixed) -> Column:
+    return Column(label, (keys,) if isinstance(keys, str) else keys, show, numeric=True)
+
+
+def flag(label: str, key: str) -> Column:
+    return text(label, key, lambda value: "yes" if value else "")
+
+
+def table(
+    name: str,
+    title: str,
+    frame: pd.DataFrame,
+    columns: Sequence[Column],
+    *,
+    legend: str = "",
+    source: str | None = None,
+    folded: bool = False,
+) -> Table | None:
+    """None without rows. A column with nothing in it is left out, and a row that is `optimistic` is marked."""
+    if frame.empty:
+        return None
+    shown = frame.head(MOST_ROWS)
+    cells = {column: _cells(shown, column) for column in columns if set(column.keys) <= set(shown.columns)}
+    cells = {column: own for column, own in cells.items() if any(cell.text not in ("", words.DASH) for cell in own)}
+    optimistic = shown["optimistic"].tolist() if "optimistic" in shown else [False] * len(shown)
+    rows = tuple(Row(tuple(row), marked is True) for marked, *row in zip(optimistic, *cells.values(), strict=True))
+    return Table(name, title, legend, name if source is None else source, tuple(cells), rows, len(frame), folded)
+
+
+def _cells(frame: pd.DataFrame, column: Column) -> list[Cell]:
+    cells = []
+    for values in zip(*(frame[key].tolist() for key in column.keys), strict=True):
+        if pd.isna(first := values[0]):
+            cells.append(Cell(words.DASH if column.numeric else ""))
+        elif isinstance(first, float | int) and column.numeric:
+            cells.append(Cell(column.show(*values), f"{first:.6g}" if math.isfinite(first) else ""))
+        else:
+            cells.append(Cell(column.show(*values)))
+    return cells

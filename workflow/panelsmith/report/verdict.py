@@ -1,0 +1,110 @@
+"""Whether the headline model beats chance and the clinical baseline, on honest evidence alone."""
+
+import math
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from panelsmith.report.lookup import BY_BATCH, Estimate, Lookup
+
+CHANCE = 0.5
+ALPHA = 0.05
+
+
+class Verdict(Enum):
+    BEATS_CHANCE = auto()
+    NOT_EVERYWHERE = auto()  # it beats chance in one cohort, and not in some new one
+    UNTESTED = auto()  # the nested interval is above chance, with no permutation test to confirm it
+    MIXED = auto()
+    BATCH = auto()
+    CHANCE = auto()
+    EMPTY = auto()
+    UNJUDGED = auto()  # no cohort gives a figure
+
+    @property
+    def credible(self) -> bool:
+        return self in (Verdict.BEATS_CHANCE, Verdict.NOT_EVERYWHERE, Verdict.UNTESTED)
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What is known of the headline model. `basis` names the cohort behind `figure`; `new` holds the other new ones."""
+
+    basis: str
+    figure: Estimate
+    new: dict[str, Estimate]
+    permutation_p: float
+    permutations: int
+    confounded: bool
+    by_batch: Estimate
+    over_baseline: Estimate
+    empty: bool
+
+    @property
+    def permutation_passed(self) -> bool | None:
+        """None without a test, and where the true outcome beat every shuffle but they were too few to reach ALPHA."""
+        if math.isnan(self.permutation_p):
+            return None
+        if self.permutation_p <= ALPHA:
+            return True
+        return None if math.isclose(self.permutation_p * (self.permutations + 1), 1) else False
+
+    @property
+    def within_batch(self) -> list[bool]:
+        """The result of each check that a batch effect alone cannot pass."""
+        checks = (self.permutation_passed, beats_chance(self.by_batch) if self.by_batch.exists else None)
+        return [passed for passed in checks if passed is not None]
+
+
+def beats_chance(figure: Estimate) -> bool:
+    return figure.low > CHANCE
+
+
+def weigh(lookup: Lookup) -> Evidence:
+    new = {name: figure for name in lookup.study.cohorts if (figure := lookup.figure(name)).exists}
+    basis = next(iter(new), "") if lookup.study.model else "validation" if lookup.study.split else "nested"
+    batch = lookup.table("batch_tests", test="outcome")
+    return Evidence(
+        basis=basis,
+        figure=lookup.figure(basis),
+        new={name: figure for name, figure in new.items() if name != basis},
+        permutation_p=lookup.figure("nested", "permutation_p").value,
+        permutations=lookup.permutations,
+        confounded=bool(len(batch) and batch["p"].iloc[0] < ALPHA),
+        by_batch=lookup.figure(BY_BATCH),
+        over_baseline=lookup.over_baseline(basis),
+        empty=not lookup.panel,
+    )
+
+
+def judge(evidence: Evidence) -> Verdict:
+    if evidence.empty:
+        return Verdict.EMPTY
+    own = _on_basis(evidence)
+    held = [beats_chance(figure) for figure in evidence.new.values()]
+    # Validation patients may share the training patients' batches, so they cannot clear a panel of this.
+    if evidence.confounded and (own not in (Verdict.CHANCE, Verdict.UNJUDGED) or any(held)):
+        if not any(evidence.within_batch):
+            return Verdict.BATCH
+        if not all(evidence.within_batch):
+            return Verdict.MIXED
+    if not held:
+        return own
+    if own is Verdict.BEATS_CHANCE:
+        return own if all(held) else Verdict.NOT_EVERYWHERE
+    if own is Verdict.CHANCE:
+        return Verdict.MIXED if any(held) else own
+    # New patients settle what the study's own left open.
+    if all(held):
+        return Verdict.BEATS_CHANCE
+    return Verdict.CHANCE if own is Verdict.UNJUDGED and not any(held) else Verdict.MIXED
+
+
+def _on_basis(evidence: Evidence) -> Verdict:
+    if not evidence.figure.exists:
+        return Verdict.UNJUDGED
+    above, passed = beats_chance(evidence.figure), evidence.permutation_passed
+    if evidence.basis != "nested" or passed == above:
+        return Verdict.BEATS_CHANCE if above else Verdict.CHANCE
+    if passed is None:
+        return Verdict.UNTESTED if above else Verdict.CHANCE
+    return Verdict.MIXED
