@@ -1,0 +1,125 @@
+"""Results to draw figures from, and a reader that takes the data back out of a figure."""
+
+import re
+from dataclasses import replace
+from types import SimpleNamespace
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+
+from panelsmith.cohort import Cohort, Features, Schema
+from panelsmith.config.study import DiagnosisStudy, PrognosisStudy
+from panelsmith.findings import Findings, merge
+from panelsmith.metrics.evaluation import evaluate_cohort, evaluate_nested
+from panelsmith.models.distributions import summarise
+from panelsmith.models.drift import compare_distributions
+from panelsmith.predictions import HeldOut, Prediction
+from panelsmith.prognosis.cutoff_tables import cutoff_tables
+from panelsmith.prognosis.cutoffs import learn_cutoffs
+from panelsmith.prognosis.survival import survival_tables
+from panelsmith.report.results import Results
+from tests.cohorts import prognosis_cohort
+
+SVG = "{http://www.w3.org/2000/svg}"
+NAMES = ("CD4", "CD8", "Ki67", "p53")
+HOSTILE = ("$x^$", '<script>alert("x")</script> <g id="a">', "W" * 300, "癌胚抗原 मार्कर سرطان 🧬\x01\n&amp;")
+
+
+def results_of(study, tables, panel=NAMES[:2]):
+    """Of the frozen models, a figure needs only the names and the features."""
+    frozen = SimpleNamespace(models={model: SimpleNamespace(names=panel) for model in study.models})
+    return Results(study, frozen, Findings(tables), {})
+
+
+def diagnosis_study(**settings):
+    outcome = {"column": "label", "case": "cancer", "control": "control"}
+    return DiagnosisStudy.model_validate(
+        {"name": "s", "analysis": "diagnosis", "data": __file__, "markers": ["*"], "outcome": outcome} | settings
+    )
+
+
+def prognosis_study(time="t", **settings):
+    outcome = {"time": time, "event": "e", "horizon": 1}
+    return PrognosisStudy.model_validate(
+        {"name": "s", "analysis": "prognosis", "data": __file__, "markers": ["*"], "outcome": outcome}
+        | {"freeze": ["compact", "svm1"], "evidence": {"bootstrap": 100}}
+        | settings
+    )
+
+
+def follow_up(seed, names=NAMES, patients=80, competing=False):
+    cohort = prognosis_cohort(seed, patients, len(names), informative=2)
+    features = Features.from_matrix(cohort.features.matrix(cohort.features.schema.names), Schema(tuple(names)))
+    status = np.where(competing & (np.arange(patients) % 5 == 0), 2, cohort.status)
+    return Cohort(cohort.ids, features, status, cohort.time, None)
+
+
+def predicted(cohort, markers=2):
+    score = cohort.features.matrix(cohort.features.schema.names[:markers]).sum(axis=1)
+    return Prediction(score, 1 / (1 + np.exp(-score)), (score > 0).astype(np.int64), np.zeros(len(cohort), np.int64))
+
+
+def prognosis_results(study, cohorts):
+    """The tables as the library makes them, for models that add up the first two markers, or take the first."""
+    training, names = cohorts["training"], cohorts["training"].features.schema.names
+    said = {name: {"compact": predicted(each), "svm1": predicted(each, 1)} for name, each in cohorts.items()}
+    test = np.arange(len(training)) % 2 == np.array([[0], [1]])
+    held_out = {
+        model: HeldOut(
+            test, *np.tile([[p.score], [p.probability]], (2, 1)), np.tile(p.call, (2, 1)), (names, names[:1])
+        )
+        for model, p in said["training"].items()
+    }
+    judging = {"horizon": 1, "evidence": study.evidence, "seed": 1}
+    cutoffs = learn_cutoffs(training, study.cutoffs, horizon=1, max_missing=0.5, seed=1)
+    findings = merge(
+        [
+            *(evaluate_cohort(name, each, said[name], **judging) for name, each in cohorts.items()),
+            evaluate_nested("nested", training, held_out, **judging),
+            survival_tables(cohorts, said, held_out, study),
+            cutoff_tables(cutoffs, cohorts, study),
+            *(
+                compare_distributions(name, cohorts[name].features, summarise(training.features), names)
+                for name in study.cohorts
+            ),
+        ]
+    )
+    return results_of(study, findings.tables, names[:2])
+
+
+def with_tables(results, **tables):
+    return replace(results, findings=Findings({**results.findings.tables, **tables}))
+
+
+def screen_table(p, fdr=0.05):
+    p, rank = np.sort(p), np.arange(1, len(p) + 1)
+    return pd.DataFrame({"p": p, "rank": rank, "selected": rank <= rank[p <= rank * fdr / len(p)].max(initial=0)})
+
+
+def texts(svg):
+    return [element.text or "" for element in ElementTree.fromstring(svg).iter(f"{SVG}text")]
+
+
+def strokes(svg, colour):
+    """The corners of each line of this colour, in points, in the order drawn."""
+    paths = [path for path in ElementTree.fromstring(svg).iter(f"{SVG}path") if "clip-path" in path.attrib]
+    own = [path.get("d") for path in paths if f"stroke: {colour}" in path.get("style")]
+    return [np.array(re.findall(r"[ML] (\S+) (\S+)", d), dtype=float) for d in own]
+
+
+def marks(svg, colour):
+    """The place of each mark of this colour, after the one in the key if there is one."""
+    uses = ElementTree.fromstring(svg).iter(f"{SVG}use")
+    return np.array([(use.get("x"), use.get("y")) for use in uses if colour in use.get("style")], dtype=float)
+
+
+def read_axis(svg, first, second, *, vertical=False, log=False):
+    """Turns points into data as a reader would: by the first two tick labels with these texts."""
+    anchor, scale = "end" if vertical else "middle", np.log if log else np.asarray
+    labels = [each for each in ElementTree.fromstring(svg).iter(f"{SVG}text") if anchor in each.get("style")]
+    found = [next(each for each in labels if each.text == text) for text in (first, second)]
+    # Text stands on its baseline, a third of its size below the tick.
+    a, b = (float(each.get("y")) - 3 if vertical else float(each.get("x")) for each in found)
+    low, high = scale([float(first), float(second)])
+    return lambda points: (np.exp if log else np.asarray)(low + (points - a) * (high - low) / (b - a))
