@@ -43,8 +43,9 @@ def cutoff_forest(material: Material) -> Iterator[Plate]:
     if not strongest.markers or strongest.table["hr"].isna().all():
         return
     sheet, cohorts = Sheet(), material.cohorts_in(strongest.table)
+    # After a name in a right-to-left script, a browser would mirror the ≥.
     names = [
-        f"{fitted(marker, SMALL, _NAMES_ROOM - 65)} {high}"
+        f"{fitted(marker, SMALL, _NAMES_ROOM - 65)}\N{LEFT-TO-RIGHT MARK} {high}"
         for marker, high in zip(strongest.markers, strongest.high_groups, strict=True)
     ]
     columns = [

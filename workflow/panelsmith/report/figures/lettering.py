@@ -1,5 +1,6 @@
 """Fit a user's names into the room that a figure has for them."""
 
+import re
 from functools import cache
 from pathlib import Path
 
@@ -12,6 +13,7 @@ ELLIPSIS = "\N{HORIZONTAL ELLIPSIS}"
 # The reader's own fonts draw the text. This one comes with matplotlib, and is wider than any that a browser will pick.
 _WIDE_FONT = Path(get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
 _UNKNOWN_EMS = 1.1
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 def width_of(text: str, size: float) -> float:
@@ -20,7 +22,7 @@ def width_of(text: str, size: float) -> float:
 
 def fitted(text: str, size: float, room: float) -> str:
     """On one line, without the characters that XML forbids. Long names tend to differ at an end, so both ends stay."""
-    text = "".join(letter if letter.isprintable() else " " for letter in text)
+    text = _CONTROLS.sub(" ", text)
     if width_of(text, size) <= room:
         return text
     ems, half = np.array([_ems(letter) for letter in text]), (room / size - _ems(ELLIPSIS)) / 2

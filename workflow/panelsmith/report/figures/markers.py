@@ -69,9 +69,9 @@ def marker_roc(material: Material) -> Iterator[Plate]:
             panel.line(fpr, tpr, plain(inks[cohort]))
             panel.line(fpr[is_cutoff > 0], tpr[is_cutoff > 0], inks[cohort])
     legend = (
-        f"How well each feature alone picks out the patients who had the event by {material.horizon_phrase}. Its cutoff "
-        "and direction come from the training patients, so a held-out curve under the diagonal means that the effect "
-        f"reversed. The AUC is that of {cohort_title(cohorts[0])}."
+        f"How well each feature alone picks out the patients who had the event by {material.horizon_phrase}. Its "
+        "cutoff and direction come from the training patients, so a held-out curve under the diagonal means that the "
+        f"effect reversed. The AUC is that of {cohort_title(cohorts[0])}."
     )
     yield Plate("marker_roc", "ROC curve of each feature", legend + strongest.caveat + optimism(cohorts), sheet)
 

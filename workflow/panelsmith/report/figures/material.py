@@ -15,7 +15,7 @@ from panelsmith.report.words import cohort_label, count
 
 RESAMPLED_COHORTS = ("nested", "leave-one-batch-out")
 OWN_FILE = "study"
-OPTIMISM = " A cohort marked optimistic holds the patients that the models were fitted on, so it flatters them: do not quote it."
+OPTIMISM = " A cohort marked optimistic holds patients that were used in fitting, so it flatters: do not quote it."
 
 
 @dataclass(frozen=True)

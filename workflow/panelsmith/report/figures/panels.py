@@ -71,7 +71,7 @@ class Panel:
     def line(self, x: ArrayLike, y: ArrayLike, ink: Ink) -> None:
         """What leaves the panel is cut off."""
         box = self.box
-        within = Bbox([[box.left, box.bottom], [box.right, box.top]])
+        within = Bbox.from_bounds(box.left, box.top, box.width, box.height)
         self.sheet.draw(self.across(x), self.down(y), ink, None if ink.shape else within)
 
     def points(self, x: ArrayLike, y: ArrayLike, ink: Ink) -> None:
@@ -123,9 +123,9 @@ def single(sheet: Sheet, height: float) -> Box:
     return next(grid(sheet, 1, columns=1, height=height))
 
 
-def squares(sheet: Sheet, count: int, notes: int = 0) -> Iterator[Box]:
+def squares(sheet: Sheet, count: int) -> Iterator[Box]:
     columns = 2 if count in (1, 2, 4) else 3
-    return grid(sheet, count, columns=columns, height=250 if columns == 2 else 163, notes=notes)
+    return grid(sheet, count, columns=columns, height=230 if columns == 2 else 163)
 
 
 def _pairs(start: ArrayLike, end: ArrayLike) -> Floats:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from panelsmith.metrics.evaluation import TREAT_ALL
 from panelsmith.report.figures.material import Material, Plate, cohort_title, optimism, plain
-from panelsmith.report.figures.panels import Panel, squares
+from panelsmith.report.figures.panels import Panel, grid, squares
 from panelsmith.report.figures.scales import linear, unit
 from panelsmith.report.figures.sheet import Sheet
 from panelsmith.report.figures.style import BLACK, GREY, REFERENCE, SMALL, Ink
@@ -22,15 +22,15 @@ def roc(material: Material) -> Iterator[Plate]:
         return
     sheet, cohorts = Sheet(), material.cohorts_in(table)
     sheet.key([*((model_label(model), plain(material.model_ink(model))) for model in models), ("Chance", REFERENCE)])
-    for cohort, box in zip(cohorts, squares(sheet, len(cohorts), notes=len(models)), strict=True):
+    for cohort, box in zip(cohorts, grid(sheet, len(cohorts), columns=2, height=240, notes=len(models)), strict=True):
         panel = Panel(sheet, box, unit("1 − specificity"), unit("Sensitivity")).frame(cohort_title(cohort))
         panel.line([0, 1], [0, 1], REFERENCE)
         for model, curve in _by_model(table, cohort, models):
             ink, y = material.model_ink(model, cohort), panel.footnote(models.index(model))
             panel.line(curve["fpr"], curve["tpr"], plain(ink))
-            sheet.draw([box.left - 52, box.left - 43], [y, y], Ink(ink.colour, 4))
-            sheet.text(box.left - 39, y, model_label(model), size=SMALL, room=box.width - 55)
-            sheet.text(box.right + 8, y, f"AUC {estimate(*material.figure(model, cohort, 'auc'))}", "right", size=SMALL)
+            sheet.draw([box.left, box.left + 14], [y, y], Ink(ink.colour, 4))
+            sheet.text(box.left + 19, y, model_label(model), size=SMALL)
+            sheet.text(box.right, y, f"AUC {estimate(*material.figure(model, cohort, 'auc'))}", "right", size=SMALL)
     outcome = f"who had the event by {material.horizon_phrase}" if material.horizon else "who are cases"
     legend = (
         f"How well each model picks out the patients {outcome}, at every threshold. A curve nearer the top left is "

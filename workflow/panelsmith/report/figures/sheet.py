@@ -28,6 +28,7 @@ WIDTH, MARGIN = 720.0, 8.0
 LINE = 15.0
 _POINTS_PER_INCH = 72
 _KEY_SAMPLE, _KEY_GAP = 22.0, 12.0
+_NO_METADATA = dict.fromkeys(("Date", "Creator", "Format", "Type"))
 Align = Literal["left", "center", "right"]
 
 
@@ -128,9 +129,7 @@ class Sheet:
         self._downwards.clear().scale(1, -1).translate(0, height)
         saved = io.StringIO()
         with matplotlib.rc_context({"svg.hashsalt": name}):
-            FigureCanvasSVG(self._figure).print_svg(
-                saved, metadata=dict.fromkeys(("Date", "Creator", "Format", "Type"))
-            )
+            FigureCanvasSVG(self._figure).print_figure(saved, format="svg", metadata=_NO_METADATA)
         svg = saved.getvalue()
         # Groups are numbered from 1 in every figure, and nothing refers to them.
         return re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :])

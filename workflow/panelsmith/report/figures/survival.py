@@ -104,9 +104,9 @@ def _plate(material: Material, model: str, table: pd.DataFrame) -> Plate:
     competing = has_competing(table)
     legend = (
         f"How the patients that {model_label(model)} called high and low risk fared. Bands are 95% intervals and ticks "
-        "mark censored patients. The log-rank test weighs all times alike, and Breslow's stresses early ones. The right "
-        "end of a curve rests on few patients, and a gap between groups does not show that the model adds to what is "
-        "already known of them."
+        "mark censored patients. The log-rank test weighs all times alike, and Breslow's stresses early ones. The "
+        "right end of a curve rests on few patients, and a gap between groups does not show that the model adds to "
+        "what is already known of them."
     )
     if competing:
         legend += (
