@@ -34,9 +34,10 @@ class _Subset:
 
     def __init__(self, x: Floats, groups: Ints, names: Sequence[str]) -> None:
         # Sums in one fixed order round alike, whatever the order of the columns.
-        order = sorted(range(len(groups)), key=lambda column: (names[groups[column]], x[:, column].tobytes()))
+        owners = [names[group] for group in groups]
+        order = sorted(range(len(owners)), key=lambda column: (owners[column], x[:, column].tobytes()))
         self._x = np.asarray(x[:, order], dtype=np.float64)
-        self._owner = np.array([names[groups[column]] for column in order], dtype=object)
+        self._owner = np.array(owners, dtype=object)[order]
         self.distances, self._fewer = np.zeros((2, len(x), len(x)))
         self.drop(None)
 
@@ -93,9 +94,10 @@ def eliminate(
     steps = [step(None, tuner.best_cell(subset.distances, log2_sigmas, log2_cs))]
     for _ in progress(range(len(names) - 1), label):
         first, *rest = sorted(kept)
-        here = np.array([steps[-1].log2_sigma]), np.array([steps[-1].log2_c])
-        best = improve(_Choice(first, tuner.best_cell(subset.without(first), *here)), rest, *here)
-        # With `retune: candidate` that round has only found a good bound, with which to prune the grids.
+        sigma, c = np.array([steps[-1].log2_sigma]), np.array([steps[-1].log2_c])
+        best = improve(_Choice(first, tuner.best_cell(subset.without(first), sigma, c)), rest, sigma, c)
+        # The last σ is usually near the best, so it gives a good bound with which to prune the grid.
+        best = improve(best, [best.dropped], sigma, log2_cs)
         rivals = sorted(set(kept) - {best.dropped}) if settings.retune == "candidate" else []
         best = improve(best, [best.dropped, *rivals], log2_sigmas, log2_cs)
         kept.remove(best.dropped)

@@ -4,7 +4,7 @@ Everything is divided by C: a point's coefficient lies between 0 and its label t
 residual is (f - label) / C. So C enters only as `target`, 1 / C.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,9 +19,11 @@ LOW, BASIC, HIGH, ABSENT = 1.0, 0.0, -1.0, 2.0
 OPTIMAL, FEASIBLE, STOPPED = 0, 1, 2
 FAR = 1e30
 RESIDUAL_TOLERANCE = 1e-9
+SLACK = RESIDUAL_TOLERANCE / 2
 BOUND_TOLERANCE = 1e-8
 RATE_TOLERANCE = 1e-12
 SMALLEST_PATH_PIVOT = 1e-9
+NOBODY: Any = np.int64(-1)  # not a literal, for which Numba would compile the callee again
 INDEX_BITS = 2**14 - 1  # room for a point's index in the last bits of a step length
 
 
@@ -42,11 +44,6 @@ def new_dual(points: int) -> Dual:
 
 
 @inner_kernel
-def tolerance(target: float) -> float:
-    return RESIDUAL_TOLERANCE * max(target, 1.0)
-
-
-@inner_kernel
 def coefficient(dual: Dual, point: int) -> float:
     place, low, high = dual.place[point], dual.low[point], dual.high[point]
     free = min(max(-dual.value[point], low), high)
@@ -57,7 +54,7 @@ def coefficient(dual: Dual, point: int) -> float:
 def longest_step(dual: Dual, bias: Floats, points: int, sign: float, slack: float, most: float) -> tuple[float, int]:
     """Set `rate`, and find the first point whose coefficient meets a bound or whose residual goes `slack` past zero.
 
-    Returns the step at which its place changes, and the point; or `most` and -1.
+    Returns the step at which its place changes, and the point; or `most` and NOBODY.
     """
     direction, rates, values, places, low, high = dual.direction, dual.rate, dual.value, dual.place, dual.low, dual.high
     shift = -direction[points] / bias[points]
@@ -74,7 +71,7 @@ def longest_step(dual: Dual, bias: Floats, points: int, sign: float, slack: floa
         least = min(least, np.float64(step).view(np.int64) & (2**63 - 1 - INDEX_BITS) | k)
     point = int(least & INDEX_BITS)
     if least >= np.float64(most).view(np.int64):
-        return most, -1
+        return most, NOBODY
     edge = 0.0 if places[point] != BASIC else -low[point] if rates[point] > 0 else -high[point]
     return min(max((edge - values[point]) / rates[point], 0.0), most), point
 
@@ -107,11 +104,11 @@ def slide_bias(dual: Dual, points: int, point: int) -> None:
 
 
 @inner_kernel
-def follow(dual: Dual, tableau: Tableau, amount: float, slack: float, watched: int, floor: float) -> int:
+def follow(dual: Dual, tableau: Tableau, amount: float, slack: float, left_out: int, floor: float) -> int:
     """Move `amount` along `direction`, changing the basis wherever the optimum does.
 
     Past a pivot too small to trust, or with a `slack` of FAR, residuals may take the wrong sign and the result is only
-    FEASIBLE. While optimal, it is STOPPED once the `watched` point's signed residual is under `floor`.
+    FEASIBLE. While optimal, it is STOPPED once the `left_out` point's signed residual is under `floor`.
     """
     tally, points = tableau.tally, tableau.cached_sweeps.size
     sign, left = (1.0 if amount > 0 else -1.0), abs(amount)
@@ -119,10 +116,12 @@ def follow(dual: Dual, tableau: Tableau, amount: float, slack: float, watched: i
         if is_nearly_full(tableau):
             slack = FAR
         if tally.basics == 0:
-            able, point, gap = (HIGH if sign * dual.direction[points] > 0 else LOW), 0, FAR
+            able, point, gap = (HIGH if sign * dual.direction[points] > 0 else LOW), NOBODY, FAR
             for k in range(points):
                 if dual.place[k] == able and able * dual.value[k] < gap:
                     point, gap = k, able * dual.value[k]
+            if point == NOBODY:
+                break
             slide_bias(dual, points, point)
             enter(dual, tableau, point, -FAR)
         else:
@@ -131,7 +130,7 @@ def follow(dual: Dual, tableau: Tableau, amount: float, slack: float, watched: i
             left -= step
             if not left > RATE_TOLERANCE:
                 return OPTIMAL if slack < FAR else FEASIBLE
-            if slack < FAR and dual.label[watched] * dual.value[watched] < floor:
+            if slack < FAR and dual.label[left_out] * dual.value[left_out] < floor:
                 return STOPPED
             if dual.place[point] == BASIC:
                 leave(dual, tableau, point, LOW if dual.rate[point] > 0 else HIGH)

@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from panelsmith.arrays import Floats
 from panelsmith.jit import inner_kernel
 from panelsmith.learn.loo.dual import (
@@ -13,6 +11,8 @@ from panelsmith.learn.loo.dual import (
     FAR,
     HIGH,
     LOW,
+    NOBODY,
+    RESIDUAL_TOLERANCE,
     Dual,
     coefficient,
     enter,
@@ -20,7 +20,6 @@ from panelsmith.learn.loo.dual import (
     leave,
     longest_step,
     slide_bias,
-    tolerance,
 )
 from panelsmith.learn.loo.tableau import NEGLIGIBLE, Tableau, apply_sweep, clear, is_nearly_full, read_row, record_sweep
 from panelsmith.learn.loo.vectors import add_multiple, copy
@@ -90,7 +89,7 @@ def _check(dual: Dual, tableau: Tableau, product: Product, target: float, allowe
             reference = k
     bias = target * dual.label[reference] - product.result[reference]
     dual.direction[points] = product.result[points]
-    optimal = abs(product.result[points]) < allowed / max(target, 1.0)
+    optimal = abs(product.result[points]) < allowed
     for k in range(points):
         residual, place = product.result[k] + bias - target * dual.label[k], dual.place[k]
         dual.value[k] = -product.coefficients[k] if place == BASIC else residual
@@ -116,7 +115,7 @@ def _release(dual: Dual, tableau: Tableau, point: int) -> None:
         if taken == across:
             dual.place[point] = -sign
             return
-        if taken != step or blocker < 0:
+        if taken != step or blocker == NOBODY:
             break
         leave(dual, tableau, blocker, LOW if dual.rate[blocker] > 0 else HIGH)
         apply_sweep(dual.direction, tableau.sweeps[tally.sweeps - 1], tableau.pivot_rows[tally.sweeps - 1])
@@ -132,12 +131,12 @@ def _release_all(dual: Dual, tableau: Tableau, allowed: float) -> bool:
     """Release the worst residual until none is wrong by over `allowed`. False if it lost its way."""
     points = tableau.cached_sweeps.size
     for _ in range(20 * points + 100):
-        point, worst = -1, allowed
+        point, worst = NOBODY, allowed
         for k in range(points):
             wrong = -dual.place[k] * dual.value[k]
             if wrong > worst and dual.place[k] != ABSENT:
                 point, worst = k, wrong
-        if point < 0:
+        if point == NOBODY:
             return True
         if is_stale(tableau, tableau.tally.sweeps - tableau.tally.shared) and not rebuild(
             dual, tableau, SMALLEST_PIVOT
@@ -153,7 +152,7 @@ def optimise(dual: Dual, tableau: Tableau, product: Product, target: float) -> N
 
     Where rounding defeats that, it starts again from zero with a wider tolerance. So it always ends.
     """
-    allowed = tolerance(target)
+    allowed = RESIDUAL_TOLERANCE
     while True:
         for attempt in range(4):
             if _check(dual, tableau, product, target, allowed):
@@ -162,7 +161,7 @@ def optimise(dual: Dual, tableau: Tableau, product: Product, target: float) -> N
                 break
             for q in range(tableau.tally.sweeps):
                 apply_sweep(dual.direction, tableau.sweeps[q], tableau.pivot_rows[q])
-            follow(dual, tableau, 1.0, FAR, np.int64(0), -FAR)
+            follow(dual, tableau, 1.0, FAR, NOBODY, -FAR)
             if not _release_all(dual, tableau, allowed / 2):
                 break
             if is_trusted(tableau, target):

@@ -15,12 +15,12 @@ from panelsmith.learn.loo.dual import (
     FEASIBLE,
     HIGH,
     LOW,
+    SLACK,
     STOPPED,
     Dual,
     coefficient,
     follow,
     leave,
-    tolerance,
 )
 from panelsmith.learn.loo.fit import Product, is_trusted, optimise, rebuild
 from panelsmith.learn.loo.tableau import NEGLIGIBLE, Tableau, apply_sweep, read_row
@@ -109,7 +109,7 @@ def _leave_out(
         leave(dual, tableau, point, ABSENT)
     dual.place[point], dual.low[point], dual.high[point] = ABSENT, min(fewer, 0.0), max(fewer, 0.0)
     read_row(tableau, point, dual.direction)
-    ending = follow(dual, tableau, -label * excess, tolerance(target) / 2, point, (stop - 1) * target)
+    ending = follow(dual, tableau, -label * excess, SLACK, point, (stop - 1) * target)
     dual.place[point] = -label if fewer else ABSENT
     shift, unique = 0.0, True
     if ending != STOPPED:

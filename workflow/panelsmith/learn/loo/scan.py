@@ -2,12 +2,10 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from panelsmith.arrays import Floats, Ints
 from panelsmith.jit import inner_kernel
 from panelsmith.learn.loo.distances import advance_kernel, fill_kernel
-from panelsmith.learn.loo.dual import FAR, OPTIMAL, Dual, coefficient, follow, new_dual, tolerance
+from panelsmith.learn.loo.dual import FAR, FEASIBLE, NOBODY, OPTIMAL, SLACK, Dual, coefficient, follow, new_dual
 from panelsmith.learn.loo.fit import Product, is_stale, is_trusted, optimise, rebuild, start
 from panelsmith.learn.loo.folds import Folds, score_cell, share_sweeps
 from panelsmith.learn.loo.tableau import Tableau, new_tableau
@@ -66,18 +64,6 @@ def _has_vanished(kernel: Floats) -> bool:
 
 
 @inner_kernel
-def _raise_c(solver: Solver, before: float, target: float) -> None:
-    dual, tableau, product, folds = solver.dual, solver.tableau, solver.product, solver.folds
-    if is_stale(tableau, tableau.tally.sweeps):
-        rebuild(dual, tableau, -FAR)
-        share_sweeps(dual, tableau, folds)
-    copy(dual.direction, folds.trend)
-    ending = follow(dual, tableau, target - before, tolerance(target) / 2, np.int64(0), -FAR)
-    if ending != OPTIMAL or not is_trusted(tableau, target):
-        optimise(dual, tableau, product, target)
-
-
-@inner_kernel
 def scan(
     solver: Solver,
     distances: Floats,
@@ -107,13 +93,20 @@ def scan(
             before, target = target, 2.0 ** -log2_cs[c]
             if c == 0:
                 start(dual, tableau, product, solver.seed if s else guess, 1.0)
+                ending = FEASIBLE
+            else:
+                if is_stale(tableau, tableau.tally.sweeps):
+                    rebuild(dual, tableau, -FAR)
+                    share_sweeps(dual, tableau, folds)
+                copy(dual.direction, folds.trend)
+                ending = follow(dual, tableau, target - before, SLACK, NOBODY, -FAR)
+            if ending != OPTIMAL or not is_trusted(tableau, target):
                 optimise(dual, tableau, product, target)
+            if c == 0:
                 for k in range(patients.size):
                     solver.seed[k] = coefficient(dual, k)
                 if s == 0:
                     copy(guess, solver.seed)
-            else:
-                _raise_c(solver, before, target)
             share_sweeps(dual, tableau, folds)
             cell_loss, cell_hinge, c_matters = score_cell(dual, tableau, product, folds, target, loss, hinge)
             if cell_loss < loss or (cell_loss == loss and cell_hinge <= hinge):
