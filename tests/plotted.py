@@ -1,7 +1,6 @@
 """Results to draw figures from, and a reader that takes the data back out of a figure."""
 
 import re
-from dataclasses import replace
 from types import SimpleNamespace
 from xml.etree import ElementTree
 
@@ -18,6 +17,8 @@ from panelsmith.predictions import HeldOut, Prediction
 from panelsmith.prognosis.cutoff_tables import cutoff_tables
 from panelsmith.prognosis.cutoffs import learn_cutoffs
 from panelsmith.prognosis.survival import survival_tables
+from panelsmith.report.figures.material import Material
+from panelsmith.report.figures.sheet import house_style
 from panelsmith.report.results import Results
 from tests.cohorts import prognosis_cohort
 
@@ -88,10 +89,6 @@ def prognosis_results(study, cohorts):
     return results_of(study, findings.tables, names[:2])
 
 
-def with_tables(results, **tables):
-    return replace(results, findings=Findings({**results.findings.tables, **tables}))
-
-
 def screen_table(p, fdr=0.05):
     p, rank = np.sort(p), np.arange(1, len(p) + 1)
     return pd.DataFrame({"p": p, "rank": rank, "selected": rank <= rank[p <= rank * fdr / len(p)].max(initial=0)})
@@ -109,7 +106,7 @@ def strokes(svg, colour):
 
 
 def marks(svg, colour):
-    """The place of each mark of this colour, after the one in the key if there is one."""
+    """The place of each mark of this colour. A key's comes first."""
     uses = ElementTree.fromstring(svg).iter(f"{SVG}use")
     return np.array([(use.get("x"), use.get("y")) for use in uses if colour in use.get("style")], dtype=float)
 
@@ -123,3 +120,9 @@ def read_axis(svg, first, second, *, vertical=False, log=False):
     a, b = (float(each.get("y")) - 3 if vertical else float(each.get("x")) for each in found)
     low, high = scale([float(first), float(second)])
     return lambda points: (np.exp if log else np.asarray)(low + (points - a) * (high - low) / (b - a))
+
+
+def plates(figure, results):
+    """The SVG and the legend of each figure that one drawing function gives."""
+    with house_style():
+        return [SimpleNamespace(svg=p.sheet.svg(p.name), legend=p.legend) for p in figure(Material(results))]

@@ -90,6 +90,12 @@ def test_no_text_leaves_its_figure(drawn):
             assert 0 <= float(place) - before <= limit - length, (figure.name, text.text)
 
 
+def test_no_panel_hides_its_lines(drawn):
+    for figure in drawn.values():
+        for window in ElementTree.fromstring(figure.svg).iterfind(f".//{SVG}clipPath/{SVG}rect"):
+            assert min(float(window.get("width")), float(window.get("height"))) > 0
+
+
 def test_what_is_optimistic_or_simulated_says_so(drawn):
     for name, figure in drawn.items():
         shown = texts(figure.svg)

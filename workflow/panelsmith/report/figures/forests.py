@@ -15,7 +15,7 @@ from panelsmith.report.figures.panels import TITLE_ROOM, X_AXIS_ROOM, Box, Panel
 from panelsmith.report.figures.scales import Scale, linear, logarithmic, rows
 from panelsmith.report.figures.sheet import MARGIN, WIDTH, Sheet
 from panelsmith.report.figures.style import REFERENCE, SMALL, Ink
-from panelsmith.report.words import cohort_label, estimate, fixed, model_label, number
+from panelsmith.report.words import cohort_label, fixed, model_label, number
 
 _NAMES_ROOM, _NOTES_ROOM, _ROW, _COLUMNS = 170.0, 112.0, 14.0, 2
 # One wild interval must not squeeze all others into a dot.
@@ -63,9 +63,9 @@ def cutoff_forest(material: Material) -> Iterator[Plate]:
 
 
 def cox_forest(material: Material) -> Iterator[Plate]:
-    table = material.table("cox", "model", "cohort", "term", "hr")
+    table = material.table("cox", "model", "cohort", "term")
     table = table[table["term"] == GROUP]
-    if not (models := material.models_in(table)):
+    if not (models := material.models_in(table)) or table["hr"].isna().all():
         return
     sheet, cohorts, scale = Sheet(), material.cohorts_in(table), _ratio_scale(table)
     titles = {"unadjusted": "Unadjusted", "adjusted": "Adjusted for the covariates"}
@@ -124,9 +124,20 @@ def _short(value: float) -> str:
 
 def _ratios(table: pd.DataFrame, inks: Sequence[Ink]) -> list[_Mark]:
     return [
-        _Mark(hr, low, high, estimate(hr, low, high, 1 if hr >= 10 else 2), ink)
+        _Mark(hr, low, high, _ratio_note(hr, low, high), ink)
         for hr, low, high, ink in zip(table["hr"], table["low"], table["high"], inks, strict=True)
     ]
+
+
+def _ratio_note(hr: float, low: float, high: float) -> str:
+    return _ratio(hr) + ("" if math.isnan(low) or math.isnan(high) else f" ({_ratio(low)} to {_ratio(high)})")
+
+
+def _ratio(value: float) -> str:
+    """Short enough for its column, however large or small."""
+    if value < 0.01:
+        return "<0.01"
+    return ">999" if value > 999 else fixed(value, 0 if value >= 100 else 1 if value >= 10 else 2)
 
 
 def _ratio_scale(table: pd.DataFrame) -> Scale:

@@ -14,6 +14,8 @@ from panelsmith.report.figures.style import GRID, MUTED, RULE, SMALL, Ink
 
 Y_AXIS_ROOM, X_AXIS_ROOM, TITLE_ROOM = 58.0, 38.0, 22.0
 _TICK = 3.0
+# Marks within this share of their size of each other read as one.
+_OVERLAP = 0.7
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,7 @@ class Panel:
         """Of marks that would hide each other only one is drawn, so a figure's weight has a bound."""
         places = np.c_[self.across(x), self.down(y)]
         places = places[np.isfinite(places).all(axis=1)]
-        shown = np.unique((places * 2 / ink.size).round(), axis=0, return_index=True)[1]
+        shown = np.unique((places / (_OVERLAP * ink.size)).round(), axis=0, return_index=True)[1]
         self.sheet.draw(places[shown, 0], places[shown, 1], replace(ink, width=0, dashes=()))
 
     def segments(self, x: tuple[ArrayLike, ArrayLike], y: tuple[ArrayLike, ArrayLike], ink: Ink) -> None:

@@ -34,7 +34,9 @@ def linear(low: float, high: float, label: str = "", *, steps: int = 6, whole: b
     high = high if high > low else low + 1
     room = (high - low) / 40
     ticks = np.asarray(MaxNLocator(steps, steps=_ROUND_STEPS, integer=whole).tick_values(low, high))
-    return Scale(low - room, high + room, tuple(ticks[(ticks >= low - room) & (ticks <= high + room)]), label)
+    # Numbers at risk are counted at the ticks, where 0.6000000000000001 would miss the patients followed to 0.6.
+    exact = (float(f"{tick:.12g}") for tick in ticks if low - room <= tick <= high + room)
+    return Scale(low - room, high + room, tuple(exact), label)
 
 
 def unit(label: str = "", *, steps: int = 5) -> Scale:

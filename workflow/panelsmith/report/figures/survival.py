@@ -16,8 +16,8 @@ from panelsmith.report.figures.sheet import Sheet
 from panelsmith.report.figures.style import MUTED, REFERENCE, RISK_COLOURS, SMALL, Ink
 from panelsmith.report.words import count, model_label, p_phrase
 
-# Steps and censor marks nearer to each other than this many points cannot be told apart.
-_FINEST = 1.5
+# What lies nearer together than this many points cannot be told apart: in a curve, and in its band or censor marks.
+_FINE, _COARSE = 0.5, 1.5
 _COLUMNS = ["time", "survival", "low", "high", "at_risk", "censored"]
 
 
@@ -41,23 +41,23 @@ class Steps:
         return np.append(self.at_risk, 0)[np.searchsorted(self.time, times)]
 
     def draw(self, panel: Panel, ink: Ink) -> None:
-        kept = self._visible(panel)
+        kept = self._visible(panel, _FINE)
         panel.line(self.time[kept].repeat(2)[1:], self.value[kept].repeat(2)[:-1], ink)
 
     def draw_band(self, panel: Panel, colour: str) -> None:
-        kept = self._visible(panel)
+        kept = self._visible(panel, _COARSE)
         low, high = (edge[kept].repeat(2)[:-1] for edge in (self.low, self.high))
         panel.band(self.time[kept].repeat(2)[1:], low, high, colour)
 
     def draw_censored(self, panel: Panel, colour: str) -> None:
         marked = np.flatnonzero(self.censored)
-        marked = marked[_last_in_each_place(panel, self.time[marked])]
+        marked = marked[_last_in_each_place(panel, self.time[marked], _COARSE)]
         time, value = self.time[marked], self.value[marked]
         panel.segments((time, time), (value - 0.017, value + 0.017), Ink(colour, 0.8))
 
-    def _visible(self, panel: Panel) -> Ints:
+    def _visible(self, panel: Panel, grain: float) -> Ints:
         drops = np.flatnonzero(np.diff(self.value)) + 1
-        return np.unique(np.r_[0, drops[_last_in_each_place(panel, self.time[drops])], len(self.time) - 1])
+        return np.unique(np.r_[0, drops[_last_in_each_place(panel, self.time[drops], grain)], len(self.time) - 1])
 
 
 def curves_of(table: pd.DataFrame, subject: str) -> dict[tuple[str, str, str], Steps]:
@@ -128,5 +128,5 @@ def _tests(material: Material, model: str, cohort: str) -> str:
     return f"Log-rank {p_phrase(logrank)}; Breslow {p_phrase(breslow)}"
 
 
-def _last_in_each_place(panel: Panel, times: Floats) -> Ints:
-    return np.flatnonzero(np.diff(panel.across(times) // _FINEST, append=np.inf))
+def _last_in_each_place(panel: Panel, times: Floats, grain: float) -> Ints:
+    return np.flatnonzero(np.diff(panel.across(times) // grain, append=np.inf))
