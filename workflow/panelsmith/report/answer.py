@@ -55,6 +55,7 @@ class Answer:
     panel_caption: str
     panel: tuple[str, ...]
     cards: tuple[Card, ...]
+    key: str
     replies: tuple[Reply, ...]
     cautions: tuple[str, ...]
 
@@ -73,6 +74,7 @@ def answer(lookup: Lookup) -> Answer:
         panel_caption=_panel_caption(lookup, verdict),
         panel=lookup.panel,
         cards=tuple(_cards(lookup, evidence)),
+        key=_key(lookup, evidence),
         replies=tuple(_replies(lookup, evidence, verdict)),
         cautions=cautions(lookup, evidence, verdict),
     )
@@ -106,6 +108,8 @@ def _headline(lookup: Lookup, evidence: Evidence, verdict: Verdict) -> Iterator[
         yield f"In {words.cohort_phrase(name)} it was {other.phrase()}."
     if verdict is Verdict.BATCH:
         yield "But the outcome goes with the batch, and nothing shows that the panel works within a batch."
+        if evidence.by_batch.exists:
+            yield f"Within a batch left out of training, the {metric} was {evidence.by_batch.phrase()}."
     elif verdict is Verdict.CHANCE:
         yield f"That does not show it to be better than chance, which is {words.fixed(0.5)}."
     elif verdict is Verdict.MIXED and not lookup.study.model:
@@ -122,12 +126,26 @@ def _cards(lookup: Lookup, evidence: Evidence) -> Iterator[Card]:
     for cohort in lookup.cohorts:
         if cohort in (evidence.basis, *evidence.new, BY_BATCH) and lookup.figure(cohort).exists:
             title = f"New cohort: {cohort}" if cohort in lookup.study.cohorts else words.cohort_label(cohort)
+            title += ", batch effect included" * (evidence.confounded and cohort not in (BY_BATCH, *evidence.new))
             figure, details = lookup.figure(cohort), tuple(_details(lookup, cohort))
             role: Literal["headline", "honest"] = "headline" if cohort == evidence.basis else "honest"
             yield Card(title, role, words.fixed(figure.value), words.interval(figure.low, figure.high), details)
     title, value, reason = _optimistic(lookup)
     if Estimate(value).exists and lookup.panel:
         yield Card(f"Optimistic: {title}", "optimistic", words.fixed(value), "", (reason,))
+
+
+def _key(lookup: Lookup, evidence: Evidence) -> str:
+    key = (
+        f"The {words.metric_label(lookup.metric)} is 0.5 for chance and 1 for a perfect ranking. In brackets: 95% "
+        "intervals."
+    )
+    if evidence.basis == "nested":
+        key += (
+            " Nested validation repeats the whole search without the test patients, so it judges the method, not "
+            "this very panel."
+        )
+    return key
 
 
 def _details(lookup: Lookup, cohort: str) -> Iterator[str]:
@@ -209,11 +227,13 @@ def _chance(lookup: Lookup, evidence: Evidence) -> Iterator[str]:
 def _batch(lookup: Lookup, evidence: Evidence) -> Reply:
     checks, metric = evidence.within_batch, words.metric_label(lookup.metric)
     reasons = ["The outcome differs between batches."]
-    if evidence.permutation_passed is not None:
+    if not evidence.mixed_batches:
+        reasons.append("No batch holds both outcomes, so the two cannot be told apart.")
+    elif evidence.permutation_passed is not None:
         reasons.append(f"Shuffling outcomes within batches gives {words.p_phrase(evidence.permutation_p)}.")
     if evidence.by_batch.exists:
         reasons.append(f"Within a batch that was left out of training, the {metric} is {evidence.by_batch.phrase()}.")
-    else:
+    elif evidence.mixed_batches:
         reasons.append("No batch could be left out and tested.")
     short = "Not shown." if not any(checks) else "Yes." if all(checks) else "Unclear."
     return Reply("More than a batch effect?", short, " ".join(reasons))

@@ -35,6 +35,7 @@ class Evidence:
     permutation_p: float
     permutations: int
     confounded: bool
+    mixed_batches: bool
     by_batch: Estimate
     over_baseline: Estimate
     empty: bool
@@ -50,9 +51,12 @@ class Evidence:
 
     @property
     def within_batch(self) -> list[bool]:
-        """The result of each check that a batch effect alone cannot pass."""
-        checks = (self.permutation_passed, beats_chance(self.by_batch) if self.by_batch.exists else None)
-        return [passed for passed in checks if passed is not None]
+        """The result of each check that a batch effect alone cannot pass.
+
+        Where every batch has one outcome, shuffling within batches changes nothing, and its p-value is luck.
+        """
+        passed = self.permutation_passed
+        return [beats_chance(self.by_batch), *([passed] if self.mixed_batches and passed is not None else [])]
 
 
 def beats_chance(figure: Estimate) -> bool:
@@ -62,14 +66,15 @@ def beats_chance(figure: Estimate) -> bool:
 def weigh(lookup: Lookup) -> Evidence:
     new = {name: figure for name in lookup.study.cohorts if (figure := lookup.figure(name)).exists}
     basis = next(iter(new), "") if lookup.study.model else "validation" if lookup.study.split else "nested"
-    batch = lookup.table("batch_tests", test="outcome")
+    test, batches = lookup.table("batch_tests", test="outcome"), lookup.table("batch")
     return Evidence(
         basis=basis,
         figure=lookup.figure(basis),
         new={name: figure for name, figure in new.items() if name != basis},
         permutation_p=lookup.figure("nested", "permutation_p").value,
         permutations=lookup.permutations,
-        confounded=bool(len(batch) and batch["p"].iloc[0] < ALPHA),
+        confounded=bool(len(test) and test["p"].iloc[0] < ALPHA),
+        mixed_batches=bool(len(batches) and batches["positives"].between(0, batches["n"], "neither").any()),
         by_batch=lookup.figure(BY_BATCH),
         over_baseline=lookup.over_baseline(basis),
         empty=not lookup.panel,

@@ -88,8 +88,8 @@ def _free_name(wanted: str, taken: Collection[str]) -> str:
 def _fill(sheet: Any, rows: Rows, heading: Any) -> None:
     """Cell by cell and by type, since `write` would take text for a formula or a link."""
     sheet.freeze_panes(1, 0)
-    for column, cells in enumerate(islice(zip(*rows[:50], strict=True), 50)):
-        widest = max((len(cell) for cell in cells if isinstance(cell, str)), default=0)
+    for column, top in enumerate(islice(zip(*rows[:50], strict=True), 50)):
+        widest = max((len(cell) for cell in top if isinstance(cell, str)), default=0)
         sheet.set_column(column, column, min(max(widest + 2, 11), 60))
     for column, name in enumerate(rows[0]):
         sheet.write_string(0, column, str(name), heading)

@@ -10,7 +10,6 @@ from panelsmith.report import words
 from panelsmith.report.blocks import (
     Block,
     Box,
-    Bullets,
     Flow,
     Prose,
     Section,
@@ -37,7 +36,6 @@ _VARIABLES = {
 
 
 def data_sections(lookup: Lookup, figures: Mapping[str, Drawn]) -> list[Section]:
-    notes = tuple(note.text for note in lookup.results.findings.notes if note.level == "info")
     return [
         section("flow", "Flow of patients", _flows(lookup)),
         section("patients", "Characteristics", [_characteristics(lookup)]),
@@ -45,7 +43,6 @@ def data_sections(lookup: Lookup, figures: Mapping[str, Drawn]) -> list[Section]
         section("assay", "Assay quality", _assay(lookup, figures)),
         section("batches", "Batches", _batches(lookup)),
         section("new-cohorts", "New cohorts against training", _new_cohorts(lookup, figures)),
-        section("notes", "Notes from the run", [Bullets(notes)] if notes else []),
     ]
 
 
@@ -67,10 +64,8 @@ def _about(lookup: Lookup, cohort: str, variable: str) -> dict[str, int]:
 
 
 def _group(lookup: Lookup, cohort: str, size: int) -> Box:
-    title = (
-        f"{'Evaluated' if cohort in lookup.study.cohorts else words.cohort_label(cohort)}: "
-        f"{words.counted(size, 'patient')}"
-    )
+    label = "Evaluated" if cohort in lookup.study.cohorts else words.cohort_label(cohort)
+    title = f"{label}: {words.counted(size, 'patient')}"
     if lookup.diagnosis:
         return Box(title, tuple(words.counted(n, level) for level, n in _about(lookup, cohort, "class").items()))
     counts = _about(lookup, cohort, "at the horizon").items()
@@ -80,17 +75,17 @@ def _group(lookup: Lookup, cohort: str, size: int) -> Box:
 def _characteristics(lookup: Lookup) -> Table | None:
     source = lookup.table("characteristics")
     rows: dict[tuple[str, str], dict[str, Any]] = {}
+    described = set()
     for record in source.to_dict("records"):
         variable, level, cohort = record["variable"], record["level"], record["cohort"]
-        first = all(known != variable for known, _ in rows) or (variable, level) == next(
-            k for k in rows if k[0] == variable
-        )
-        row = rows.setdefault((variable, level), {"variable": _VARIABLES.get(variable, variable), "level": level})
-        row[f"value {cohort}"] = _described(record) + (
-            f"; {record['missing']:,} missing" if first and record["missing"] else ""
-        )
-        if first:
+        label = _VARIABLES.get(variable, variable)
+        row = rows.setdefault((variable, level), {"variable": label, "level": level})
+        row[f"value {cohort}"] = _described(record)
+        # The test and the gaps belong to the variable, and stand with its first level.
+        if (variable, cohort) not in described:
+            described.add((variable, cohort))
             row[f"p {cohort}"] = record["p"]
+            row[f"value {cohort}"] += f"; {record['missing']:,} missing" if record["missing"] else ""
     columns = [text("Characteristic", "variable"), text("Level", "level")]
     for cohort in dict.fromkeys(source.get("cohort", ())):
         columns += [

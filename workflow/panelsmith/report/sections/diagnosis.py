@@ -41,8 +41,7 @@ def diagnosis_sections(lookup: Lookup, study: DiagnosisStudy, figures: Mapping[s
     comparison = (
         f"Each classifier met the same {words.count(study.holdout.iterations)} random splits at each training size. "
         "The nested protocol chooses the panel inside each split. The published protocol chooses it once, on all "
-        "patients, which flatters it. The best of many rows is optimistic too, so the headline model was named "
-        "beforehand."
+        "patients, which flatters it. The best of many rows is optimistic too, so it does not decide the headline."
     )
     panels = "These panels were chosen on all training patients, so their apparent AUC is optimistic."
     return [

@@ -37,7 +37,11 @@ def model_blocks(lookup: Lookup) -> Iterator[Block | None]:
                 if model.mode == "either"
                 else ("both SVM1 and SVM2 do", "smaller")
             )
-            yield Prose(f"Calls high risk when {who}. Its score is the {score} of theirs.", lead=title)
+            yield Prose(
+                f"Calls high risk when {who}. Its score is the {score} of theirs. Together they use "
+                f"{words.joined(model.names)}.",
+                lead=title,
+            )
         elif len(rows) and rows["coefficient"].notna().all():
             yield Equation(title, "score", linear_terms(rows), (*_notation(rows), *_use(lookup, model)))
         else:

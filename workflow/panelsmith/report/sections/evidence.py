@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import pandas as pd
 
 from panelsmith.report import words
-from panelsmith.report.blocks import Block, Section, Table, flag, numeric, section, table, text
+from panelsmith.report.blocks import Block, Bullets, Section, Table, flag, numeric, section, table, text
 from panelsmith.report.figures.drawing import Drawn
 from panelsmith.report.lookup import Estimate, Lookup
 from panelsmith.report.sections.columns import FEATURE, MARKED_COHORT, MODEL, P, honest_first, marked_label
@@ -15,7 +15,10 @@ _SHOWN_ELSEWHERE = (*_CALLS, "logrank_p", "breslow_p")
 
 
 def performance_section(lookup: Lookup, figures: Mapping[str, Drawn]) -> Section:
-    intro = f"{words.model_label(lookup.headline)} is the headline model, named before any result was seen."
+    intro = (
+        f"{words.model_label(lookup.headline)} is the headline model because the settings list it first, whichever "
+        "does best."
+    )
     if "nested" in lookup.cohorts:
         intro += (
             " Nested validation repeats every fitted step without the patients who are tested, so it describes the "
@@ -28,6 +31,7 @@ def performance_section(lookup: Lookup, figures: Mapping[str, Drawn]) -> Section
 
 
 def evidence_sections(lookup: Lookup, figures: Mapping[str, Drawn]) -> list[Section]:
+    notes = tuple(note.text for note in lookup.results.findings.notes if note.level == "info")
     return [
         section("chance", "Against chance", [figures.get("permutation")]),
         section(
@@ -36,6 +40,7 @@ def evidence_sections(lookup: Lookup, figures: Mapping[str, Drawn]) -> list[Sect
             [*map(figures.get, ("panel_size", "stability")), _stability(lookup)],
         ),
         section("usefulness", "Calibration and net benefit", map(figures.get, ("calibration", "decision_curve"))),
+        section("notes", "Notes from the run", [Bullets(notes)] if notes else []),
     ]
 
 

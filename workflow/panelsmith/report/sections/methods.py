@@ -18,8 +18,8 @@ def methods(lookup: Lookup) -> list[Prose]:
         else prognosis_methods(fitted)
     )
     paragraphs = {
-        "Data": [*_patients(lookup, fitted), *_assay(fitted), *_gaps(lookup, fitted)],
-        "Models": [*models, f"{words.model_label(lookup.headline)} was named as the primary model beforehand."],
+        "Data": [*_patients(lookup, fitted), *_assay(lookup, fitted), *_gaps(lookup, fitted)],
+        "Models": [*models, f"{words.model_label(lookup.headline)} was the primary model."],
         "Validation": [*_resampling(lookup), *_other_patients(lookup)],
         "Statistics": [*_figures(lookup), *_survival(lookup), _software(lookup, fitted)],
     }
@@ -50,16 +50,10 @@ def _patients(lookup: Lookup, study: AnyStudy) -> Iterator[str]:
     else:
         groups = words.counted(training.positives, "event")
     verb = "had been developed earlier" if lookup.study.model else "were developed"
-    covariates = (
-        f" and the clinical {'covariate' if len(schema.covariates) == 1 else 'covariates'} "
-        f"{words.joined(schema.covariates)}"
-        if schema.covariates
-        else ""
-    )
-    yield (
-        f"The models {verb} on {words.counted(training.patients, 'patient')} ({groups}), from "
-        f"{words.counted(len(schema.markers), 'candidate marker')}{covariates}."
-    )
+    candidates = words.counted(len(schema.markers), "candidate marker")
+    if schema.covariates:
+        candidates += f" and {words.counted(len(schema.covariates), 'covariate')} ({words.joined(schema.covariates)})"
+    yield f"The models {verb} on {words.counted(training.patients, 'patient')} ({groups}), from {candidates}."
     if isinstance(outcome, SurvivalOutcome):
         yield f"High risk was defined as the event at or before {lookup.horizon}."
         if outcome.competing:
@@ -71,7 +65,7 @@ def _patients(lookup: Lookup, study: AnyStudy) -> Iterator[str]:
         yield "Each patient's replicates were averaged."
 
 
-def _assay(study: AnyStudy) -> Iterator[str]:
+def _assay(lookup: Lookup, study: AnyStudy) -> Iterator[str]:
     if study.format == "spectra":
         spectra = study.spectra
         yield (
@@ -83,12 +77,14 @@ def _assay(study: AnyStudy) -> Iterator[str]:
             "These steps used all of the study's spectra and no outcome, and were not repeated in resampling."
         )
     if study.format == "ihc-scores":
-        bounds = words.joined((f"{bound:g}%" for bound in study.ihc.extent_bounds))
+        bounds = words.joined(f"{bound:g}%" for bound in study.ihc.extent_bounds)
         yield (
             f"A core's score was its intensity (0 to {study.ihc.max_intensity}) times its extent grade (0 to "
-            f"{len(study.ihc.extent_bounds)}, with upper limits of {bounds} stained). Disagreements were settled by a "
-            "third reader or by consensus, and a patient's score was the mean over the readable cores."
+            f"{len(study.ihc.extent_bounds)}, with upper limits of {bounds} stained). A patient's score was the "
+            "mean over the readable cores."
         )
+    if len(lookup.table("agreement")):
+        yield "Where readers differed, a third reader or a consensus decided."
 
 
 def _gaps(lookup: Lookup, study: AnyStudy) -> Iterator[str]:
@@ -181,10 +177,11 @@ def _survival(lookup: Lookup) -> Iterator[str]:
             f"({study.cox.ties.capitalize()}'s rule for ties{details}), with score tests of proportional hazards."
         )
     if len(lookup.table("cutoffs")):
-        fixed = words.joined((f"{name} at {value:g}" for name, value in study.cutoffs.fixed.items()))
+        fixed = words.joined(f"{name} at {value:g}" for name, value in study.cutoffs.fixed.items())
+        exception = f", except {fixed}" if fixed else ""
         yield (
-            "For the univariate table, each feature was cut at the point of its training ROC curve nearest (0, "
-            f"1){f', except {fixed}' if fixed else ''}. Training p-values were corrected for that search by "
+            "For the univariate table, each feature was cut at the point of its training ROC curve nearest "
+            f"(0, 1){exception}. Training p-values were corrected for that search by "
             f"permutation, and the false discovery rate was held at {study.cutoffs.alpha:g}."
         )
 

@@ -1,0 +1,106 @@
+import pytest
+
+from panelsmith.messages import Note
+from panelsmith.report.answer import NO_PANEL, answer
+from tests.report.studies import STRONG, WEAK, batches, lookup_of
+
+
+def answer_of(figures, **rest):
+    return answer(lookup_of(figures, **rest))
+
+
+def test_the_headline_is_the_validation_figure_and_the_pooled_one_is_marked():
+    found = answer_of({"training": (0.99, 0.9, 1), "pooled": (0.95, 0.9, 1), "nested": WEAK, "validation": STRONG})
+    assert "AUC of 0.85 (95% CI 0.78 to 0.90)" in found.headline
+    assert "0.95" not in found.headline
+    assert [(card.role, card.value) for card in found.cards] == [("headline", "0.85"), ("optimistic", "0.95")]
+
+
+def test_the_optimistic_figure_is_the_headline_models_published_row_at_the_largest_fraction():
+    columns = ("protocol", "panel", "classifier", "train_fraction", "auc")
+    rows = [
+        ("nested", "compact", "logistic", 0.8, 0.91),
+        ("published", "forward", "logistic", 0.8, 0.92),
+        ("published", "compact", "lda", 0.8, 0.93),
+        ("published", "compact", "logistic", 0.4, 0.94),
+        ("published", "compact", "logistic", 0.8, 0.95),
+    ]
+    holdout = [dict(zip(columns, row, strict=True)) for row in rows]
+    found = answer_of({"nested": STRONG, "site": WEAK, "training": (0.99, 0.9, 1)}, holdout=holdout)
+    assert [card.value for card in found.cards] == ["0.85", "0.55", "0.95"]
+
+
+@pytest.mark.parametrize("panel", [("a",), ()])
+def test_noise_and_an_empty_panel_get_a_proper_answer(panel):
+    found = answer_of({"nested": WEAK, "training": STRONG}, p=0.4, panel=panel)
+    assert (found.title, found.tone) == (NO_PANEL, "none")
+    assert "0.85" not in found.headline
+
+
+def test_a_disagreement_and_a_missing_test_are_said():
+    [mixed] = answer_of({"nested": STRONG}, p=0.2).replies
+    assert mixed.short == "Unclear."
+    assert "But the method did not clearly beat shuffled outcomes (permutation p = 0.20" in mixed.reason
+    assert answer_of({"nested": STRONG}).replies[0].short == "Not tested."
+
+
+def test_a_batch_effect_is_named_in_the_summary():
+    found = answer_of({"nested": STRONG, "leave-one-batch-out": WEAK}, p=0.4, **batches([90, 10]))
+    assert found.title.startswith(NO_PANEL)
+    assert "batch" in found.title
+    assert "Within a batch left out of training, the AUC was 0.55" in found.headline
+    assert {reply.short for reply in found.replies} == {"Not shown."}
+
+
+@pytest.mark.parametrize(
+    ("gain", "ending", "tone"),
+    [
+        ((0.1, 0.02, 0.18), "and the clinical baseline", "good"),
+        ((0.1, -0.02, 0.22), "but not clearly the clinical baseline", "open"),
+        ((-0.1, -0.18, -0.02), "but is worse than the clinical baseline", "open"),
+    ],
+)
+def test_the_baseline_is_compared_on_the_headlines_cohort(gain, ending, tone):
+    pair = {"model": "compact", "reference": "clinical", "metric": "c_index"}
+    rows = [
+        pair | dict(zip(("cohort", "value", "low", "high"), row, strict=True))
+        for row in [("training", 0.3, 0.2, 0.4), ("nested", *gain)]
+    ]
+    found = answer_of({"nested": STRONG}, analysis="prognosis", p=0.005, differences=rows)
+    assert found.title.endswith(ending)
+    assert found.tone == tone
+
+
+def test_a_sound_study_has_no_cautions():
+    more = [("nested", "calibration_slope", 0.6, 0.2, 1.1), ("nested", "empty_fraction", 0.02)]
+    assert answer_of({"nested": STRONG}, p=0.005, more=more, notes=(Note("For the record."),)).cautions == ()
+
+
+@pytest.mark.parametrize(
+    ("change", "caution"),
+    [
+        ({"notes": (Note("Other units.", "warning"),)}, "Other units."),
+        ({"more": [("nested", "n_positive", 188)]}, "only 12 controls"),
+        ({"more": [("nested", "n_positive", 9)], "analysis": "prognosis"}, "only 9 events"),
+        ({"more": [("nested", "auc", 0.8, 0.6, 0.92)]}, "anywhere from 0.60 to 0.92"),
+        ({"more": [("nested", "empty_fraction", 0.3)]}, "no panel in 30%"),
+        ({"more": [("nested", "calibration_slope", 0.4, 0.2, 0.6)]}, "too extreme"),
+        ({"more": [("nested", "calibration_intercept", -1, -1.5, -0.5)]}, "too high"),
+        ({"more": [("nested", "no_call_fraction", 0.25)]}, "25% of patients"),
+        ({"panel": ("age",)}, "clinical covariates only"),
+        (
+            {
+                "stability": {
+                    "model": "compact-logistic",
+                    "cohort": "nested",
+                    "marker": ["a", "c"],
+                    "frequency": [0.3, 0.9],
+                }
+            },
+            "unstable",
+        ),
+    ],
+)
+def test_each_fault_gives_one_caution(change, caution):
+    [found] = answer_of({"nested": STRONG}, p=0.005, **change).cautions
+    assert caution in found

@@ -1,0 +1,84 @@
+import itertools
+import math
+
+import pytest
+
+from panelsmith.report.verdict import Verdict, judge, weigh
+from tests.report.studies import STRONG, WEAK, batches, lookup_of
+
+NO_INTERVAL = (0.5, math.nan, math.nan)
+BY_BATCH = "leave-one-batch-out"
+
+
+def verdict_of(figures, **rest):
+    return judge(weigh(lookup_of(figures, **rest)))
+
+
+@pytest.mark.parametrize(
+    ("figures", "p", "verdict"),
+    [
+        ({"nested": STRONG}, 0.005, Verdict.BEATS_CHANCE),
+        ({"nested": STRONG}, 0.05, Verdict.BEATS_CHANCE),
+        ({"nested": STRONG}, 0.055, Verdict.MIXED),
+        ({"nested": WEAK}, 0.02, Verdict.MIXED),
+        ({"nested": WEAK, "training": STRONG}, 0.4, Verdict.CHANCE),
+        ({"nested": NO_INTERVAL}, 1.0, Verdict.CHANCE),
+        ({"nested": (0.2, 0.1, 0.3)}, 1.0, Verdict.CHANCE),
+        ({"nested": STRONG}, None, Verdict.UNTESTED),
+        ({"nested": WEAK}, None, Verdict.CHANCE),
+        ({"nested": WEAK, "validation": STRONG}, 0.4, Verdict.BEATS_CHANCE),
+        ({"nested": STRONG, "validation": WEAK, "pooled": STRONG}, 0.005, Verdict.CHANCE),
+        ({"nested": STRONG, "validation": None}, 0.005, Verdict.UNJUDGED),
+        ({"nested": STRONG, "site": WEAK}, 0.005, Verdict.NOT_EVERYWHERE),
+        ({"nested": STRONG, "site": None}, 0.005, Verdict.BEATS_CHANCE),
+        ({"nested": STRONG, "site": STRONG}, None, Verdict.BEATS_CHANCE),
+        ({"nested": STRONG, "site": WEAK}, None, Verdict.MIXED),
+        ({"nested": WEAK, "site": STRONG}, 0.4, Verdict.MIXED),
+        ({"nested": WEAK, "site": WEAK}, 0.4, Verdict.CHANCE),
+        ({"site": STRONG}, None, Verdict.BEATS_CHANCE),
+        ({"site": STRONG, "other": WEAK}, None, Verdict.NOT_EVERYWHERE),
+        ({"site": None, "other": WEAK}, None, Verdict.CHANCE),
+        ({"site": None}, None, Verdict.UNJUDGED),
+    ],
+)
+def test_only_honest_figures_decide(figures, p, verdict):
+    assert verdict_of(figures, p=p) is verdict
+
+
+def test_an_empty_panel_is_no_finding_whatever_the_splits_found():
+    assert verdict_of({"nested": STRONG}, p=0.005, panel=()) is Verdict.EMPTY
+
+
+@pytest.mark.parametrize(("p", "verdict"), [(0.1, Verdict.UNTESTED), (0.5, Verdict.MIXED)])
+def test_nine_shuffles_can_fail_a_panel_but_not_pass_it(p, verdict):
+    assert verdict_of({"nested": STRONG}, p=p, shuffles=9) is verdict
+
+
+@pytest.mark.parametrize(
+    ("by_batch", "p", "positives", "verdict"),
+    [
+        (WEAK, 0.4, [90, 10], Verdict.BATCH),
+        (WEAK, None, [90, 10], Verdict.BATCH),
+        (WEAK, 0.01, [90, 10], Verdict.MIXED),
+        (STRONG, 0.4, [90, 10], Verdict.MIXED),
+        (None, 0.01, [100, 50], Verdict.MIXED),
+        (None, 0.01, [100, 0], Verdict.BATCH),
+        (STRONG, 0.01, [90, 10], Verdict.BEATS_CHANCE),
+    ],
+)
+def test_a_confounded_panel_must_work_within_batches(by_batch, p, positives, verdict):
+    assert verdict_of({"nested": STRONG, BY_BATCH: by_batch}, p=p, **batches(positives)) is verdict
+
+
+def test_no_other_figure_makes_a_batch_effect_a_success():
+    for nested, validation, site, by_batch, p in itertools.product(
+        [STRONG, WEAK], [STRONG, WEAK, None], [STRONG, WEAK, None], [WEAK, None], [0.005, 0.4, None]
+    ):
+        figures = {"nested": nested, "site": site, BY_BATCH: by_batch} | (
+            {"validation": validation} if validation else {}
+        )
+        assert not verdict_of(figures, p=p, **batches([90, 10])).credible
+
+
+def test_balanced_batches_ask_for_no_more_evidence():
+    assert verdict_of({"nested": STRONG, BY_BATCH: WEAK}, p=0.005, **batches([52, 48], p=0.6)) is Verdict.BEATS_CHANCE
