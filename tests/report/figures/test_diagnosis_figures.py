@@ -14,7 +14,7 @@ from panelsmith.report.figures.comparison import comparison
 from panelsmith.report.figures.lettering import fitted, width_of
 from panelsmith.report.figures.performance import roc
 from panelsmith.report.figures.scales import linear, logarithmic, tick_label
-from panelsmith.report.figures.selection import elimination, panel_size, permutation, ranked_p
+from panelsmith.report.figures.selection import elimination, panel_size, permutation, ranked_p, stability
 from panelsmith.report.figures.spectra import mean_spectrum, spectra_quality
 from panelsmith.report.figures.style import BLACK, BLUE, MUTED, VERMILION
 from tests.cohorts import diagnosis_cohort
@@ -89,6 +89,13 @@ def test_a_panel_of_one_size_can_be_drawn():
     table = pd.DataFrame([{"model": HEADLINE, "size": 1, "metric": "auc", "value": 0.7, "q1": 0.6, "q3": 0.8}])
     svg = drawn(panel_size, panel_size=table).svg
     assert read_axis(svg, "0.5", "1", vertical=True)(marks(svg, BLUE)[1, 1]) == pytest.approx(0.7, abs=0.002)
+
+
+def test_a_final_marker_that_no_split_chose_is_shown():
+    table = pd.DataFrame({"model": HEADLINE, "cohort": "nested", "marker": [f"m{i}" for i in range(99)]})
+    plate = drawn(stability, stability=table.assign(frequency=np.linspace(1, 0.1, 99)))
+    assert {"CD4", "CD8", "m0", "m22"} <= set(texts(plate.svg))
+    assert "25 of 101 markers" in plate.legend
 
 
 def test_searches_behind_svm3_are_drawn_though_not_frozen():

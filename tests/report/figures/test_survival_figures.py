@@ -128,7 +128,7 @@ def test_only_the_strongest_in_training_are_drawn(results):
     tables = {name: copies(results.findings.tables[name]) for name in ("cutoffs", "marker_roc")}
     plate = plates(marker_roc, results_of(results.study, tables))[0]
     assert [text for text in texts(plate.svg) if text[0] == "m"] == [f"m{49 - i}" for i in range(MOST_FEATURES)]
-    assert "Of 50, only the 40 strongest" in plate.legend
+    assert "40 of 50 features" in plate.legend
 
 
 def test_drift_names_a_change_of_unit_and_keeps_to_the_panel():
@@ -138,3 +138,10 @@ def test_drift_names_a_change_of_unit_and_keeps_to_the_panel():
     assert {"a", "b", "0.50", "Other scale: 1,000×"} <= set(texts(svg))
     assert "c" not in texts(svg)
     assert read_axis(svg, "0", "2")(marks(svg, COHORT_COLOURS[1])[0, 0]) == pytest.approx(0.5, abs=0.01)
+
+
+def test_a_roc_curve_names_the_side_of_its_cutoff_that_calls_high_risk(results):
+    cutoffs = results.findings.tables["cutoffs"].assign(direction="low", cutoff=2.5)
+    protective = results_of(results.study, {**results.findings.tables, "cutoffs": cutoffs})
+    assert "< 2.5" in texts(plates(marker_roc, protective)[0].svg)
+    assert "≥ 2.5" in texts(plates(marker_survival, protective)[0].svg)

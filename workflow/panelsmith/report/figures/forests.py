@@ -46,7 +46,7 @@ def cutoff_forest(material: Material) -> Iterator[Plate]:
     # After a name in a right-to-left script, a browser would mirror the ≥.
     names = [
         f"{fitted(marker, SMALL, _NAMES_ROOM - 65)}\N{LEFT-TO-RIGHT MARK} {high}"
-        for marker, high in zip(strongest.markers, strongest.high_groups, strict=True)
+        for marker, high in zip(strongest.markers, strongest.conditions(), strict=True)
     ]
     columns = [
         _Column(cohort_title(cohort), _ratios(strongest.rows(cohort), [material.cohort_ink(cohort)] * len(names)))
@@ -108,7 +108,7 @@ def drift(material: Material) -> Iterator[Plate]:
         "A large shift may come from other units, another assay or other patients, such as a different share of "
         "cases; find out which before you trust the scores. No shift does not show that the models still work."
     )
-    legend += shortened(markers, len(ranked), "that moved most") + _ARROWS
+    legend += shortened(markers, len(ranked), "features, those that moved most") + _ARROWS
     yield Plate("drift", "New cohorts against training", legend, sheet)
 
 

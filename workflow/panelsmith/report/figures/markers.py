@@ -11,7 +11,7 @@ from panelsmith.report.figures.material import Material, Plate, cohort_title, op
 from panelsmith.report.figures.panels import Box, Panel
 from panelsmith.report.figures.scales import Scale, linear, unit
 from panelsmith.report.figures.sheet import MARGIN, WIDTH, Sheet
-from panelsmith.report.figures.style import BLACK, MUTED, REFERENCE, RISK_COLOURS, SMALL, Ink, dots
+from panelsmith.report.figures.style import MUTED, REFERENCE, RISK_COLOURS, SMALL, Ink
 from panelsmith.report.figures.survival import curves_of, has_competing, outcome_label
 from panelsmith.report.words import cohort_label, fixed, number, p_phrase
 
@@ -35,20 +35,20 @@ class Strongest:
             return cls([], table, "")
         ranked = table[table["cohort"] == "training"].sort_values(["p", "marker"])["marker"]
         markers = list(ranked.head(MOST_FEATURES))
-        caveat = " The smallest p-value in training comes first." + shortened(markers, len(ranked), "strongest there")
+        caveat = " The smallest p-value in training comes first." + shortened(markers, len(ranked), "features")
         return cls(markers, table[table["marker"].isin(markers) & (table["cohort"] != "pooled")], caveat)
 
     def rows(self, cohort: str) -> pd.DataFrame:
         """In the order of `markers`, and empty for those that the cohort lacks."""
         return self.table[self.table["cohort"] == cohort].set_index("marker").reindex(self.markers)
 
-    @property
-    def high_groups(self) -> list[str]:
-        """What puts a patient in each feature's high group."""
+    def conditions(self, *, riskier: bool = False) -> list[str]:
+        """What puts a patient in each feature's high group or, if `riskier`, the one that did worse in training."""
         rows = self.rows("training")
+        below = (rows["direction"] == "low") & riskier
         return [
-            f"= {level}" if math.isnan(cutoff) else f"≥ {_cutoff(cutoff)}"
-            for cutoff, level in zip(rows["cutoff"], rows["level"], strict=True)
+            f"{'≠' if low else '='} {level}" if math.isnan(cutoff) else f"{'<' if low else '≥'} {_cutoff(cutoff)}"
+            for cutoff, level, low in zip(rows["cutoff"], rows["level"], below, strict=True)
         ]
 
 
@@ -58,11 +58,12 @@ def marker_roc(material: Material) -> Iterator[Plate]:
     if not (cohorts := _two_cohorts(material, table)):
         return
     sheet, inks = Sheet(), {cohort: replace(material.cohort_ink(cohort), width=1.3) for cohort in cohorts}
-    sheet.key([*((cohort_title(cohort), plain(ink)) for cohort, ink in inks.items()), ("At the cutoff", dots(BLACK))])
+    sheet.key((cohort_title(cohort), ink) for cohort, ink in inks.items())
+    sheet.remark(f"A dot calls high risk by the condition under its name. AUCs are in {cohort_label(cohorts[0])}.")
     notes = [f"AUC {fixed(auc)}" for auc in strongest.rows(cohorts[0])["auc"]]
     points, places = table[["fpr", "tpr", "is_cutoff"]].to_numpy(float), table.groupby(["marker", "cohort"]).indices
     x, y = unit("1 − specificity", steps=2), unit("Sensitivity", steps=2)
-    for marker, panel in _multiples(sheet, strongest, notes, x, y):
+    for marker, panel in _multiples(sheet, strongest.markers, strongest.conditions(riskier=True), notes, x, y):
         panel.line([0, 1], [0, 1], REFERENCE)
         for cohort in reversed(cohorts):
             fpr, tpr, is_cutoff = points[places.get((marker, cohort), [])].T
@@ -71,7 +72,7 @@ def marker_roc(material: Material) -> Iterator[Plate]:
     legend = (
         f"How well each feature alone picks out the patients who had the event by {material.horizon_phrase}. Its "
         "cutoff and direction come from the training patients, so a held-out curve under the diagonal means that the "
-        f"effect reversed. The AUC is that of {cohort_title(cohorts[0])}."
+        "effect reversed. Cutoffs are rounded here, and exact in the table."
     )
     yield Plate("marker_roc", "ROC curve of each feature", legend + strongest.caveat + optimism(cohorts), sheet)
 
@@ -93,17 +94,18 @@ def marker_survival(material: Material) -> Iterator[Plate]:
     notes = [
         "" if math.isnan(p) else p_phrase(p) for p in strongest.rows(cohorts[0])["p_corrected" if searched else "p"]
     ]
+    test = f"log-rank tests in {cohort_label(cohorts[0])}" + (", corrected for the cutoff search" if searched else "")
+    sheet.remark(f"High meets the condition under each name. The p-values are {test}.")
     x, y = linear(0, table["time"].max(), material.time_label, steps=4), unit(outcome_label(table), steps=2)
     curves = curves_of(table, "marker")
-    for marker, panel in _multiples(sheet, strongest, notes, x, y):
+    for marker, panel in _multiples(sheet, strongest.markers, strongest.conditions(), notes, x, y):
         for (cohort, group), ink in reversed(inks.items()):
             if curve := curves.get((marker, cohort, group)):
                 curve.draw(panel, ink)
     legend = (
         "How patients fared on each side of each feature's cutoff, which comes from the training patients. High means "
-        "that the feature meets the condition under its name, not that the risk is high. The p-value is the log-rank "
-        f"test in {cohort_label(cohorts[0])}{', corrected for the search for a cutoff' if searched else ''}. It does "
-        "not allow for the number of features, so expect some small ones by chance; the table's q-values do."
+        f"that the feature meets the condition under its name, not that the risk is high. The p-values are {test}. "
+        "They do not allow for the number of features, so expect some small ones by chance; the table's q-values do."
     )
     title = f"{'Cumulative incidence' if has_competing(table) else 'Kaplan-Meier curves'} by each feature"
     yield Plate("marker_survival", title, legend + strongest.caveat + optimism(cohorts), sheet)
@@ -122,16 +124,16 @@ def _two_cohorts(material: Material, table: pd.DataFrame) -> list[str]:
 
 
 def _multiples(
-    sheet: Sheet, strongest: Strongest, notes: Sequence[str], x: Scale, y: Scale
+    sheet: Sheet, markers: Sequence[str], conditions: Sequence[str], notes: Sequence[str], x: Scale, y: Scale
 ) -> Iterator[tuple[str, Panel]]:
-    markers, first = strongest.markers, sheet.bottom
+    first = sheet.bottom
     cell, lines = (WIDTH - 2 * MARGIN - _AXIS_ROOM) / _COLUMNS, math.ceil(len(markers) / _COLUMNS)
-    for index, (marker, high, note) in enumerate(zip(markers, strongest.high_groups, notes, strict=True)):
+    for index, (marker, condition, note) in enumerate(zip(markers, conditions, notes, strict=True)):
         line, column = divmod(index, _COLUMNS)
         top = first + _HEADING + line * (_HEADING + _HEIGHT)
         box = Box(MARGIN + _AXIS_ROOM + column * cell, top, cell - 14, _HEIGHT)
         sheet.text(box.left, top - 19, marker, size=SMALL, room=box.width, bold=True)
-        sheet.text(box.left, top - 7, high, size=SMALL, room=box.width - 44, colour=MUTED)
+        sheet.text(box.left, top - 7, condition, size=SMALL, room=box.width - 44, colour=MUTED)
         sheet.text(box.right, top - 7, note, "right", size=SMALL)
         panel = Panel(sheet, box, replace(x, label=""), replace(y, label=""))
         yield marker, panel.frame(x_numbers=index + _COLUMNS >= len(markers), y_numbers=not column)

@@ -110,7 +110,7 @@ def optimism(cohorts: Iterable[str]) -> str:
 
 
 def shortened(shown: Sequence[str], total: int, which: str) -> str:
-    return f" Of {count(total)}, only the {len(shown)} {which} are drawn." if len(shown) < total else ""
+    return f" The figure shows {len(shown)} of {count(total)} {which}." if len(shown) < total else ""
 
 
 def plain(ink: Ink) -> Ink:

@@ -14,6 +14,7 @@ from panelsmith.report.figures.style import BLACK, GREY, REFERENCE, SMALL, Ink
 from panelsmith.report.words import estimate, model_label
 
 _TREAT_ALL, _TREAT_NONE = Ink(GREY, 3.0), Ink(BLACK, 0.8)
+_NESTED_ROC = " The nested curve is a mean over small test sets, which makes its far left end too high."
 
 
 def roc(material: Material) -> Iterator[Plate]:
@@ -37,7 +38,7 @@ def roc(material: Material) -> Iterator[Plate]:
         "better, and the diagonal is chance. AUCs have 95% intervals. A threshold chosen from a curve would need "
         "testing on new patients."
     )
-    nested = " The nested curve is the mean over the splits." if "nested" in cohorts else ""
+    nested = _NESTED_ROC if "nested" in cohorts else ""
     yield Plate("roc", "ROC curves", legend + nested + optimism(cohorts) + material.unshown_models, sheet)
 
 

@@ -13,7 +13,7 @@ from panelsmith.report.figures.sheet import MARGIN, WIDTH, Sheet
 from panelsmith.report.figures.style import BLACK, BLUE, GREY, REFERENCE, SMALL, VERMILION, Ink, dots
 from panelsmith.report.words import count, counted, fixed, metric_label, model_label, p_phrase
 
-MOST_STABLE = 20
+MOST_STABLE = 25
 # Exact rank-sum tails can be far below anything that an axis could show beside the rest.
 _LEAST_P = 1e-100
 _NULL_BINS = 40
@@ -75,9 +75,12 @@ def stability(material: Material) -> Iterator[Plate]:
     table = table[(table["cohort"] == "nested") & (table["model"] != "clinical")]
     if not (models := material.models_in(table)):
         return
-    shares = table.pivot(index="marker", columns="model", values="frequency")[models].fillna(0)
-    shares = shares.loc[shares.max(axis="columns").sort_values(ascending=False, kind="stable").index]
-    shown = shares.head(MOST_STABLE).sort_values(models, ascending=False, kind="stable")
+    finals = {model: material.results.frozen.models[model].names for model in models}
+    shares = table.pivot(index="marker", columns="model", values="frequency")[models]
+    shares = shares.reindex(sorted(set(shares.index).union(*finals.values()))).fillna(0)
+    # A marker of the final model that the splits seldom chose is the one that a reader most needs to see.
+    priority = shares.max(axis="columns") + 2 * shares.index.isin(finals[models[0]])
+    shown = shares.loc[priority.nlargest(MOST_STABLE).index].sort_values(models, ascending=False, kind="stable")
     sheet, names_room, markers = Sheet(), 150.0, list(shown.index)
     sheet.key([("In the final model", Ink(BLACK, 8)), ("Not in it", Ink(BLACK, 2))])
     top, cell = sheet.bottom + 18, (WIDTH - 2 * MARGIN - names_room) / len(models)
@@ -87,10 +90,11 @@ def stability(material: Material) -> Iterator[Plate]:
         sheet.text(box.left, top - 10, model_label(model), room=cell, bold=True)
         if not column:
             panel.name_rows(markers, names_room - 6)
-        final = shown.index.isin(material.results.frozen.models[model].names)
-        for members, thickness in (final, 9), (~final, 2):
+        final = shown.index.isin(finals[model])
+        # Thick bars start left of 0, so that one of no length still shows.
+        for members, start, thickness in (final, -0.01, 9), (~final, 0, 2):
             row, ink = np.flatnonzero(members), Ink(material.model_ink(model).colour, thickness)
-            panel.segments((0, shown[model][members]), (row, row), ink)
+            panel.segments((start, shown[model][members]), (row, row), ink)
     sheet.text((WIDTH + names_room) / 2, box.bottom + 25, "Share of the splits that chose the marker", "center")
     sheet.bottom = box.bottom + 32
     legend = (
@@ -98,7 +102,8 @@ def stability(material: Material) -> Iterator[Plate]:
         "marker of the final model with a short bar could easily have been another. Correlated markers share their "
         "votes, and a long bar does not show that a marker is useful: the subsets overlap, so chance recurs too."
     )
-    legend += shortened(markers, len(shares), "markers chosen most often") + material.unshown_models
+    which = f"markers, first those of {model_label(models[0])} and then those chosen most often"
+    legend += shortened(markers, len(shares), which) + material.unshown_models
     yield Plate("stability", "Stability of the panel", legend, sheet)
 
 

@@ -22,7 +22,7 @@ from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
 from numpy.typing import ArrayLike
 
 from panelsmith.report.figures.lettering import fitted, width_of
-from panelsmith.report.figures.style import BLACK, TEXT, WHITE, Ink
+from panelsmith.report.figures.style import BLACK, MUTED, SMALL, TEXT, WHITE, Ink
 
 WIDTH, MARGIN = 720.0, 8.0
 LINE = 15.0
@@ -104,7 +104,9 @@ class Sheet:
 
     def fill(self, x: ArrayLike, y: ArrayLike, colour: str, opacity: float) -> None:
         corners = np.c_[x, y].round(1)
-        self._figure.add_artist(Polygon(corners, color=colour, alpha=opacity, linewidth=0, transform=self._downwards))
+        area = Polygon(corners, color=colour, alpha=opacity, linewidth=0, zorder=Line2D.zorder)
+        area.set_transform(self._downwards)
+        self._figure.add_artist(area)
 
     def key(self, entries: Iterable[tuple[str, Ink]]) -> None:
         x = MARGIN
@@ -121,6 +123,10 @@ class Sheet:
             self.text(x + _KEY_SAMPLE + 5, y, label)
             x += needed + _KEY_GAP
         self.bottom += LINE + 6
+
+    def remark(self, text: str) -> None:
+        self.text(MARGIN, self.bottom + 3, text, size=SMALL, colour=MUTED)
+        self.bottom += LINE
 
     def svg(self, name: str) -> str:
         """The same bytes each time. `name` salts the ids, so that figures can share a page."""
