@@ -1,4 +1,22 @@
 channels:
   - conda-forge
+  - nodefaults
 dependencies:
   - python=3.11
+  - charset-normalizer>=3.4
+  - jinja2>=3.1
+  - lxml>=5
+  - matplotlib-base>=3.10
+  - numba>=0.62
+  - numpy>=2.2
+  - pandas>=2.3,<3
+  - platformdirs>=4
+  - psims>=1.3
+  - pybaselines>=1.2
+  - pydantic>=2.11
+  - pyteomics>=4.7
+  - python-calamine
+  - pyyaml>=6
+  - scikit-learn>=1.7
+  - scipy>=1.15
+  - xlsxwriter>=3.2

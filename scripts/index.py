@@ -1,8 +1,7 @@
 """Write the page that lists the studies."""
 
-from panelsmith.report.index import write_index
-
 from panelsmith.pipeline.job import Job
+from panelsmith.report.index import write_index
 from panelsmith.report.summary import Summary
 from panelsmith.storage import load
 

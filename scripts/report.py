@@ -1,11 +1,10 @@
 """Draw the figures and write the page."""
 
-from panelsmith.report.page import write_report
-
 from panelsmith.findings import load_findings
 from panelsmith.models.frozen import read_models
 from panelsmith.pipeline.job import Job
 from panelsmith.pipeline.provenance import data_hashes
+from panelsmith.report.page import write_report
 from panelsmith.report.results import Results
 from panelsmith.report.summary import Summary
 from panelsmith.storage import save

@@ -1,9 +1,8 @@
 """Write every table into one workbook."""
 
-from panelsmith.report.workbook import write_workbook
-
 from panelsmith.findings import load_findings
 from panelsmith.pipeline.job import Job
+from panelsmith.report.workbook import write_workbook
 
 
 def main(job: Job) -> None:

@@ -2,6 +2,7 @@
 
 import sys
 import time
+import traceback
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,6 +11,8 @@ from typing import Literal, TypeVar
 
 T = TypeVar("T")
 PROGRESS_SECONDS = 3.0
+# Starts the cause of a failure in a log, so that the end of the run can show it again.
+FAILURE = "panelsmith stopped"
 
 
 class InputError(ValueError):
@@ -18,6 +21,13 @@ class InputError(ValueError):
     def __init__(self, *problems: str) -> None:
         super().__init__("\n".join(problems))
         self.problems = problems
+
+
+def failure(error: Exception, study: str | None = None) -> str:
+    """A fault in the input as a list of problems. Any other is ours, and keeps its traceback."""
+    problems = [f"  - {problem}\n" for problem in error.problems] if isinstance(error, InputError) else None
+    place = f" in study '{study}'" if study else ""
+    return f"{FAILURE}{place}:\n" + "".join(problems or traceback.format_exception(error)).rstrip()
 
 
 @contextmanager

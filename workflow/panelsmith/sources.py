@@ -35,3 +35,8 @@ def code_hash(source: Path) -> str:
         seen |= new
         queue += new
     return hashlib.sha256("".join(sorted(map(file_hash, seen))).encode()).hexdigest()
+
+
+def workflow_root() -> Path:
+    """The folder of the Snakefile: inside the package once installed, and else the top of the checkout."""
+    return PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.parents[1]

@@ -16,27 +16,27 @@ if (ROOT / "workflow" / "panelsmith").is_dir():
 
 from panelsmith.config.base import NAME_PATTERN
 from panelsmith.messages import InputError
-from panelsmith.pipeline import costs, plan
-from panelsmith.pipeline.configs import load_config
+from panelsmith.pipeline import costs, layout
+from panelsmith.pipeline.configs import config_folder, default_config, load_config
+from panelsmith.pipeline.plan import Plan
 from panelsmith.pipeline.terminal import refuse, show_failures, show_headlines
 from panelsmith.sources import PACKAGE
 
 STARTED = time.time()
 
-# Snakemake would merge this file into a user's own, so it is read only when no study was given.
-if "studies" not in config:
-
-    configfile: "config.yaml" if Path("config.yaml").exists() else str(ROOT / "config.yaml")
-
-
 try:
-    CONFIG = load_config(config, plan.config_folder(workflow.configfiles))
+    # Snakemake would merge this file into a user's own, so it is read only when that gives no study.
+    if "studies" not in config and not (workflow.overwrite_configfiles and set(config) - {"seed"}):
+
+        configfile: default_config(ROOT)
+
+    CONFIG = load_config(config, config_folder(workflow.configfiles))
 except InputError as error:
     refuse(error)
 
 # Under `module`, results may have a prefix.
 RESULTS = Path(workflow.modifier.path_modifier.replace_prefix("results/"))
-PLAN = plan.Plan(CONFIG, ROOT / "scripts", RESULTS, writes=workflow.is_main_process)
+PLAN = Plan(CONFIG, ROOT / "scripts", RESULTS, writes=workflow.is_main_process)
 ENVIRONMENT = str(ROOT / "envs" / "panelsmith.yaml")
 PYTHON = "python" if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method else sys.executable
 RUN = "{params.command:q} 2>&1 | tee {log:q} >&2"
@@ -60,13 +60,17 @@ def stamp(script):
 
 
 def job(script, kernels=True):
-    """A job's stamp, and what it waits for. These are `ancient`, since a new check or compilation changes no result."""
+    """A job's stamp, and what it waits for: the kernels or, in a study that was refused, a job that always fails.
+
+    Neither may be `ancient`. Snakemake would then overlook the changed inputs of all jobs that wait for one to rerun.
+    """
 
     def inputs(wildcards):
         study = PLAN[wildcards.study]
-        parts = ["shared", study.analysis] if kernels and not study.model else []
-        waits = [f"results/{study.name}/work/checked.json", *(f"results/.work/compiled-{part}" for part in parts)]
-        return {"stamp": stamp(script)(wildcards), "waits": [ancient(path) for path in waits]}
+        waits = [f"results/.work/compiled-{part}" for part in ("shared", study.analysis) if kernels and not study.model]
+        if PLAN.checked(study.name).problems:
+            waits = work(wildcards, "refused")
+        return {"stamp": stamp(script)(wildcards), "waits": waits}
 
     return unpack(inputs)
 
@@ -78,7 +82,7 @@ def needs(script):
         return lambda wildcards, attempt: estimate(
             f"{script}_svm" if wildcards.get("family") == "svm" else script,
             PLAN[wildcards.study],
-            costs.size_of(PLAN, wildcards.study),
+            PLAN.checked(wildcards.study).size,
             attempt,
         )
 
@@ -96,13 +100,13 @@ def own(*names):
 
 def batches(wildcards, name, cohort=None):
     cohort = cohort or wildcards.cohort
-    count = len(plan.spectra_batches(PLAN[wildcards.study], cohort))
+    count = len(layout.spectra_batches(PLAN[wildcards.study], cohort))
     return work(wildcards, *(f"spectra/{cohort}/{batch}/{name}" for batch in range(count)))
 
 
 def reference(wildcards, cohort=None):
     study = PLAN[wildcards.study]
-    if plan.source_of(study, cohort or wildcards.cohort).format != "spectra":
+    if layout.source_of(study, cohort or wildcards.cohort).format != "spectra":
         return []
     return work(wildcards, "spectra/frozen-peaks.json" if study.model else "spectra/peaks.json")
 
@@ -113,8 +117,8 @@ def panels(wildcards, scheme=None, models=True):
     found = ["compact-models.json" if models else "compact.json"]
     if study.analysis == "diagnosis":
         found.append("selected.json")
-    for loss in plan.searches(study):
-        parts = plan.search_parts(study, scheme)
+    for loss in layout.searches(study):
+        parts = layout.search_parts(study, scheme)
         found += [f"{loss}-{part + 1}-of-{parts}-models.json" for part in range(parts)]
     return work(wildcards, *(f"splits/{scheme}/{name}" for name in found))
 
@@ -126,32 +130,29 @@ def judged(wildcards):
         "cohort": own("cohort.npz")(wildcards),
         "is_training": own("is-training.npy")(wildcards),
         "new": work(wildcards, *(f"cohorts/{name}/cohort.npz" for name in study.cohorts)),
-        "nested": work(wildcards, *(f"splits/{scheme}/held-out.npz" for scheme in plan.validation_schemes(study))),
+        "nested": work(wildcards, *(f"splits/{scheme}/held-out.npz" for scheme in layout.validation_schemes(study))),
     }
 
 
-def predictions(wildcards):
-    study = PLAN[wildcards.study]
-    names = ["validation"] * bool(study.split and not study.model) + list(study.cohorts)
-    return [f"results/{study.name}/cohorts/{name}/predictions.tsv" for name in names]
-
-
 def patient_tables(wildcards):
-    return [f"results/{wildcards.study}/tables/cohort.tsv"] * (not PLAN[wildcards.study].model) + predictions(wildcards)
+    study = PLAN[wildcards.study]
+    cohorts = ["validation"] * bool(study.split and not study.model) + list(study.cohorts)
+    names = ["tables/cohort.tsv"] * (not study.model) + [f"cohorts/{name}/predictions.tsv" for name in cohorts]
+    return [f"results/{study.name}/{name}" for name in names]
 
 
 def everything(wildcards):
     study = PLAN[wildcards.study]
-    diagnosis = plan.kind_of(study) == "diagnosis"
+    diagnosis = layout.kind_of(study) == "diagnosis"
     findings = ["ingest.json"] * (not study.model) + [f"cohorts/{name}/findings.json" for name in study.cohorts]
     findings += ["evaluate.json"] + ["describe.json"] * diagnosis + ["survival.json"] * (study.analysis == "prognosis")
     return {
         "model": f"results/{study.name}/model.json",
         "findings": work(wildcards, *findings),
-        "predictions": predictions(wildcards),
-        "holdout": work(wildcards, *(f"splits/{s}/holdout-{name}.json" for name, s in plan.holdout_jobs(study))),
+        "patient_tables": patient_tables(wildcards),
+        "holdout": work(wildcards, *(f"splits/{s}/holdout-{name}.json" for name, s in layout.holdout_jobs(study))),
         "cross_validation": work(wildcards, *["cross-validation.json"] * diagnosis),
-        "searches": work(wildcards, *(f"splits/all/{loss}-1-of-1-searches.json" for loss in plan.searches(study))),
-        "by_size": own(f"splits/{plan.headline_scheme(study)}/compact-by-size.json")(wildcards),
-        "permutations": work(wildcards, *(f"permutations/{name}.json" for name in plan.permutation_jobs(study))),
+        "searches": work(wildcards, *(f"splits/all/{loss}-1-of-1-searches.json" for loss in layout.searches(study))),
+        "by_size": own(f"splits/{layout.headline_scheme(study)}/compact-by-size.json")(wildcards),
+        "permutations": work(wildcards, *(f"permutations/{name}.json" for name in layout.permutation_jobs(study))),
     }

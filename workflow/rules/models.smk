@@ -4,7 +4,7 @@ rule fit:
         job("fit"),
         training="results/{study}/work/training.npz",
         panels=lambda wildcards: panels(wildcards, "all"),
-        reference=lambda wildcards: reference(wildcards, plan.OWN),
+        reference=lambda wildcards: reference(wildcards, layout.OWN),
     output:
         model="results/{study}/model.json",
         each=directory("results/{study}/models"),
@@ -34,6 +34,7 @@ rule adopt:
         "results/{study}/logs/adopt.log",
     wildcard_constraints:
         study=PLAN.pattern("frozen"),
+    localrule: True
     conda:
         ENVIRONMENT
     threads: 1
@@ -83,6 +84,7 @@ rule predict_validation:
         predictions="results/{study}/cohorts/validation/predictions.tsv",
     log:
         "results/{study}/logs/predict-validation.log",
+    localrule: True
     conda:
         ENVIRONMENT
     threads: 1

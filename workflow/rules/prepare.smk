@@ -19,20 +19,18 @@ rule compile:
         RUN
 
 
-rule check:
-    """Refuse a study with all of its problems, before anything else runs."""
+rule refuse:
+    """Stop a study with all the problems of its inputs. They are checked while the jobs are planned."""
     input:
-        stamp=stamp("check"),
+        stamp=stamp("refuse"),
     output:
-        size=update("results/{study}/work/checked.json"),
+        never="results/{study}/work/refused",
     log:
         "results/{study}/logs/check.log",
     priority: 50
+    localrule: True
     conda:
         ENVIRONMENT
-    threads: 1
-    resources:
-        **needs("check"),
     params:
         command=command,
     shell:
@@ -43,8 +41,8 @@ rule ingest:
     """Read the checked cohort."""
     input:
         job("ingest", kernels=False),
-        measured=lambda wildcards: batches(wildcards, "measured.json", plan.OWN),
-        reference=lambda wildcards: reference(wildcards, plan.OWN),
+        measured=lambda wildcards: batches(wildcards, "measured.json", layout.OWN),
+        reference=lambda wildcards: reference(wildcards, layout.OWN),
     output:
         cohort="results/{study}/work/cohort.npz",
         is_training="results/{study}/work/is-training.npy",
@@ -75,6 +73,7 @@ rule split:
     log:
         "results/{study}/logs/split-{scheme}.log",
     priority: 30
+    localrule: True
     conda:
         ENVIRONMENT
     threads: 1

@@ -23,7 +23,7 @@ rule find_peaks:
     """Cluster the peaks of the study's own spectra."""
     input:
         job("find_peaks", kernels=False),
-        detections=lambda wildcards: batches(wildcards, "detections.json", plan.OWN),
+        detections=lambda wildcards: batches(wildcards, "detections.json", layout.OWN),
     output:
         reference="results/{study}/work/spectra/peaks.json",
     log:
@@ -48,6 +48,7 @@ rule extract_peaks:
         reference="results/{study}/work/spectra/frozen-peaks.json",
     log:
         "results/{study}/logs/extract-peaks.log",
+    localrule: True
     conda:
         ENVIRONMENT
     threads: 1

@@ -1,7 +1,7 @@
 report: "captions/workflow.rst"
 
 
-for kind, names in plan.TABLES.items():
+for kind, names in layout.TABLES.items():
 
     rule:
         """Gather all results into the tables."""

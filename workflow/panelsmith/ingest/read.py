@@ -17,11 +17,12 @@ from panelsmith.ingest.outcomes import NO_OUTCOME, Outcomes, read_outcomes, requ
 from panelsmith.ingest.patients import NOT_JOINED, QUALITY_CONTROL, Patients, find_patients
 from panelsmith.ingest.problems import Problems, counted
 from panelsmith.ingest.reading import PeakMatrix, Reading
-from panelsmith.ingest.replicates import all_zero, count_copies, group_means
+from panelsmith.ingest.replicates import all_zero, find_copies, group_means
 from panelsmith.ingest.spelling import fold, meaning, respell
 from panelsmith.messages import InputError, Note, listing
 
 _NO_MARKERS = "no marker values"
+_COPY = "the markers repeat another patient's exactly"
 _NO_BATCH = "(none)"
 
 
@@ -112,9 +113,6 @@ def _profiles(assay: Assay, patients: Patients, source: Source, known: Schema | 
     if doubtful.any():
         text = f"Kept {counted(int(doubtful.sum()), 'sample')} with 0 for every marker. Check that the assay worked."
         notes.append(Note(text, "warning"))
-    if copies := count_copies(values):
-        text = f"The markers of {counted(copies, 'patient')} repeat another's exactly, which flatters every validation."
-        notes.append(Note(f"{text} Delete the copies, or set `subject`.", "warning"))
     return _Profiles(tuple(sorted(names)), values, measured, Findings(tables, tuple(notes)))
 
 
@@ -131,6 +129,8 @@ def _assemble(
         for reason, measured in zip(reasons, profiles.measured, strict=True)
     ]
     training, split_notes = _split(patients, source, reasons)
+    if not known:
+        _leave_out_copies(profiles, outcomes, training, reasons)
     keep = np.array([not reason for reason in reasons], dtype=bool)
     covariates = read_covariates(patients, keep, source, known)
     batch = _batches(patients, source.batch)
@@ -157,6 +157,14 @@ def _assemble(
     parts = [Findings(assay.tables, assay.notes), profiles.findings, _exclusions(patients, reasons)]
     findings = merge([*parts, Findings(notes=(*notes, *split_notes))])
     return Reading(cohort, None if training is None else training[rows], findings.notes, findings.tables)
+
+
+def _leave_out_copies(profiles: _Profiles, outcomes: Outcomes, training: Bools | None, reasons: list[str]) -> None:
+    """A patient who stood twice would be tested on themselves. Which one stays does not depend on the rows' order."""
+    keys = [outcomes.time, outcomes.status, None if training is None else ~training]
+    order = np.lexsort([key for key in keys if key is not None])
+    for row in np.flatnonzero(find_copies(profiles.values, order[[not reasons[row] for row in order]])):
+        reasons[row] = _COPY
 
 
 def _measurements(profiles: _Profiles, keep: Bools, covariates: dict[str, Covariate]) -> Measurements:

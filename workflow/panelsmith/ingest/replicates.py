@@ -1,7 +1,6 @@
 """Replicates: their averages, the blank ones, and those that nobody declared."""
 
 import hashlib
-from collections import Counter
 
 import numpy as np
 
@@ -48,7 +47,12 @@ def all_zero(values: Floats, groups: Ints) -> tuple[Bools, Bools]:
     return failed, flat & ~failed
 
 
-def count_copies(values: Floats) -> int:
-    """How many rows repeat an earlier one that is too varied for that to be chance."""
-    counts = Counter(hashlib.blake2b(row.tobytes()).digest() for row in values if len(np.unique(row)) >= _VARIED)
-    return counts.total() - len(counts)
+def find_copies(values: Floats, order: Ints) -> Bools:
+    """The rows that repeat one earlier in `order`, and are too varied for that to be chance."""
+    seen: set[bytes] = set()
+    copies = np.zeros(len(values), dtype=np.bool_)
+    for row in order:
+        digest = hashlib.blake2b(values[row].tobytes()).digest()
+        copies[row] = digest in seen and len(np.unique(values[row])) >= _VARIED
+        seen.add(digest)
+    return copies

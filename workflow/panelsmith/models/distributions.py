@@ -12,7 +12,7 @@ DIGITS = 4
 
 @dataclass(frozen=True, eq=False)
 class Distributions:
-    """One entry for each of `names`. `magnitude` is the median size of the values that are not 0, and follows the unit."""
+    """An entry for each of `names`. `magnitude`, the median size of the values that are not 0, follows the unit."""
 
     names: tuple[str, ...]
     mean: Floats

@@ -32,7 +32,7 @@ def read_content(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: this is not a panelsmith model file. Name a results/<study>/model.json.")
     if version > FORMAT:
         raise InputError(
-            f"{path}: the model file has format {version}, and this panelsmith reads up to {FORMAT}. Upgrade panelsmith."
+            f"{path}: the model file has format {version}, newer than the {FORMAT} known here. Upgrade panelsmith."
         )
     if version < 1 or document.pop("checksum", None) != _checksum(document):
         raise InputError(f"{path}: the model file is damaged or was edited, as its checksum does not match. {remedy}")

@@ -1,18 +1,36 @@
-"""A config, completed from the model files that it names."""
+"""A config: where it is, and its studies completed from the model files that it names."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
+
+import yaml
 
 from panelsmith.config.loading import parse_config
 from panelsmith.config.study import Config, merge_outcomes
 from panelsmith.messages import InputError
 from panelsmith.models.file import read_content
+from panelsmith.sources import PACKAGE
 
 # How the training data was read is the default for the data that a model file is given.
 INHERITED = ("format", "missing", "id", "subject", "covariates", "categorical", "levels", "outcome", "ihc")
 # These belong to the fitted model, and cannot be set again.
 FIXED = ("analysis", "spectra", "freeze")
+
+
+def default_config(root: Path) -> str:
+    """`config.yaml` in the working directory. A checkout falls back on its own, and an installed copy does not."""
+    if Path("config.yaml").exists():
+        return "config.yaml"
+    if not root.is_relative_to(PACKAGE):
+        return str(root / "config.yaml")
+    raise InputError("There is no config.yaml here. Write one with `panelsmith init`, or give --configfile.")
+
+
+def config_folder(config_files: Sequence[str | Path]) -> Path:
+    """Where paths start: beside the last config file that lists studies, or else in the working directory."""
+    listing = [path for path in map(Path, config_files) if "studies" in (yaml.safe_load(path.read_bytes()) or {})]
+    return listing[-1].parent if listing else Path()
 
 
 def load_config(raw: Mapping[str, Any], folder: Path) -> Config:

@@ -1,35 +1,16 @@
 """Rough needs of each job, for a cluster's scheduler and for `panelsmith check`."""
 
 import math
-from dataclasses import dataclass
 
 from panelsmith.config.study import AnyStudy, DiagnosisStudy, PrognosisStudy
-from panelsmith.pipeline import plan
-from panelsmith.storage import load
+from panelsmith.pipeline import layout
+from panelsmith.pipeline.plan import Size
 
 START_SECONDS = 1.0
 # A job that meets a cold cache compiles its own kernels.
 COMPILE_SECONDS = 90.0
 TIME_MARGIN = 4.0
 BASE_MB = 700
-
-
-@dataclass(frozen=True)
-class Size:
-    """Training patients, features, and the patients who are only scored."""
-
-    patients: int
-    features: int
-    others: int = 0
-
-
-def size_of(run: plan.Plan, name: str) -> Size:
-    """As the study's check found it. Until that has run, the size of its files stands in."""
-    if (checked := run.results / name / "work" / "checked.json").exists():
-        return load(checked, Size)
-    sources = (run[name], *run[name].cohorts.values())
-    cells = sum(source.data.stat().st_size for source in sources if source.data and source.data.is_file()) // 2
-    return Size(100, cells // 100)
 
 
 def seconds(script: str, study: AnyStudy, size: Size) -> float:
@@ -41,7 +22,7 @@ def seconds(script: str, study: AnyStudy, size: Size) -> float:
     else:
         splits, search, method = study.folds * study.nested.repeats, _search_seconds(study, size), compact
     spectra = max(
-        (len(batch) for c in (plan.OWN, *study.cohorts) for batch in plan.spectra_batches(study, c)), default=0
+        (len(batch) for c in (layout.OWN, *study.cohorts) for batch in layout.spectra_batches(study, c)), default=0
     )
     work = {
         "detect": 0.01 * spectra,
@@ -53,15 +34,13 @@ def seconds(script: str, study: AnyStudy, size: Size) -> float:
         "nested": splits * 1e-5 * n,
         "eliminate": study.folds * search,
         "cutoffs": 2e-4 * n * p,
-        "permute": study.folds * plan.PERMUTATIONS_A_JOB["models"] * method,
+        "permute": study.folds * layout.PERMUTATIONS_A_JOB["models"] * method,
         "evaluate": 1 + 3e-3 * (n + size.others),
         "survival": 4 + 1e-4 * (n + size.others) * p,
         "report": 10 + 3e-4 * p,
     }
-    work["permute_svm"] = 2 * plan.PERMUTATIONS_A_JOB["svm"] * work["eliminate"]
-    return (
-        START_SECONDS + 1e-6 * (n + size.others) * p * (script in ("check", "ingest", "predict")) + work.get(script, 0)
-    )
+    work["permute_svm"] = 2 * layout.PERMUTATIONS_A_JOB["svm"] * work["eliminate"]
+    return START_SECONDS + 1e-6 * (n + size.others) * p * (script in ("ingest", "predict")) + work.get(script, 0)
 
 
 def _search_seconds(study: PrognosisStudy, size: Size) -> float:
@@ -74,9 +53,9 @@ def _search_seconds(study: PrognosisStudy, size: Size) -> float:
 
 def study_seconds(study: AnyStudy, size: Size) -> float:
     """CPU time of a whole run."""
-    jobs = dict.fromkeys(("check", "ingest", "fit", "nested", "evaluate", "tables", "report"), 1.0)
-    jobs |= {"predict": len(study.cohorts), "holdout": len(plan.holdout_jobs(study))}
-    batches = sum(len(plan.spectra_batches(study, cohort)) for cohort in (plan.OWN, *study.cohorts))
+    jobs = dict.fromkeys(("ingest", "fit", "nested", "evaluate", "tables", "report"), 1.0)
+    jobs |= {"predict": len(study.cohorts), "holdout": len(layout.holdout_jobs(study))}
+    batches = sum(len(layout.spectra_batches(study, cohort)) for cohort in (layout.OWN, *study.cohorts))
     jobs |= {"detect": batches, "measure": batches}
     if isinstance(study, DiagnosisStudy) and not study.model:
         jobs |= dict.fromkeys(("screen", "select", "compact"), len(study.holdout.train_fractions))
@@ -87,8 +66,8 @@ def study_seconds(study: AnyStudy, size: Size) -> float:
             "survival": 1,
             "eliminate": len(study.searches) * (study.nested.repeats + 0.3),
         }
-        jobs["permute_svm"] = bool(study.searches) * study.svm_permutations / plan.PERMUTATIONS_A_JOB["svm"]
-    jobs["permute"] = (not study.model) * study.permutations / plan.PERMUTATIONS_A_JOB["models"]
+        jobs["permute_svm"] = bool(study.searches) * study.svm_permutations / layout.PERMUTATIONS_A_JOB["svm"]
+    jobs["permute"] = (not study.model) * study.permutations / layout.PERMUTATIONS_A_JOB["models"]
     return sum(count * seconds(script, study, size) for script, count in jobs.items())
 
 
@@ -100,7 +79,7 @@ def minutes(script: str, study: AnyStudy, size: Size, attempt: int) -> int:
 def megabytes(script: str, study: AnyStudy, size: Size, attempt: int) -> int:
     """A memory limit. It doubles with each attempt."""
     patients = size.patients + size.others
-    copies = 12 if script in ("check", "ingest", "predict", "describe", "fit", "report") else 5
+    copies = 12 if script in ("ingest", "predict", "describe", "fit", "report") else 5
     numbers = copies * patients * size.features
     if isinstance(study, DiagnosisStudy):
         numbers += 12 * study.holdout.iterations * patients * (script in ("split", "nested", "evaluate"))

@@ -5,7 +5,6 @@ import runpy
 import shutil
 import sys
 import tempfile
-import traceback
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,11 +12,8 @@ from pathlib import Path
 from typing import cast
 
 from panelsmith.config.study import AnyStudy, DiagnosisStudy, PrognosisStudy
-from panelsmith.messages import InputError, Note
+from panelsmith.messages import InputError, Note, failure
 from panelsmith.pipeline.stamps import Stamp
-
-# Starts the cause of a failure in a log, so that the end of the run can show it again.
-FAILURE = "panelsmith stopped"
 
 
 @dataclass(frozen=True)
@@ -56,13 +52,6 @@ class Job:
         """In the log and on the terminal."""
         for note in notes:
             print(f"{self.wildcards['study']}: {note.text}", file=sys.stderr)
-
-
-def failure(error: Exception, study: str | None = None) -> str:
-    """A fault in the input as a list of problems. Any other is ours, and keeps its traceback."""
-    problems = [f"  - {problem}\n" for problem in error.problems] if isinstance(error, InputError) else None
-    place = f" in study '{study}'" if study else ""
-    return f"{FAILURE}{place}:\n" + "".join(problems or traceback.format_exception(error)).rstrip()
 
 
 def run(scripts: Path, description: str) -> int:

@@ -4,7 +4,7 @@ import hashlib
 from typing import Any
 
 from panelsmith.config.source import Source
-from panelsmith.pipeline.plan import files_of
+from panelsmith.pipeline.layout import files_of
 from panelsmith.pipeline.stamps import Stamp
 
 _LOCAL = ("name", "data", "samples", "sheet", "samples_sheet", "encoding", "decimal")

@@ -21,7 +21,7 @@ def training_mask(cohort: Cohort, named: Bools | None, study: AnyStudy) -> Bools
 
 
 def draw_splits(scheme: str, cohort: Cohort, study: AnyStudy) -> Bools:
-    """`all` is one split in which everyone trains, `batch` leaves out each batch, and a number is a training fraction."""
+    """In `all` everyone trains, `batch` leaves out each batch, a number is a training fraction, and `nested` folds."""
     labels = cohort.labels(study.horizon)
     if scheme == "all":
         return np.ones((1, len(cohort)), dtype=np.bool_)

@@ -12,7 +12,6 @@ _METHOD = (*_PANEL, "screen", "selection", "compact", "elimination", "svm3")
 _FROZEN = (*_METHOD, "freeze", "covariates", "target_specificity", "folds")
 
 SETTINGS: Mapping[str, tuple[str, ...] | None] = {
-    "check": None,
     "detect": ("spectra",),
     "find_peaks": ("spectra",),
     "measure": (),

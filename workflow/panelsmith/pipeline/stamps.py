@@ -5,6 +5,7 @@ code or the content of a user's file has changed, whatever their times say and w
 A job can read no setting that its stamp lacks.
 """
 
+import hashlib
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -19,7 +20,7 @@ from panelsmith.config.study import AnyStudy, DiagnosisStudy, PrognosisStudy
 from panelsmith.sources import code_hash, file_hash
 from panelsmith.storage import atomic
 
-PACKAGES = ("numpy", "numba", "scipy", "pandas", "scikit-learn", "statsmodels", "lifelines", "pybaselines")
+PACKAGES = ("numpy", "numba", "scipy", "pandas", "scikit-learn", "pybaselines")
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,15 @@ class Stamp:
     files: Mapping[str, str] = field(default_factory=dict)
     extra: Any = None
 
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self._text().encode()).hexdigest()
+
+    def _text(self) -> str:
+        return json.dumps(vars(self), indent=1, sort_keys=True)
+
     def write(self, path: Path) -> None:
-        text = json.dumps(vars(self), indent=1, sort_keys=True)
+        text = self._text()
         if not path.exists() or path.read_text(encoding="utf-8") != text:
             with atomic(path) as partial:
                 partial.write_text(text, encoding="utf-8")
@@ -61,7 +69,7 @@ def make_stamp(
     extra: Any = None,
 ) -> Stamp:
     """`assets` are our own files that the script reads without importing them."""
-    # A file that is not there is for the `check` job to report, together with all else that is wrong.
+    # A file that is not there is for the study's check to report, together with all else that is wrong.
     hashes = {str(path): file_hash(path) if path.is_file() else "" for path in files}
     return Stamp(script.stem, [code_hash(script), *map(file_hash, assets)], _versions(), settings, hashes, extra)
 

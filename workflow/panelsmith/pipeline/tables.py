@@ -1,6 +1,5 @@
 """The study's tables, put together from its jobs, with nothing left of an earlier config."""
 
-import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -15,9 +14,8 @@ from panelsmith.messages import Note
 from panelsmith.models.equations import model_tables
 from panelsmith.models.frozen import read_models
 from panelsmith.pipeline.job import Job
-from panelsmith.prognosis.elimination import best_step
 from panelsmith.prognosis.fitting import Search
-from panelsmith.storage import atomic, load
+from panelsmith.storage import atomic, load, save
 
 
 def collect(job: Job) -> Findings:
@@ -38,26 +36,25 @@ def collect(job: Job) -> Findings:
 
 
 def publish(job: Job, findings: Findings) -> None:
-    """Tables that only some studies have are no output of the rule, so we remove the ones that we wrote before."""
+    """Write each table. Those that only some studies have are no outputs of the rule, so Snakemake would leave them."""
     results = job.final["findings"].parents[1]
-    manifest = results / "work" / "published.json"
-    optional = {f"tables/{name}.tsv": table for name, table in findings.tables.items() if name not in job.output}
-    predictions = [str(path.relative_to(results)) for path in job.inputs["predictions"]]
-    current = [*optional, *predictions]
-    earlier = json.loads(manifest.read_bytes()) if manifest.exists() else []
-    with atomic(manifest) as partial:
-        partial.write_text(json.dumps(sorted({*earlier, *current})))
     for name, table in findings.tables.items():
-        if name in job.output:
-            write_table(job.output[name], table)
-    for name, table in optional.items():
-        with atomic(results / name) as partial:
+        with atomic(job.output.get(name, results / "tables" / f"{name}.tsv")) as partial:
             write_table(partial, table)
-    for name in {*earlier, *(str(p.relative_to(results)) for p in results.glob("cohorts/*/predictions.tsv"))}:
-        if name not in current and (path := results / name).exists():
+    current = {f"tables/{name}.tsv" for name in findings.tables}
+    _remove_outdated(results, current | {str(path.relative_to(results)) for path in job.inputs["patient_tables"]})
+
+
+def _remove_outdated(results: Path, current: set[str]) -> None:
+    """Only files that an earlier run recorded as its own."""
+    record = results / "work" / "published.json"
+    for name in set(load(record, list[str]) if record.exists() else ()) - current:
+        if (path := results / name).exists():
             path.unlink()
             if not any(path.parent.iterdir()):
                 path.parent.rmdir()
+    with atomic(record) as partial:
+        save(partial, list[str], sorted(current))
 
 
 def _comparison(name: str, paths: Iterable[Path]) -> Findings:
@@ -68,7 +65,7 @@ def _comparison(name: str, paths: Iterable[Path]) -> Findings:
 
 def _elimination(search: Search) -> Findings:
     """model, size, dropped, log2_sigma, log2_c, loo_loss, chosen, patients."""
-    best = best_step(search.steps)
+    best = search.best
     rows = [
         (search.model, len(s.kept), s.dropped, s.log2_sigma, s.log2_c, s.loo_loss, s is best, search.searched)
         for s in search.steps

@@ -4,8 +4,7 @@ import sys
 import textwrap
 from typing import NoReturn
 
-from panelsmith.messages import InputError
-from panelsmith.pipeline.job import FAILURE, failure
+from panelsmith.messages import FAILURE, InputError, failure
 from panelsmith.pipeline.plan import Plan
 from panelsmith.report.summary import Summary
 from panelsmith.storage import load

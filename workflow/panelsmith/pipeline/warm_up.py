@@ -1,6 +1,5 @@
-"""Compiles the kernels by running each method once on a tiny cohort. The parts share none, so they compile side by side."""
+"""Compiles the kernels by running each method once on a tiny cohort. The parts can compile side by side."""
 
-import sys
 from collections.abc import Callable, Mapping
 
 import numpy as np
@@ -12,24 +11,10 @@ PATIENTS, MARKERS = 40, ("a", "b", "c")
 
 
 def compile_part(part: str) -> None:
-    from numba.core import event
-
-    class Announcer(event.Listener):  # type: ignore[misc]
-        silent = True
-
-        def on_start(self, _: object) -> None:
-            if self.silent:
-                print(f"Compiling the {part} kernels. This happens once for each installation.", file=sys.stderr)
-            self.silent = False
-
-        def on_end(self, _: object) -> None:
-            pass
-
     rng = np.random.default_rng(0)
     status = np.arange(PATIENTS) % 2
     features = Features.from_matrix(rng.normal(size=(PATIENTS, len(MARKERS))) + status[:, None], Schema(MARKERS))
-    with event.install_listener("numba:compile", Announcer()):
-        PARTS[part](Cohort(np.arange(PATIENTS).astype(str), features, status, rng.uniform(0, 2, PATIENTS)))
+    PARTS[part](Cohort(np.arange(PATIENTS).astype(str), features, status, rng.uniform(0, 2, PATIENTS)))
 
 
 def _shared(cohort: Cohort) -> None:

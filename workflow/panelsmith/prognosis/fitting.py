@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from panelsmith.arrays import Bools
-from panelsmith.cohort import UNKNOWN, Cohort
+from panelsmith.cohort import POSITIVE, UNKNOWN, Cohort, Features
+from panelsmith.config.methods import Elimination
 from panelsmith.config.study import PrognosisStudy
 from panelsmith.learn.compact import Compact, fit_clinical_cox, fit_compact_cox
 from panelsmith.learn.model import Combined, Model, Panel, Predictor
@@ -30,26 +31,49 @@ class Search:
     searched: int
     labelled: int
 
+    @property
+    def best(self) -> Step:
+        return best_step(self.steps)
 
-def search_svm(name: str, cohort: Cohort, study: PrognosisStudy, label: str = "") -> tuple[Search, Model]:
-    """The search, and the SVM of its best subset on all labelled patients.
+    @property
+    def c(self) -> float:
+        return float(2**self.best.log2_c)
 
-    `svm1` counts every error once, and `svm2` weights a missed high-risk patient more.
-    """
-    settings, labels = study.elimination, cohort.labels(study.horizon)
-    labelled, high_risk = cohort.features.take(labels != UNKNOWN), labels[labels != UNKNOWN] > 0
-    names = cohort.features.usable(labelled.schema.names, study.max_missing)
+    @property
+    def gamma(self) -> float:
+        return float(2**-self.best.log2_sigma)
+
+
+def search_features(
+    name: str,
+    labelled: Features,
+    high_risk: Bools,
+    names: tuple[str, ...],
+    settings: Elimination,
+    *,
+    seed: int,
+    label: str = "",
+) -> Search:
+    """`svm1` counts every error once, and `svm2` gives a missed high-risk patient the cost in `settings`."""
     if problem := search_problem(len(names)):
         raise InputError(problem)
     candidates = fit_preprocessor(labelled, names)
-    sample = _subsample(high_risk, settings.max_patients, study.seed)
+    sample = _subsample(high_risk, settings.max_patients, seed)
     cost = settings.false_negative_cost if name == "svm2" else 1
     x = candidates.transform(labelled.take(sample))
     steps = eliminate(x, candidates.groups, names, high_risk[sample], settings, false_negative_cost=cost, label=label)
-    best = best_step(steps)
-    preprocessor = fit_preprocessor(labelled, best.kept)
-    rule = fit_svm(preprocessor.transform(labelled), high_risk, c=2.0**best.log2_c, gamma=2.0**-best.log2_sigma)
-    return Search(name, steps, int(sample.sum()), len(sample)), Model(preprocessor, rule)
+    return Search(name, steps, int(sample.sum()), len(sample))
+
+
+def search_svm(name: str, cohort: Cohort, study: PrognosisStudy, label: str = "") -> tuple[Search, Model]:
+    """The search, and the SVM of its best subset on all patients who have a label at the horizon."""
+    labels = cohort.labels(study.horizon)
+    labelled, high_risk = cohort.features.take(labels != UNKNOWN), labels[labels != UNKNOWN] == POSITIVE
+    names = cohort.features.usable(labelled.schema.names, study.max_missing)
+    search = search_features(name, labelled, high_risk, names, study.elimination, seed=study.seed, label=label)
+    preprocessor = fit_preprocessor(labelled, search.best.kept)
+    rule = fit_svm(preprocessor.transform(labelled), high_risk, c=search.c, gamma=search.gamma)
+    return search, Model(preprocessor, rule)
 
 
 def fit_compact(cohort: Cohort, study: PrognosisStudy) -> Compact:

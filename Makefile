@@ -1,0 +1,44 @@
+# Every target sets up .venv first. Only Python 3.11+ and make are needed.
+PYTHON ?= python3
+CORES ?= 2
+BIN := .venv/bin
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+
+.PHONY: run test lint test-cluster bench docs pins
+
+run: .venv/installed
+	$(BIN)/snakemake --cores $(CORES) $(ARGS)
+
+test: lint
+	$(BIN)/pytest -n $(CORES) --dist loadgroup
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/snakefmt --check Snakefile workflow/rules
+	$(BIN)/snakemake --lint
+	$(BIN)/mypy
+
+test-cluster: .venv/installed-dev
+	$(BIN)/pip install -q -c envs/pins.txt snakemake-executor-plugin-slurm
+	$(BIN)/pytest tests/cluster --cluster
+
+bench: .venv/installed-dev
+	$(BIN)/python -m benchmarks $(ARGS)
+
+docs: .venv/installed
+	$(BIN)/python -m panelsmith.config.reference > docs/settings.md
+
+pins: .venv/installed
+	$(BIN)/pip install -q uv
+	$(BIN)/uv pip compile -q --universal --no-header --no-annotate --all-extras --python-version 3.11 pyproject.toml -o envs/pins.txt
+
+.venv/installed: pyproject.toml envs/pins.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -c envs/pins.txt -e .
+	touch $@
+
+.venv/installed-dev: pyproject.toml envs/pins.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -c envs/pins.txt -e ".[dev]"
+	touch .venv/installed $@

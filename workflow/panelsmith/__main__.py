@@ -1,0 +1,5 @@
+"""`python -m panelsmith`."""
+
+from panelsmith.cli.main import main
+
+main()

@@ -1,0 +1,62 @@
+"""`panelsmith check`: the workflow's own checks, with what they found in words."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import yaml
+
+from panelsmith.config.study import AnyStudy, DiagnosisStudy
+from panelsmith.messages import InputError, listing, naming
+from panelsmith.pipeline.checks import Checked, check_study
+from panelsmith.pipeline.configs import load_config
+from panelsmith.pipeline.costs import study_seconds
+from panelsmith.pipeline.splits import class_sizes
+
+
+def check(path: Path) -> None:
+    try:
+        raw = yaml.safe_load(path.read_bytes())
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {error}") from None
+    config = load_config(raw if isinstance(raw, dict) else {}, path.parent)
+    problems: list[str] = []
+    for study in config.studies:
+        try:
+            with naming(f"study '{study.name}'"):
+                print("\n  ".join(_describe(study, check_study(study))))
+        except InputError as error:
+            problems += error.problems
+    if problems:
+        raise InputError(*problems)
+
+
+def _describe(study: AnyStudy, checked: Checked) -> Iterator[str]:
+    yield f"{study.name}: {study.analysis}" + (f", with the models in {study.model}" if study.model else "")
+    if training := checked.training:
+        positive, negative = class_sizes(training.labels(study.horizon))
+        if study.horizon:
+            classes = f"at {study.horizon:g}, {positive:,} high risk, {negative:,} low risk"
+            classes += f" and {len(training) - positive - negative:,} censored earlier"
+        else:
+            classes = f"{positive:,} cases and {negative:,} controls"
+        yield f"Training: {len(training):,} patients; {classes}"
+        schema = training.features.schema
+        yield f"Markers: {len(schema.markers):,} ({listing(schema.markers, 6)})" if schema.markers else "Markers: peaks"
+        if schema.covariates:
+            yield f"Covariates: {listing(schema.covariates, 20)}"
+        if isinstance(study, DiagnosisStudy):
+            fractions = listing(f"{share:.0%}" for share in study.holdout.train_fractions)
+            yield f"Holdout: {len(study.classifiers)} classifiers, {study.holdout.iterations:,} splits at {fractions}"
+    if checked.validation:
+        yield f"Validation: {checked.validation:,} patients"
+    for name, size in checked.cohorts.items():
+        yield f"Cohort {name}" + (f": {size:,} patients" if size else "")
+    yield f"Models: {listing([f'{study.models[0]} (the headline)', *study.models[1:]])}"
+    yield from (f"Note: {note.text}" for note in checked.notes)
+    yield f"Time: roughly {_duration(study_seconds(study, checked.size) / 2)} on 2 cores"
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(round(seconds, -1), 10):.0f} seconds"
+    return f"{seconds / 60:.0f} minutes" if seconds < 5400 else f"{seconds / 3600:.0f} hours"

@@ -1,0 +1,92 @@
+"""The arguments of each subcommand. Each imports its own work, so that none pays for another's."""
+
+import argparse
+import gc
+import os
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from panelsmith import __version__
+from panelsmith.messages import InputError, failure
+from panelsmith.sources import workflow_root
+
+# With any of these, Snakemake has been told how much to run at once.
+_SETS_CORES = re.compile(r"-[cje].*|--(cores|jobs|executor|profile|workflow-profile)(=.*)?")
+READING_OPTIONS = {
+    "format": "the layout of DATA, if not that of the training data",
+    "id": "the column of ids, if not the training data's",
+    "sheet": "the worksheet of DATA",
+    "encoding": "the encoding of DATA",
+    "decimal": "the decimal mark of DATA",
+    "samples": "a table of covariates, joined on id",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else list(arguments)
+    if arguments[:1] == ["run"]:
+        _run(arguments[1:])
+    options = _parser().parse_args(arguments)
+    gc.set_threshold(200_000)
+    try:
+        _dispatch(options)
+    except InputError as error:
+        sys.exit(failure(error))
+    except OSError as error:
+        sys.exit(failure(InputError(f"{error.filename}: {error.strerror}.")))
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="panelsmith", description="Find and validate small biomarker panels.")
+    parser.add_argument("--version", action="version", version=f"panelsmith {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    init = commands.add_parser("init", help="write a commented config.yaml, for your table or for the examples")
+    init.add_argument("data", nargs="?", type=Path, metavar="DATA", help="a table with one row for each sample")
+    init.add_argument("--sheet", help=READING_OPTIONS["sheet"])
+    init.add_argument("--encoding", help=READING_OPTIONS["encoding"])
+    check = commands.add_parser("check", help="check the config and data, and say what would be analysed")
+    for command in (init, check):
+        command.add_argument("--configfile", type=Path, default=Path("config.yaml"), help="default: config.yaml")
+
+    commands.add_parser("run", help="run the workflow; further arguments go to Snakemake")
+
+    predict = commands.add_parser("predict", help="score a file with frozen models")
+    predict.add_argument("model", type=Path, metavar="MODEL", help="a model.json, or one of models/*.json")
+    predict.add_argument("data", type=Path, metavar="DATA", help="the patients to score")
+    predict.add_argument("-o", "--output", type=Path, help="a new TSV file, in place of standard output")
+    for name, meaning in READING_OPTIONS.items():
+        predict.add_argument(f"--{name}", help=meaning)
+
+    commands.add_parser("schema", help="print the JSON schema of the config, for editors")
+    return parser
+
+
+def _dispatch(options: argparse.Namespace) -> None:
+    match options.command:
+        case "init":
+            from panelsmith.cli.init import init
+
+            init(options.configfile, options.data, options.sheet, options.encoding)
+        case "check":
+            from panelsmith.cli.check import check
+
+            check(options.configfile)
+        case "predict":
+            from panelsmith.cli.predict import predict
+
+            reading = {name: value for name in READING_OPTIONS if (value := getattr(options, name)) is not None}
+            predict(options.model, options.data, reading, options.output)
+        case "schema":
+            from panelsmith.config.reference import json_schema
+
+            print(json_schema(), end="")
+
+
+def _run(arguments: list[str]) -> NoReturn:
+    cores = [] if any(map(_SETS_CORES.fullmatch, arguments)) else ["--cores", "all"]
+    snakefile = str(workflow_root() / "Snakefile")
+    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *cores, "--snakefile", snakefile, *arguments])
