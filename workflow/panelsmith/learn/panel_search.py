@@ -143,7 +143,8 @@ def _rank_matrix(features: Features, names: tuple[str, ...]) -> tuple[Floats, In
 
 def _fit_nets(ranks: Floats, groups: Ints, outcome: Outcome, split: Bools, score: Floats) -> _Nets:
     training = ranks.compress(split, axis=1)
-    n, events, unit = training.shape[1], np.count_nonzero(outcome.event & split), 50 * PER_PERCENTILE / len(split)
+    n, events = max(training.shape[1], 1), np.count_nonzero(outcome.event & split)
+    unit = 50 * PER_PERCENTILE / len(split)
     totals = training.sum(axis=1)
     covariance = training @ training.T
     covariance *= n
