@@ -47,7 +47,7 @@ class Strongest:
         rows = self.rows("training")
         below = (rows["direction"] == "low") & riskier
         return [
-            f"{'≠' if low else '='} {level}" if math.isnan(cutoff) else f"{'<' if low else '≥'} {_cutoff(cutoff)}"
+            f"{'is not' if low else 'is'} {level}" if math.isnan(cutoff) else f"{'<' if low else '≥'} {_cutoff(cutoff)}"
             for cutoff, level, low in zip(rows["cutoff"], rows["level"], below, strict=True)
         ]
 
@@ -74,7 +74,7 @@ def marker_roc(material: Material) -> Iterator[Plate]:
         "cutoff and direction come from the training patients, so a held-out curve under the diagonal means that the "
         "effect reversed. Cutoffs are rounded here, and exact in the table."
     )
-    yield Plate("marker_roc", "ROC curve of each feature", legend + strongest.caveat + optimism(cohorts), sheet)
+    yield Plate("marker_roc", "ROC curve of each feature", legend + _caveats(strongest, cohorts), sheet)
 
 
 def marker_survival(material: Material) -> Iterator[Plate]:
@@ -96,7 +96,8 @@ def marker_survival(material: Material) -> Iterator[Plate]:
     ]
     test = f"log-rank tests in {cohort_label(cohorts[0])}" + (", corrected for the cutoff search" if searched else "")
     sheet.remark(f"High meets the condition under each name. The p-values are {test}.")
-    x, y = linear(0, table["time"].max(), material.time_label, steps=4), unit(outcome_label(table), steps=2)
+    longest = table["time"][table["cohort"] == cohorts[0]].max()
+    x, y = linear(0, longest, material.time_label, steps=4), unit(outcome_label(table), steps=2)
     curves = curves_of(table, "marker")
     for marker, panel in _multiples(sheet, strongest.markers, strongest.conditions(), notes, x, y):
         for (cohort, group), ink in reversed(inks.items()):
@@ -108,7 +109,7 @@ def marker_survival(material: Material) -> Iterator[Plate]:
         "They do not allow for the number of features, so expect some small ones by chance; the table's q-values do."
     )
     title = f"{'Cumulative incidence' if has_competing(table) else 'Kaplan-Meier curves'} by each feature"
-    yield Plate("marker_survival", title, legend + strongest.caveat + optimism(cohorts), sheet)
+    yield Plate("marker_survival", title, legend + _caveats(strongest, cohorts), sheet)
 
 
 def _cutoff(value: float) -> str:
@@ -121,6 +122,11 @@ def _two_cohorts(material: Material, table: pd.DataFrame) -> list[str]:
     """The first held-out cohort, if there is one, and training. A small panel can show no more."""
     cohorts = material.cohorts_in(table)
     return list(dict.fromkeys([cohorts[0], "training"])) if cohorts else []
+
+
+def _caveats(strongest: Strongest, cohorts: Sequence[str]) -> str:
+    others = " The other cohorts are in the tables." if set(strongest.table["cohort"]) - set(cohorts) else ""
+    return strongest.caveat + others + optimism(cohorts)
 
 
 def _multiples(

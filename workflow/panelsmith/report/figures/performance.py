@@ -10,10 +10,10 @@ from panelsmith.report.figures.material import Material, Plate, cohort_title, op
 from panelsmith.report.figures.panels import Panel, grid, squares
 from panelsmith.report.figures.scales import linear, unit
 from panelsmith.report.figures.sheet import Sheet
-from panelsmith.report.figures.style import BLACK, GREY, REFERENCE, SMALL, Ink
+from panelsmith.report.figures.style import BLACK, DOTTED, PALE, REFERENCE, SMALL, Ink
 from panelsmith.report.words import estimate, model_label
 
-_TREAT_ALL, _TREAT_NONE = Ink(GREY, 3.0), Ink(BLACK, 0.8)
+_TREAT_ALL, _TREAT_NONE = Ink(PALE, 3.0), Ink(BLACK, 1.2, DOTTED)
 _NESTED_ROC = " The nested curve is a mean over small test sets, which makes its far left end too high."
 
 

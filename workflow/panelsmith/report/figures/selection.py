@@ -133,6 +133,7 @@ def permutation(material: Material) -> Iterator[Plate]:
         "that the signal is not chance. It does not say that the model is good enough to use, or rule out a bias in "
         "how the samples were collected. This is a single cross-validation, so it differs a little from the headline."
     )
+    legend += " A shuffle in which no marker was chosen scores 0.5."
     yield Plate("permutation", "Permutation test", legend + material.unshown_models, sheet)
 
 

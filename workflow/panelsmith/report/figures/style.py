@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-BLACK, MUTED, GREY, FAINT, WHITE = "#222222", "#555555", "#999999", "#e8e8e8", "#ffffff"
+BLACK, MUTED, GREY, PALE, FAINT, WHITE = "#222222", "#555555", "#999999", "#bbbbbb", "#e8e8e8", "#ffffff"
 # Okabe and Ito's colours for models and Paul Tol's muted ones for cohorts. Both sets are safe for the colour-blind.
 BLUE, ORANGE, GREEN, PINK, SKY, VERMILION = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"
 MODEL_COLOURS = (BLUE, ORANGE, GREEN, PINK, SKY, VERMILION)

@@ -85,8 +85,9 @@ def _plate(material: Material, model: str, table: pd.DataFrame) -> Plate:
     sheet, cohorts, curves = Sheet(), material.cohorts_in(table), curves_of(table, "model")
     groups = [(f"Called {group} risk", Ink(colour)) for group, colour in RISK_COLOURS.items()]
     sheet.key([*groups, ("Horizon", REFERENCE)])
-    x, y = linear(0, table["time"].max(), material.time_label), unit(outcome_label(table))
+    longest, y = table.groupby("cohort")["time"].max(), unit(outcome_label(table))
     for cohort, box in zip(cohorts, grid(sheet, len(cohorts), columns=2, height=175, notes=4, left=76), strict=True):
+        x = linear(0, longest[cohort], material.time_label)
         panel = Panel(sheet, box, x, y).frame(cohort_title(cohort))
         panel.upright(material.horizon or math.nan, REFERENCE)
         sheet.text(box.left - 72, panel.footnote(0), "Number at risk", size=SMALL, colour=MUTED)
@@ -108,6 +109,8 @@ def _plate(material: Material, model: str, table: pd.DataFrame) -> Plate:
         "right end of a curve rests on few patients, and a gap between groups does not show that the model adds to "
         "what is already known of them."
     )
+    if len(set(longest)) > 1:
+        legend += " Each panel has its own time axis."
     if competing:
         legend += (
             " There are competing events, so the curves are Aalen-Johansen cumulative incidences, while the tests "
