@@ -96,6 +96,11 @@ def test_the_grid_reaches_its_upper_end():
     assert steps[0].log2_sigma == pytest.approx(0.3)
 
 
+def test_an_empty_grid_is_refused():
+    with pytest.raises(ValueError, match="above `high`"):
+        Grid(low=3, high=1)
+
+
 def test_the_best_step_is_the_smaller_subset_on_a_tie():
     steps = [Step(None, tuple("abcd"[:size]), 0, 0, loss) for size, loss in [(4, 5), (3, 3), (2, 3), (1, 4)]]
     assert best_step(steps).kept == ("a", "b")

@@ -1,8 +1,8 @@
 """Settings of the statistical methods. Where a source paper gives a number, it is the default."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from panelsmith.config.base import Level, Name, Settings, Share, Text
 
@@ -61,6 +61,12 @@ class Grid(Settings):
     """The largest."""
     step: PositiveFloat = 0.5
     """The step between them."""
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.low > self.high:
+            raise ValueError(f"`low` ({self.low:g}) is above `high` ({self.high:g}). Swap them.")
+        return self
 
 
 class Elimination(Settings):
