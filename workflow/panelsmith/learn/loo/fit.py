@@ -129,7 +129,7 @@ def _release(dual: Dual, tableau: Tableau, point: int) -> None:
 @inner_kernel
 def _release_all(dual: Dual, tableau: Tableau, allowed: float) -> bool:
     """Release the worst residual until none is wrong by over `allowed`. False if it lost its way."""
-    points = tableau.cached_sweeps.size
+    tally, points = tableau.tally, tableau.cached_sweeps.size
     for _ in range(20 * points + 100):
         point, worst = NOBODY, allowed
         for k in range(points):
@@ -138,9 +138,7 @@ def _release_all(dual: Dual, tableau: Tableau, allowed: float) -> bool:
                 point, worst = k, wrong
         if point == NOBODY:
             return True
-        if is_stale(tableau, tableau.tally.sweeps - tableau.tally.shared) and not rebuild(
-            dual, tableau, SMALLEST_PIVOT
-        ):
+        if is_stale(tableau, tally.sweeps - tally.shared) and not rebuild(dual, tableau, SMALLEST_PIVOT):
             return False
         _release(dual, tableau, point)
     return False
@@ -159,6 +157,7 @@ def optimise(dual: Dual, tableau: Tableau, product: Product, target: float) -> N
                 return
             if (attempt > 1 or is_nearly_full(tableau)) and not rebuild(dual, tableau, SMALLEST_PIVOT):
                 break
+            # A Newton step: the errors that the check has left in `direction` become a row of the tableau.
             for q in range(tableau.tally.sweeps):
                 apply_sweep(dual.direction, tableau.sweeps[q], tableau.pivot_rows[q])
             follow(dual, tableau, 1.0, FAR, NOBODY, -FAR)

@@ -103,7 +103,7 @@ def _leave_out(
     tally, points = tableau.tally, tableau.cached_sweeps.size
     label, low, high = dual.label[point], dual.low[point], dual.high[point]
     basics, growth, shared = tally.basics, tally.growth, tally.shared
-    fewer = low + high - label
+    fewer = low + high - label  # the point's outer bound with one patient less
     excess = max(label * (coefficient(dual, point) - fewer), 0.0)
     if dual.place[point] == BASIC:
         leave(dual, tableau, point, ABSENT)
@@ -156,16 +156,15 @@ def score_cell(
     for k in range(points):
         hinge += cost[k] * max(1 - margin[k], 0.0)
         alpha, others = abs(coefficient(dual, k)), dual.high[k] - dual.low[k] - 1
+        # How fast the margin falls as the path sets out: the squared distance to the span of the other basic points.
         span = folds.diagonal[k] - tableau.bias[k] ** 2 / min(tableau.bias[points], -1.0)
         span = 1 / max(-span, NEGLIGIBLE) if dual.place[k] == BASIC else span
         if alpha < others - BOUND_TOLERANCE or (alpha == 0 and unique):
             guess[k] = DONE
+        elif _wrong(margin[k], dual.label[k]):
+            guess[k] = UNFINISHED
         else:
-            guess[k] = (
-                UNFINISHED
-                if _wrong(margin[k], dual.label[k])
-                else min(margin[k] - (alpha - others) * span / target, 1.0)
-            )
+            guess[k] = min(margin[k] - (alpha - others) * span / target, 1.0)
     copy(folds.value, dual.value)
     copy(folds.place, dual.place)
     copy(folds.bias, tableau.bias)

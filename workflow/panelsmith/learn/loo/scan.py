@@ -82,7 +82,8 @@ def scan(
     dual, tableau, product, folds = solver.dual, solver.tableau, solver.product, solver.folds
     best = loss, hinge, -1, -1
     for s in range(log2_sigmas.size):
-        advance_kernel(tableau.kernel, solver.previous_kernel)
+        if s:
+            advance_kernel(tableau.kernel, solver.previous_kernel)
         # Each squaring doubles the rounding error, so some kernels are worked out afresh.
         if s % 8 < 2 or log2_sigmas[s - 2] != log2_sigmas[s] + 1:
             fill_kernel(tableau.kernel, distances, patients, 2.0 ** log2_sigmas[s])
@@ -95,9 +96,6 @@ def scan(
                 start(dual, tableau, product, solver.seed if s else guess, 1.0)
                 ending = FEASIBLE
             else:
-                if is_stale(tableau, tableau.tally.sweeps):
-                    rebuild(dual, tableau, -FAR)
-                    share_sweeps(dual, tableau, folds)
                 copy(dual.direction, folds.trend)
                 ending = follow(dual, tableau, target - before, SLACK, NOBODY, -FAR)
             if ending != OPTIMAL or not is_trusted(tableau, target):
@@ -107,6 +105,8 @@ def scan(
                     solver.seed[k] = coefficient(dual, k)
                 if s == 0:
                     copy(guess, solver.seed)
+            if is_stale(tableau, tableau.tally.sweeps):
+                rebuild(dual, tableau, -FAR)
             share_sweeps(dual, tableau, folds)
             cell_loss, cell_hinge, c_matters = score_cell(dual, tableau, product, folds, target, loss, hinge)
             if cell_loss < loss or (cell_loss == loss and cell_hinge <= hinge):
