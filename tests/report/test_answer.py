@@ -37,6 +37,11 @@ def test_noise_and_an_empty_panel_get_a_proper_answer(panel):
     assert "0.85" not in found.headline
 
 
+def test_rounding_makes_no_panel_perfect_and_hides_no_side_of_chance():
+    assert "0.997 (95% CI 0.950 to 1.000)" in answer_of({"nested": (0.997, 0.95, 1)}).headline
+    assert "0.503 to" in answer_of({"nested": (0.6, 0.503, 0.7)}).headline
+
+
 def test_a_disagreement_and_a_missing_test_are_said():
     [mixed] = answer_of({"nested": STRONG}, p=0.2).replies
     assert mixed.short == "Unclear."
@@ -49,7 +54,7 @@ def test_a_batch_effect_is_named_in_the_summary():
     assert found.title.startswith(NO_PANEL)
     assert "batch" in found.title
     assert "Within a batch left out of training, the AUC was 0.55" in found.headline
-    assert {reply.short for reply in found.replies} == {"Not shown."}
+    assert {reply.short for reply in found.replies} == {"Not demonstrated."}
 
 
 @pytest.mark.parametrize(
@@ -69,6 +74,19 @@ def test_the_baseline_is_compared_on_the_headlines_cohort(gain, ending, tone):
     found = answer_of({"nested": STRONG}, analysis="prognosis", p=0.005, differences=rows)
     assert found.title.endswith(ending)
     assert found.tone == tone
+
+
+def test_the_baseline_must_be_beaten_in_new_cohorts_too():
+    pair = {"model": "compact", "reference": "clinical", "metric": "c_index", "value": 0.1, "high": 0.2}
+    rows = pair | {"cohort": ["nested", "site"], "low": [0.02, -0.02]}
+    found = answer_of({"nested": STRONG, "site": STRONG}, analysis="prognosis", p=0.005, differences=rows)
+    assert found.title.endswith("but not always the clinical baseline")
+
+
+def test_a_wide_interval_is_no_caution_where_it_would_mislead():
+    assert answer_of({"nested": (0.42, 0.28, 0.57)}, p=0.8).cautions == ()
+    assert answer_of({"nested": (0.86, 0.71, 0.94)}, p=0.4, **batches([90, 10])).cautions == ()
+    assert "0.47 to 0.75" in answer_of({"nested": (0.61, 0.47, 0.75)}, p=0.2).cautions[0]
 
 
 def test_a_sound_study_has_no_cautions():

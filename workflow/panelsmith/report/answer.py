@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from panelsmith.config.study import DiagnosisStudy
-from panelsmith.messages import listing
 from panelsmith.report import words
 from panelsmith.report.cautions import cautions
-from panelsmith.report.lookup import BASELINE, BY_BATCH, Estimate, Lookup
-from panelsmith.report.verdict import Evidence, Verdict, beats_chance, judge, weigh
+from panelsmith.report.lookup import BY_BATCH, Estimate, Lookup
+from panelsmith.report.replies import Reply, replies
+from panelsmith.report.verdict import Baseline, Evidence, Verdict, against_baseline, judge, weigh
 
 NO_PANEL = "No reliable panel was found"
 _TITLES = {
@@ -27,6 +27,13 @@ _FROZEN_TITLES = {
     Verdict.CHANCE: "The panel did not beat chance in new patients",
     Verdict.UNJUDGED: "New patients were scored, but the panel could not be judged on them",
 }
+_TITLE_ENDINGS = {
+    Baseline.BETTER: " and the clinical baseline",
+    Baseline.SOMETIMES: ", but not always the clinical baseline",
+    Baseline.UNCLEAR: ", but not clearly the clinical baseline",
+    Baseline.WORSE: ", but is worse than the clinical baseline",
+    Baseline.UNTESTED: "",
+}
 
 
 class Card(NamedTuple):
@@ -37,12 +44,6 @@ class Card(NamedTuple):
     value: str
     interval: str
     details: tuple[str, ...]
-
-
-class Reply(NamedTuple):
-    question: str
-    short: str
-    reason: str
 
 
 @dataclass(frozen=True)
@@ -62,12 +63,12 @@ class Answer:
 
 def answer(lookup: Lookup) -> Answer:
     evidence = weigh(lookup)
-    verdict = judge(evidence)
-    gain = evidence.over_baseline
-    settled = verdict is Verdict.BEATS_CHANCE and (gain.low > 0 or not gain.exists)
+    verdict, baseline = judge(evidence), against_baseline(evidence)
+    title = (_FROZEN_TITLES if lookup.study.model else _TITLES).get(verdict, _TITLES[verdict])
+    settled = verdict is Verdict.BEATS_CHANCE and baseline in (Baseline.BETTER, Baseline.UNTESTED)
     return Answer(
         verdict=verdict,
-        title=_title(lookup, gain, verdict),
+        title=title + _TITLE_ENDINGS[baseline] if verdict is Verdict.BEATS_CHANCE else title,
         tone="good" if settled else "open" if verdict.credible else "none",
         headline=" ".join(_headline(lookup, evidence, verdict)),
         metric=words.metric_label(lookup.metric),
@@ -75,18 +76,9 @@ def answer(lookup: Lookup) -> Answer:
         panel=lookup.panel,
         cards=tuple(_cards(lookup, evidence)),
         key=_key(lookup, evidence),
-        replies=tuple(_replies(lookup, evidence, verdict)),
+        replies=tuple(replies(lookup, evidence, verdict)),
         cautions=cautions(lookup, evidence, verdict),
     )
-
-
-def _title(lookup: Lookup, gain: Estimate, verdict: Verdict) -> str:
-    title = (_FROZEN_TITLES if lookup.study.model else _TITLES).get(verdict, _TITLES[verdict])
-    if verdict is not Verdict.BEATS_CHANCE or not gain.exists:
-        return title
-    if gain.high < 0:
-        return f"{title}, but is worse than the clinical baseline"
-    return f"{title} and the clinical baseline" if gain.low > 0 else f"{title}, but not clearly the clinical baseline"
 
 
 def _headline(lookup: Lookup, evidence: Evidence, verdict: Verdict) -> Iterator[str]:
@@ -129,10 +121,11 @@ def _cards(lookup: Lookup, evidence: Evidence) -> Iterator[Card]:
             title += ", batch effect included" * (evidence.confounded and cohort not in (BY_BATCH, *evidence.new))
             figure, details = lookup.figure(cohort), tuple(_details(lookup, cohort))
             role: Literal["headline", "honest"] = "headline" if cohort == evidence.basis else "honest"
-            yield Card(title, role, words.fixed(figure.value), words.interval(figure.low, figure.high), details)
+            span = words.interval(figure.low, figure.high, figure.digits)
+            yield Card(title, role, words.fixed(figure.value, figure.digits), span, details)
     title, value, reason = _optimistic(lookup)
     if Estimate(value).exists and lookup.panel:
-        yield Card(f"Optimistic: {title}", "optimistic", words.fixed(value), "", (reason,))
+        yield Card(f"Optimistic: {title}", "optimistic", words.fixed(value, Estimate(value).digits), "", (reason,))
 
 
 def _key(lookup: Lookup, evidence: Evidence) -> str:
@@ -178,82 +171,3 @@ def _optimistic(lookup: Lookup) -> tuple[str, float, str]:
             f"This includes the patients that the model was fitted to, {ending}",
         )
     return "training", lookup.figure("training").value, f"These are the patients that the model was fitted to, {ending}"
-
-
-def _replies(lookup: Lookup, evidence: Evidence, verdict: Verdict) -> Iterator[Reply]:
-    if verdict in (Verdict.EMPTY, Verdict.UNJUDGED):
-        return
-    short = {
-        Verdict.BEATS_CHANCE: "Yes.",
-        Verdict.NOT_EVERYWHERE: "Not in every cohort.",
-        Verdict.UNTESTED: "Not tested.",
-        Verdict.MIXED: "Unclear.",
-    }
-    yield Reply("Better than chance?", short.get(verdict, "Not shown."), " ".join(_chance(lookup, evidence)))
-    if evidence.confounded:
-        yield _batch(lookup, evidence)
-    if not lookup.diagnosis and lookup.headline != BASELINE:
-        yield _baseline(lookup, evidence)
-
-
-def _chance(lookup: Lookup, evidence: Evidence) -> Iterator[str]:
-    figures = {evidence.basis: evidence.figure} if evidence.figure.exists else {}
-    for above, says in (True, "lies above 0.5"), (False, "does not lie above 0.5"):
-        names = [name for name, figure in (figures | evidence.new).items() if beats_chance(figure) == above]
-        if names:
-            yield f"The interval {says} in {listing(map(words.cohort_phrase, names))}."
-    if lookup.study.model:
-        return
-    passed, nested = evidence.permutation_passed, evidence.basis == "nested"
-    if passed is None:
-        if evidence.permutations:
-            yield (
-                f"The permutation test had {words.counted(evidence.permutations, 'shuffle')}, too few to reach p = "
-                "0.05."
-            )
-        elif nested:
-            yield "No permutation test was run."
-        return
-    disagree = nested and passed != beats_chance(evidence.figure)
-    opening = "But the" if disagree else "The" if nested else "In the training cohort, the"
-    shuffles = words.counted(evidence.permutations, "shuffle") + " within batches" * bool(lookup.study.batch)
-    outcome = "beat" if passed else "did not clearly beat"
-    yield (
-        f"{opening} method {outcome} shuffled outcomes (permutation {words.p_phrase(evidence.permutation_p)}, "
-        f"{shuffles})."
-    )
-
-
-def _batch(lookup: Lookup, evidence: Evidence) -> Reply:
-    checks, metric = evidence.within_batch, words.metric_label(lookup.metric)
-    reasons = ["The outcome differs between batches."]
-    if not evidence.mixed_batches:
-        reasons.append("No batch holds both outcomes, so the two cannot be told apart.")
-    elif evidence.permutation_passed is not None:
-        reasons.append(f"Shuffling outcomes within batches gives {words.p_phrase(evidence.permutation_p)}.")
-    if evidence.by_batch.exists:
-        reasons.append(f"Within a batch that was left out of training, the {metric} is {evidence.by_batch.phrase()}.")
-    elif evidence.mixed_batches:
-        reasons.append("No batch could be left out and tested.")
-    short = "Not shown." if not any(checks) else "Yes." if all(checks) else "Unclear."
-    return Reply("More than a batch effect?", short, " ".join(reasons))
-
-
-def _baseline(lookup: Lookup, evidence: Evidence) -> Reply:
-    question, gain = "Better than the clinical baseline?", evidence.over_baseline
-    if not gain.exists:
-        fitted = BASELINE in lookup.results.frozen.models
-        return Reply(
-            question,
-            "Not tested.",
-            "They could not be compared." if fitted else "There is no model of clinical covariates.",
-        )
-    baseline = words.fixed(lookup.figure(evidence.basis, model=BASELINE).value)
-    reason = (
-        f"In {words.cohort_phrase(evidence.basis)} the covariates alone have a C-index of {baseline}, "
-        f"and the panel differs from that by {gain.phrase(3)}."
-    )
-    for name in evidence.new:
-        if (other := lookup.over_baseline(name)).exists:
-            reason += f" In {words.cohort_phrase(name)} it differs by {other.phrase(3)}."
-    return Reply(question, "Yes." if gain.low > 0 else "No, it is worse." if gain.high < 0 else "Not shown.", reason)

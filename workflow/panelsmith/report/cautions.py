@@ -8,6 +8,7 @@ from panelsmith.report.verdict import Evidence, Verdict, beats_chance
 
 FEW_PATIENTS = 30
 WIDE_INTERVAL = 0.2
+USEFUL = 0.7
 OFTEN = 0.1
 STABLE = 0.5
 # A calibration figure is poor when it is outside this range and its interval excludes the ideal.
@@ -17,7 +18,7 @@ FAIR_SLOPE, FAIR_INTERCEPT = (2 / 3, 1.5), 0.5
 def cautions(lookup: Lookup, evidence: Evidence, verdict: Verdict) -> tuple[str, ...]:
     """The finer points are left out where there is no panel to trust in the first place."""
     noted = [note.text for note in lookup.results.findings.notes if note.level == "warning"]
-    own = [*_size(lookup, evidence), *_empty_panels(lookup)]
+    own = [*_size(lookup, evidence, verdict), *_empty_panels(lookup)]
     if verdict.credible:
         own += [*_training(lookup, evidence), *_panel(lookup)]
         own += [text for cohort in (evidence.basis, *evidence.new) for text in _use(lookup, cohort)]
@@ -25,7 +26,7 @@ def cautions(lookup: Lookup, evidence: Evidence, verdict: Verdict) -> tuple[str,
     return (*noted, *own)
 
 
-def _size(lookup: Lookup, evidence: Evidence) -> Iterator[str]:
+def _size(lookup: Lookup, evidence: Evidence, verdict: Verdict) -> Iterator[str]:
     figure = evidence.figure
     n, positives = (lookup.figure(evidence.basis, metric).value for metric in ("n", "n_positive"))
     if lookup.diagnosis:
@@ -36,7 +37,9 @@ def _size(lookup: Lookup, evidence: Evidence) -> Iterator[str]:
         ]
     else:
         groups = [f"{words.counted(positives, 'event')} by {lookup.horizon}"] * (positives < FEW_PATIENTS)
-    wide = figure.high - figure.low > WIDE_INTERVAL
+    # Without a finding, the width matters where it leaves room for a useful panel. A confounded interval cannot say.
+    matters = verdict.credible or (figure.high >= USEFUL and not evidence.confounded and not evidence.empty)
+    wide = matters and figure.high - figure.low > WIDE_INTERVAL
     span = (
         f"the true {words.metric_label(lookup.metric)} could be anywhere from {words.interval(figure.low, figure.high)}"
     )

@@ -28,10 +28,15 @@ class Estimate(NamedTuple):
     def exists(self) -> bool:
         return not math.isnan(self.value)
 
-    def phrase(self, digits: int = 2) -> str:
+    @property
+    def digits(self) -> int:
+        """For an AUC or C-index: a third, where two would make it look perfect or hide its side of chance."""
+        return 3 if 0.995 <= self.value < 1 or 0 < abs(self.low - 0.5) < 0.005 else 2
+
+    def phrase(self) -> str:
         """'0.83 (95% CI 0.75 to 0.89)'."""
-        span = words.interval(self.low, self.high, digits)
-        return words.fixed(self.value, digits) + (f" (95% CI {span})" if span else "")
+        span = words.interval(self.low, self.high, self.digits)
+        return words.fixed(self.value, self.digits) + (f" (95% CI {span})" if span else "")
 
 
 @dataclass(frozen=True, eq=False)

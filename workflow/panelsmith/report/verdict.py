@@ -25,6 +25,16 @@ class Verdict(Enum):
         return self in (Verdict.BEATS_CHANCE, Verdict.NOT_EVERYWHERE, Verdict.UNTESTED)
 
 
+class Baseline(Enum):
+    """The headline model against the clinical covariates alone, in every honest cohort that compares them."""
+
+    BETTER = auto()
+    SOMETIMES = auto()
+    UNCLEAR = auto()
+    WORSE = auto()
+    UNTESTED = auto()
+
+
 @dataclass(frozen=True)
 class Evidence:
     """What is known of the headline model. `basis` names the cohort behind `figure`; `new` holds the other new ones."""
@@ -37,7 +47,7 @@ class Evidence:
     confounded: bool
     mixed_batches: bool
     by_batch: Estimate
-    over_baseline: Estimate
+    over_baseline: dict[str, Estimate]
     empty: bool
 
     @property
@@ -76,7 +86,7 @@ def weigh(lookup: Lookup) -> Evidence:
         confounded=bool(len(test) and test["p"].iloc[0] < ALPHA),
         mixed_batches=bool(len(batches) and batches["positives"].between(0, batches["n"], "neither").any()),
         by_batch=lookup.figure(BY_BATCH),
-        over_baseline=lookup.over_baseline(basis),
+        over_baseline={name: gain for name in (basis, *new) if (gain := lookup.over_baseline(name)).exists},
         empty=not lookup.panel,
     )
 
@@ -102,6 +112,14 @@ def judge(evidence: Evidence) -> Verdict:
     if all(held):
         return Verdict.BEATS_CHANCE
     return Verdict.CHANCE if own is Verdict.UNJUDGED and not any(held) else Verdict.MIXED
+
+
+def against_baseline(evidence: Evidence) -> Baseline:
+    if not (gains := evidence.over_baseline.values()):
+        return Baseline.UNTESTED
+    if any(better := [gain.low > 0 for gain in gains]):
+        return Baseline.BETTER if all(better) else Baseline.SOMETIMES
+    return Baseline.WORSE if all(gain.high < 0 for gain in gains) else Baseline.UNCLEAR
 
 
 def _on_basis(evidence: Evidence) -> Verdict:

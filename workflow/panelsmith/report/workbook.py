@@ -14,7 +14,7 @@ import xlsxwriter
 
 MOST_ROWS, MOST_COLUMNS, LONGEST_NAME = 1_048_576, 16_384, 31
 # A larger sheet takes longer to write than the analysis took, and nobody reads it in a spreadsheet.
-MOST_CELLS = 1_500_000
+MOST_CELLS = 1_000_000
 CONTENTS = "contents"
 # A workbook must have a date. This one is its zip entries', and keeps equal results equal in every byte.
 NO_DATE = datetime(1980, 1, 1)

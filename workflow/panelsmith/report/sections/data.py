@@ -106,7 +106,9 @@ def _described(record: Mapping[Any, Any]) -> str:
     if record["level"]:
         return f"{words.count(record['n'])} ({words.percent(record['percent'] / 100)})"
     lacking = "not reached" if record["variable"] == "follow-up" else words.DASH
-    median, q1, q3 = (lacking if pd.isna(record[key]) else words.number(record[key]) for key in ("median", "q1", "q3"))
+    quartiles = [record[key] for key in ("median", "q1", "q3")]
+    show = words.count if all(value % 1 == 0 for value in quartiles) else words.number
+    median, q1, q3 = (lacking if pd.isna(value) else show(value) for value in quartiles)
     return median if median == q1 == lacking else f"{median} ({q1} to {q3})"
 
 

@@ -10,7 +10,7 @@ from panelsmith.report import words
 from panelsmith.report.blocks import Block, Equation, Prose, Section, flag, numeric, section, table, text
 from panelsmith.report.figures.drawing import Drawn
 from panelsmith.report.lookup import Lookup
-from panelsmith.report.sections.columns import MARKER, NOTE, P, Q
+from panelsmith.report.sections.columns import MARKER, NOTE, P
 from panelsmith.report.sections.equations import linear_terms
 
 _PANEL = text("Panel", "panel", words.panel_label)
@@ -44,6 +44,8 @@ def diagnosis_sections(lookup: Lookup, study: DiagnosisStudy, figures: Mapping[s
         "patients, which flatters it. The best of many rows is optimistic too, so it does not decide the headline."
     )
     panels = "These panels were chosen on all training patients, so their apparent AUC is optimistic."
+    if study.selection.class_weights:
+        panels += " The classes are weighted, so p is the probability of a case where both are equally common."
     return [
         section(
             "comparison", "Classifiers compared", [figures.get("comparison"), *_holdout(lookup, study)], comparison
@@ -83,8 +85,8 @@ def _screen(lookup: Lookup, study: DiagnosisStudy, figures: Mapping[str, Drawn])
     columns = [
         numeric("Rank", "rank", words.count),
         MARKER,
-        P,
-        Q,
+        numeric("p", "p", _small_p),
+        numeric("q", "q", _small_p),
         flag("Passed", "selected"),
         numeric("AUC", "auc"),
         numeric("Median, cases", "median_case", words.number),
@@ -97,10 +99,21 @@ def _screen(lookup: Lookup, study: DiagnosisStudy, figures: Mapping[str, Drawn])
     yield table("screen", "Markers by rising p", screen, columns, legend=legend, folded=True)
 
 
+def _small_p(p: float) -> str:
+    """A ranking needs the size of its smallest p-values."""
+    return words.number(p, 2) if 0 < p < 0.001 else words.p_value(p)
+
+
 def _panels(lookup: Lookup) -> Iterator[Block | None]:
     if "apparent_auc" in (panels := lookup.table("panels")):
+        written: dict[frozenset[str], str] = {}
         for name, rows in panels[panels["apparent_auc"].notna()].groupby("panel", sort=False):
-            yield _equation(f"{words.panel_label(str(name))} panel", rows)
+            title, first = (
+                f"{words.panel_label(str(name))} panel",
+                written.setdefault(frozenset(rows["marker"]), str(name)),
+            )
+            same = first != name and len(rows) > 1
+            yield Prose(f"The same as the {first} panel.", lead=title) if same else _equation(title, rows)
     columns = [
         _PANEL,
         numeric("Step", "step", words.count),

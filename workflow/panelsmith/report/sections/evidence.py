@@ -16,8 +16,8 @@ _SHOWN_ELSEWHERE = (*_CALLS, "logrank_p", "breslow_p")
 
 def performance_section(lookup: Lookup, figures: Mapping[str, Drawn]) -> Section:
     intro = (
-        f"{words.model_label(lookup.headline)} is the headline model because the settings list it first, whichever "
-        "does best."
+        f"{words.model_label(lookup.headline)} is the headline model because the settings list it first, not because "
+        "it did best."
     )
     if "nested" in lookup.cohorts:
         intro += (
