@@ -265,6 +265,11 @@ class TestNested:
         confounded = held(np.array([self.cohort.case, ~self.cohort.case]), marker(self.cohort))
         assert figures(judge_nested(self.cohort, a=confounded)).note["auc"] == "no split tests both classes"
 
+    def test_splits_that_test_nobody_change_no_figure(self):
+        splits = repeated(self.cohort, 3)
+        padded = held(np.insert(splits.test, [0, 2, 3], False, axis=0), np.insert(splits.score, [0, 2, 3], 0, axis=0))
+        pd.testing.assert_frame_equal(*(figures(judge_nested(self.cohort, a=each)) for each in (splits, padded)))
+
     def test_panels_are_summarised(self):
         findings = judge_nested(
             self.cohort, a=replace(repeated(self.cohort, 4), panels=(("x", "y"), ("y",), (), ("y",)))

@@ -122,7 +122,10 @@ class Share:
 
 @dataclass(frozen=True, eq=False)
 class Scored:
-    """One model's test predictions: an entry for each test patient of each split, in order of split."""
+    """One model's test predictions: an entry for each test patient of each split, in order of split.
+
+    Splits that test nobody are left out of the numbering.
+    """
 
     outcomes: Outcomes
     split: Ints
@@ -133,7 +136,8 @@ class Scored:
 
     @classmethod
     def of(cls, outcomes: Outcomes, held_out: HeldOut) -> "Scored":
-        tested = split, patient = np.nonzero(held_out.test)
+        tested = row, patient = np.nonzero(held_out.test)
+        split = (held_out.test.any(axis=1).cumsum() - 1)[row]
         return cls(
             outcomes, split, patient, held_out.score[tested], held_out.probability[tested], held_out.call[tested]
         )
