@@ -25,8 +25,9 @@ class Data(NamedTuple):
 
 
 class Run(NamedTuple):
+    cost: int
     seconds: float
-    steps: list[tuple[Step, ...]]  # for each of COSTS
+    steps: Sequence[Step]
 
 
 def standardised(x: Floats, high_risk: Bools) -> Data:
@@ -52,16 +53,14 @@ def rotterdam(patients: int) -> Data:
     return standardised(x, table["high_risk"].to_numpy())
 
 
-def run(data: Data, retune: Literal["step", "candidate"]) -> Run:
+def run(data: Data, retune: Literal["step", "candidate"], cost: int) -> Run:
     """Each feature is named by its column's number."""
     groups, settings, steps = np.arange(data.x.shape[1]), Elimination(retune=retune), []
     names = [str(group) for group in groups]
     seconds = cpu_seconds(
-        lambda: steps.extend(
-            eliminate(data.x, groups, names, data.high_risk, settings, false_negative_cost=cost) for cost in COSTS
-        )
+        lambda: steps.extend(eliminate(data.x, groups, names, data.high_risk, settings, false_negative_cost=cost))
     )
-    return Run(seconds, steps)
+    return Run(cost, seconds, steps)
 
 
 def dense_step_seconds(data: Data, parent: Step, cost: int) -> float:
@@ -86,40 +85,40 @@ def dense_step_seconds(data: Data, parent: Step, cost: int) -> float:
     return seconds
 
 
-def dense_seconds(data: Data, searches: Sequence[Sequence[Step]]) -> float:
-    sampled = sum(
-        dense_step_seconds(data, steps[index], cost)
-        for cost, steps in zip(COSTS, searches, strict=True)
-        for index in SAMPLED_STEPS
-    )
+def dense_seconds(data: Data, ours: Run) -> float:
+    sampled = sum(dense_step_seconds(data, ours.steps[index], ours.cost) for index in SAMPLED_STEPS)
     return sampled * FEATURES / len(SAMPLED_STEPS)
 
 
 def measure() -> list[Timing]:
     small, large, cohort = simulate(PATIENTS, 0.8), simulate(10 * PATIENTS, 0.8), rotterdam(10 * PATIENTS)
-    dense_step_seconds(small, run(small, "step").steps[0][0], 1)  # compiles both
-    signal, work = run(large, "step"), "SVM search, both losses"
+    dense_seconds(small, run(small, "step", 1))  # compiles both
+    signal = [run(large, "step", cost) for cost in COSTS]
+    signal_seconds = sum(search.seconds for search in signal)
     return [
         Timing(
-            f"{work}, `retune: candidate`, 73 × 37, simulated",
-            run(small, "candidate").seconds,
+            "SVM search, both losses, `retune: candidate`, 73 × 37, simulated",
+            sum(run(small, "candidate", cost).seconds for cost in COSTS),
             "libsvm, scaled up from sampled cells",
             float(output_of(sys.executable, PEERS / "svm_grid.py")),
         ),
         Timing(
-            f"{work}, `retune: step`, 730 × 37, simulated with signal",
-            signal.seconds,
+            "SVM search, both losses, `retune: step`, 730 × 37, simulated with signal",
+            signal_seconds,
             f"the dense solver, scaled up from {len(SAMPLED_STEPS)} steps",
-            dense_seconds(large, signal.steps),
+            sum(dense_seconds(large, search) for search in signal),
         ),
         Timing(
-            "The same on pure noise",
-            run(simulate(10 * PATIENTS, 0), "step").seconds,
+            "The same on 730 Rotterdam patients × 7",
+            sum(run(cohort, "step", cost).seconds for cost in COSTS),
             "ours with signal",
-            signal.seconds,
+            signal_seconds,
         ),
         Timing(
-            "The same on 730 Rotterdam patients × 7", run(cohort, "step").seconds, "ours with signal", signal.seconds
+            "The same on pure noise, `svm2`'s loss alone",
+            run(simulate(10 * PATIENTS, 0), "step", COSTS[-1]).seconds,
+            "ours with signal, that loss alone",
+            signal[-1].seconds,
         ),
     ]
 
