@@ -134,6 +134,8 @@ def permutation(material: Material) -> Iterator[Plate]:
         "how the samples were collected. This is a single cross-validation, so it differs a little from the headline."
     )
     legend += " A shuffle in which no marker was chosen scores 0.5."
+    if material.results.study.batch:
+        legend += " Outcomes were shuffled within each batch, so bars above 0.5 show what the batches alone give away."
     yield Plate("permutation", "Permutation test", legend + material.unshown_models, sheet)
 
 

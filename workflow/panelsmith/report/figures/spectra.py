@@ -68,9 +68,9 @@ def spectra_quality(material: Material) -> Iterator[Plate]:
     for cohort, box in zip(cohorts, grid(sheet, len(cohorts), columns=min(len(cohorts), 2), height=220), strict=True):
         _scatter(Panel(sheet, box, x, y), cohort, table[table["cohort"] == cohort])
     legend = (
-        "Each mark is a spectrum. An outlier has far more or less signal than the others of its fraction, or a profile "
-        "unlike theirs. Outliers stay in the analysis; the spectra table names them, so that you can check those runs. "
-        "A tight cloud does not rule out a batch effect."
+        "Each mark is a spectrum. An outlier has far more or less signal than the others of its fraction, a profile "
+        "unlike theirs, or masses that could not be calibrated. Outliers stay in the analysis; the spectra table names "
+        "them, so that you can check those runs. A tight cloud does not rule out a batch effect."
     )
     if unplaced := len(material.table("spectra")) - len(table):
         legend += f" Not drawn, as left out or with nothing to compare: {counted(unplaced, 'spectrum', 'spectra')}."
@@ -86,7 +86,7 @@ def _scatter(panel: Panel, cohort: str, spectra: pd.DataFrame) -> None:
 
 def _point_at(panel: Panel, masses: list[float], height: float, ink: Ink) -> None:
     """A peak too near the one before goes without its mass."""
-    panel.points(masses, [height] * len(masses), ink)
+    panel.line(masses, [height] * len(masses), ink)
     free = -np.inf
     for mass, x in zip(masses, panel.across(masses), strict=True):
         half = width_of(count(mass), SMALL) / 2
