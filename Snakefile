@@ -1,4 +1,4 @@
-"""panelsmith: small, validated biomarker panels. Run `snakemake --cores N`."""
+# panelsmith: small, validated biomarker panels. Run `snakemake --cores N`.
 
 
 include: "workflow/rules/common.smk"

@@ -8,6 +8,10 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--cluster", action="store_true", help="also run the tests that start a Slurm of their own")
+
+
 @pytest.fixture(scope="session")
 def public_data():
     """The folder of real public cohorts, which are not part of the project."""

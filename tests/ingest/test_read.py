@@ -144,9 +144,11 @@ def test_an_all_zero_replicate_is_left_out_and_listed(tmp_path):
     assert "Kept 1 sample with 0 for every marker" in notes(reading)
 
 
-def test_copied_patients_are_pointed_out(tmp_path):
-    text = wide(["a", "", "cancer", *range(8)], ["b", "", "cancer", *range(8)], ["c", "", "benign", *range(1, 9)])
-    assert "The markers of 1 patient repeat another's" in notes(read(tmp_path, text))
+def test_a_copied_patient_is_left_out(tmp_path):
+    text = wide(["b", "", "cancer", *range(8)], ["a", "", "cancer", *range(8)], ["c", "", "benign", *range(1, 9)])
+    reading = read(tmp_path, text)
+    assert reading.cohort.ids.tolist() == ["a", "c"]
+    assert "1 (the markers repeat another patient's exactly)" in notes(reading)
 
 
 @pytest.mark.parametrize("settings", [{"subject": "who"}, {"id": None}])

@@ -15,25 +15,21 @@ if (ROOT / "workflow" / "panelsmith").is_dir():
     sys.path.insert(0, str(ROOT / "workflow"))
 
 from panelsmith.config.base import NAME_PATTERN
-from panelsmith.messages import InputError
 from panelsmith.pipeline import costs, layout
 from panelsmith.pipeline.configs import config_folder, default_config, load_config
 from panelsmith.pipeline.plan import Plan
-from panelsmith.pipeline.terminal import refuse, show_failures, show_headlines
+from panelsmith.pipeline.terminal import or_exit, show_failures, show_headlines
 from panelsmith.sources import PACKAGE
 
 STARTED = time.time()
 
-try:
-    # Snakemake would merge this file into a user's own, so it is read only when that gives no study.
-    if "studies" not in config and not (workflow.overwrite_configfiles and set(config) - {"seed"}):
+# Snakemake would merge this file into a user's own, so it is read only when theirs has no more than a seed.
+if "studies" not in config and not (workflow.overwrite_configfiles and set(config) - {"seed"}):
 
-        configfile: default_config(ROOT)
+    configfile: or_exit(default_config, ROOT)
 
-    CONFIG = load_config(config, config_folder(workflow.configfiles))
-except InputError as error:
-    refuse(error)
 
+CONFIG = or_exit(load_config, config, config_folder(workflow.configfiles))
 # Under `module`, results may have a prefix.
 RESULTS = Path(workflow.modifier.path_modifier.replace_prefix("results/"))
 PLAN = Plan(CONFIG, ROOT / "scripts", RESULTS, writes=workflow.is_main_process)

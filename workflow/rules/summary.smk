@@ -11,8 +11,8 @@ for kind, names in layout.TABLES.items():
             job("tables"),
             unpack(everything),
         output:
-            findings="results/{study}/work/findings.json",
             **{name: f"results/{{study}}/tables/{name}.tsv" for name in names},
+            findings="results/{study}/work/findings.json",
         log:
             "results/{study}/logs/tables.log",
         wildcard_constraints:
@@ -36,8 +36,21 @@ rule report:
         model="results/{study}/model.json",
         findings="results/{study}/work/findings.json",
     output:
-        page=report("results/{study}/report.html", caption="captions/report.rst", category="{study}", subcategory="Report", labels={"result": "Report"}),
-        figures=report(directory("results/{study}/figures"), caption="captions/figure.rst", category="{study}", subcategory="Figures", patterns=["{name}.svg"], labels={"figure": "{name}"}),
+        page=report(
+            "results/{study}/report.html",
+            caption="captions/report.rst",
+            category="{study}",
+            subcategory="Report",
+            labels={"result": "Report"},
+        ),
+        figures=report(
+            directory("results/{study}/figures"),
+            caption="captions/figure.rst",
+            category="{study}",
+            subcategory="Figures",
+            patterns=["{name}.svg"],
+            labels={"figure": "{name}"},
+        ),
         summary="results/{study}/work/summary.json",
     log:
         "results/{study}/logs/report.log",

@@ -81,12 +81,13 @@ def fit_frozen(name: str, cohort: Cohort, study: DiagnosisStudy, found: Mapping[
     margins, case = _inner_margins(name, cohort, study), cohort.case
     unit, equal_priors = _unit(model), model.threshold
     if not model.calibration:
-        platt = fit_logistic(margins[:, None].copy(), case, class_weights=False)
+        # Weighted, the curve crosses 0 at equal priors even where the scores of the larger class pile up.
+        platt = fit_logistic(margins[:, None].copy(), case, class_weights=True)
         slope, prior = float(platt.coefficients[0]), _prior_log_odds(cohort)
         model = replace(model, calibration=Calibration(prior, 0.0))
         if slope > 0:
-            threshold = (prior - platt.intercept) / slope
-            model = replace(model, threshold=threshold, calibration=Calibration(platt.intercept, slope))
+            calibration = Calibration(platt.intercept + prior, slope)
+            model = replace(model, threshold=-platt.intercept / slope, calibration=calibration)
     if study.target_specificity:
         controls = np.sort(margins[~case])
         # This order statistic bounds a new control with the target probability, where there are controls enough.

@@ -2,18 +2,24 @@
 
 import sys
 import textwrap
-from typing import NoReturn
+from collections.abc import Callable
+from typing import TypeVar
 
 from panelsmith.messages import FAILURE, InputError, failure
 from panelsmith.pipeline.plan import Plan
 from panelsmith.report.summary import Summary
 from panelsmith.storage import load
 
+T = TypeVar("T")
 WIDTH = 100
 
 
-def refuse(error: InputError) -> NoReturn:
-    sys.exit(failure(error))
+def or_exit(function: Callable[..., T], *arguments: object) -> T:
+    """A refusal ends the run with its message alone. Raised in a Snakefile, it would come with a traceback."""
+    try:
+        return function(*arguments)
+    except InputError as error:
+        sys.exit(failure(error))
 
 
 def show_headlines(plan: Plan, since: float = 0) -> None:

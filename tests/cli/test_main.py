@@ -1,0 +1,65 @@
+import pytest
+import yaml
+
+from panelsmith.cli.main import main
+from tests.studies import diagnosis_table, prognosis_table
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def proposed(tmp_path):
+    return yaml.safe_load((tmp_path / "config.yaml").read_bytes())["studies"][0]
+
+
+def test_init_writes_examples_that_pass_the_check(capsys):
+    main(["init"])
+    main(["check"])
+    main(["check", "--configfile", "examples/formats/config.yaml"])
+    printed = capsys.readouterr().out
+    assert "169 patients; 146 cases and 23 controls" in printed
+    assert "Validation: 75 patients" in printed
+    assert "Time: roughly" in printed
+
+
+def test_init_proposes_the_columns_of_a_peak_table(tmp_path):
+    diagnosis_table(1).assign(Mutation=1).to_excel("my peaks.xlsx", index=False, startrow=2)
+    main(["init", "my peaks.xlsx"])
+    study = proposed(tmp_path)
+    assert (study["name"], study["analysis"], study["id"], study["markers"]) == (
+        "my-peaks",
+        "diagnosis",
+        "id",
+        ["M[0-9]*"],
+    )
+    assert study["outcome"] == {"column": "label", "case": "cancer", "control": "control"}
+    main(["check"])
+
+
+def test_init_keeps_other_outcomes_out_of_the_markers(tmp_path):
+    table = prognosis_table(1)
+    table.assign(RFS=table["years"] / 2, Recurrence=table["dead"]).to_csv("a.csv", index=False)
+    main(["init", "a.csv"])
+    study = proposed(tmp_path)
+    assert (study["outcome"]["time"], study["outcome"]["event"]) == ("years", "dead")
+    assert (study["markers"], study["covariates"]) == ([f"ihc{j}" for j in range(5)], ["age", "stage"])
+    main(["check"])
+
+
+def test_init_overwrites_nothing(tmp_path):
+    (tmp_path / "config.yaml").write_text("mine")
+    with pytest.raises(SystemExit, match="already exists"):
+        main(["init"])
+    assert (tmp_path / "config.yaml").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"), [(None, "No such file"), ("a: [", "not valid YAML"), ("", "'studies' is req")]
+)
+def test_check_explains_a_config_that_it_cannot_use(tmp_path, text, message):
+    if text is not None:
+        (tmp_path / "config.yaml").write_text(text)
+    with pytest.raises(SystemExit, match=message):
+        main(["check"])

@@ -1,0 +1,21 @@
+import pytest
+
+from panelsmith.ingest.read import read_cohort
+from panelsmith.models.frozen import freeze, write_models
+from panelsmith.pipeline.analyses import fit_models
+from tests.studies import study_of
+
+
+@pytest.fixture
+def train(tmp_path):
+    """Fits a study to a table, saves model.json, and returns the training cohort and the models before saving."""
+
+    def run(settings, table, **changes):
+        study = study_of(settings, tmp_path, **changes)
+        table.to_csv(study.data, index=False)
+        cohort = read_cohort(study).cohort
+        frozen = freeze(fit_models(cohort, study, {}), cohort, study.model_dump(mode="json", by_alias=True), {})
+        write_models(tmp_path / "model.json", frozen)
+        return cohort, frozen
+
+    return run

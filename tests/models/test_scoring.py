@@ -1,0 +1,104 @@
+"""New cohorts, as they really arrive."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from panelsmith.messages import InputError
+from panelsmith.metrics.discrimination import c_index
+from panelsmith.models.frozen import read_models
+from panelsmith.models.scoring import predict, score_cohort
+from panelsmith.pipeline.configs import load_config
+from panelsmith.pipeline.reading import read_new_cohort
+from tests.studies import DIAGNOSIS, PROGNOSIS, diagnosis_table, prognosis_table
+
+
+@pytest.fixture
+def score(tmp_path):
+    """Scores a table as another site would: with the model file, and no word about the columns."""
+
+    def run(table):
+        table.to_csv(tmp_path / "new.csv", index=False)
+        raw = {"studies": [{"name": "site", "model": "model.json", "cohorts": {"new": "new.csv"}}]}
+        [study], frozen = load_config(raw, tmp_path).studies, read_models(tmp_path / "model.json")
+        source = study.cohorts["new"]
+        return score_cohort("new", source, read_new_cohort(source, study, frozen.training.schema), frozen)
+
+    return run
+
+
+def warnings(scored):
+    return " ".join(note.text for note in scored.findings.notes if note.level == "warning")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda table: table.iloc[::-1, ::-1],
+        lambda table: table.assign(comment="fine", ihc_other="n.d."),
+        lambda table: table.drop(columns=["years", "dead"]),
+        lambda table: table.head(1),
+        lambda table: table[table["stage"] == "III"],
+        lambda table: table.assign(years=10 * table["years"]),
+        lambda table: table.rename(columns=str.upper).assign(STAGE=table["stage"].str.lower()),
+    ],
+)
+def test_a_patient_scores_the_same_however_the_cohort_comes(train, score, change):
+    train(PROGNOSIS, prognosis_table(1))
+    table = prognosis_table(2, prefix="N")
+    expected, found = (score(each).predictions.set_index(["id", "model"]) for each in (table, change(table)))
+    pd.testing.assert_frame_equal(found, expected.loc[found.index], check_exact=True)
+
+
+def test_a_missing_marker_and_an_unseen_level_are_refused_together(train, score):
+    train(PROGNOSIS, prognosis_table(1))
+    with pytest.raises(InputError, match=r"(?s)new\.csv.*ihc0.*IV"):
+        score(prognosis_table(2).drop(columns="ihc0").replace({"III": "IV"}))
+
+
+def test_shifted_masses_are_matched_and_listed(train, score):
+    train(DIAGNOSIS, diagnosis_table(1))
+    table = diagnosis_table(2, prefix="N")
+    shifted = score(table.rename(columns=lambda name: f"M{float(name[1:]) * 1.001:.1f}" if name[0] == "M" else name))
+    pd.testing.assert_frame_equal(shifted.predictions, score(table).predictions)
+    assert len(shifted.findings.tables["matches"]) == 12
+
+
+@pytest.mark.parametrize("patients", [1, 40])
+@pytest.mark.parametrize("factor", [1000, 0.001])
+def test_other_units_are_pointed_out(train, score, factor, patients):
+    train(DIAGNOSIS, diagnosis_table(1))
+    table = diagnosis_table(2, patients, prefix="N")
+    assert warnings(score(table)) == ""
+    table[table.columns[2:]] *= factor
+    assert "may be in other units" in warnings(score(table))
+
+
+def test_training_patients_never_count_but_strangers_with_their_ids_do(train, score):
+    training = prognosis_table(1)
+    _, frozen = train(PROGNOSIS, training)
+    mixed = pd.concat([training.head(30), prognosis_table(2).tail(70)])
+    for table in (mixed, mixed[["id", "years", "dead", *frozen.needed]]):
+        scored = score(table)
+        assert scored.counts.tolist() == [False] * 30 + [True] * 70
+        assert "30 of the 100 patients" in warnings(scored)
+
+
+def test_training_patients_are_recognised_where_rows_are_only_numbered(train, score):
+    training = diagnosis_table(1).drop(columns="id")
+    train(DIAGNOSIS, training, id=None)
+    assert score(pd.concat([diagnosis_table(2, 25).drop(columns="id"), training.tail(10)])).counts.sum() == 25
+
+
+def test_a_model_trained_on_rotterdam_validates_on_gbsg(train, score, public_data):
+    rotterdam, gbsg = (pd.read_csv(public_data / "breast-external" / f"{name}.csv") for name in ("rotterdam", "gbsg"))
+    rotterdam["status"] = rotterdam["recur"] | rotterdam["death"]
+    rotterdam["rfstime"] = rotterdam["rtime"].where(rotterdam["recur"] == 1, rotterdam["dtime"])
+    gbsg["size"] = pd.cut(gbsg["size"], [0, 20, 50, np.inf], labels=["<=20", "20-50", ">50"])
+    settings = {"id": "pid", "markers": ["pgr", "er"], "covariates": ["age", "meno", "size", "grade", "nodes"]}
+    outcome = {"time": "rfstime", "event": "status", "horizon": 1825}
+    _, frozen = train(PROGNOSIS | settings, rotterdam, outcome=outcome, elimination={"max_patients": 100})
+    scored = score(gbsg)
+    assert scored.counts.sum() == 686
+    cohort = scored.cohort
+    assert c_index(predict(frozen, cohort)["compact"].score, cohort.time, cohort.case) > 0.66
