@@ -89,6 +89,13 @@ def test_a_wide_interval_is_no_caution_where_it_would_mislead():
     assert "0.47 to 0.75" in answer_of({"nested": (0.61, 0.47, 0.75)}, p=0.2).cautions[0]
 
 
+@pytest.mark.parametrize(("marker", "tone"), [("a", "open"), ("c", "good")])
+def test_a_panel_marker_in_other_units_is_no_clean_success(marker, tone):
+    found = answer_of({"site": STRONG}, drift=[{"cohort": "site", "marker": marker, "flag": "other scale"}])
+    assert found.tone == tone
+    assert found.title.startswith("Check the units of cohort site") == (tone == "open")
+
+
 def test_a_sound_study_has_no_cautions():
     more = [("nested", "calibration_slope", 0.6, 0.2, 1.1), ("nested", "empty_fraction", 0.02)]
     assert answer_of({"nested": STRONG}, p=0.005, more=more, notes=(Note("For the record."),)).cautions == ()

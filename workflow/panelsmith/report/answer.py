@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from panelsmith.config.source import ClassOutcome
 from panelsmith.config.study import DiagnosisStudy
 from panelsmith.report import words
 from panelsmith.report.cautions import cautions
@@ -49,6 +50,7 @@ class Card(NamedTuple):
 @dataclass(frozen=True)
 class Answer:
     verdict: Verdict
+    aim: str
     title: str
     tone: Literal["good", "open", "none"]
     headline: str
@@ -63,13 +65,13 @@ class Answer:
 
 def answer(lookup: Lookup) -> Answer:
     evidence = weigh(lookup)
-    verdict, baseline = judge(evidence), against_baseline(evidence)
-    title = (_FROZEN_TITLES if lookup.study.model else _TITLES).get(verdict, _TITLES[verdict])
-    settled = verdict is Verdict.BEATS_CHANCE and baseline in (Baseline.BETTER, Baseline.UNTESTED)
+    verdict = judge(evidence)
+    unqualified = against_baseline(evidence) in (Baseline.BETTER, Baseline.UNTESTED) and not evidence.other_units
     return Answer(
         verdict=verdict,
-        title=title + _TITLE_ENDINGS[baseline] if verdict is Verdict.BEATS_CHANCE else title,
-        tone="good" if settled else "open" if verdict.credible else "none",
+        aim=_aim(lookup),
+        title=_title(lookup, evidence, verdict),
+        tone="good" if verdict is Verdict.BEATS_CHANCE and unqualified else "open" if verdict.credible else "none",
         headline=" ".join(_headline(lookup, evidence, verdict)),
         metric=words.metric_label(lookup.metric),
         panel_caption=_panel_caption(lookup, verdict),
@@ -79,6 +81,22 @@ def answer(lookup: Lookup) -> Answer:
         replies=tuple(replies(lookup, evidence, verdict)),
         cautions=cautions(lookup, evidence, verdict),
     )
+
+
+def _aim(lookup: Lookup) -> str:
+    if isinstance(outcome := lookup.study.outcome, ClassOutcome):
+        return f"Diagnosis: {words.joined(outcome.case)} against {words.joined(outcome.control)}"
+    return f"Prognosis: the event by {lookup.horizon}"
+
+
+def _title(lookup: Lookup, evidence: Evidence, verdict: Verdict) -> str:
+    title = (_FROZEN_TITLES if lookup.study.model else _TITLES).get(verdict, _TITLES[verdict])
+    if evidence.other_units and (verdict.credible or lookup.study.model):
+        return (
+            f"Check the units of {words.joined(map(words.cohort_phrase, sorted(evidence.other_units)))} before "
+            "trusting this result"
+        )
+    return title + _TITLE_ENDINGS[against_baseline(evidence)] if verdict is Verdict.BEATS_CHANCE else title
 
 
 def _headline(lookup: Lookup, evidence: Evidence, verdict: Verdict) -> Iterator[str]:
@@ -119,6 +137,7 @@ def _cards(lookup: Lookup, evidence: Evidence) -> Iterator[Card]:
         if cohort in (evidence.basis, *evidence.new, BY_BATCH) and lookup.figure(cohort).exists:
             title = f"New cohort: {cohort}" if cohort in lookup.study.cohorts else words.cohort_label(cohort)
             title += ", batch effect included" * (evidence.confounded and cohort not in (BY_BATCH, *evidence.new))
+            title += ", units in doubt" * (cohort in evidence.other_units)
             figure, details = lookup.figure(cohort), tuple(_details(lookup, cohort))
             role: Literal["headline", "honest"] = "headline" if cohort == evidence.basis else "honest"
             span = words.interval(figure.low, figure.high, figure.digits)

@@ -21,7 +21,7 @@ def cautions(lookup: Lookup, evidence: Evidence, verdict: Verdict) -> tuple[str,
     own = [*_size(lookup, evidence, verdict), *_empty_panels(lookup)]
     if verdict.credible:
         own += [*_training(lookup, evidence), *_panel(lookup)]
-        own += [text for cohort in (evidence.basis, *evidence.new) for text in _use(lookup, cohort)]
+        own += [text for cohort in (evidence.basis, *evidence.new) for text in _use(lookup, evidence, cohort)]
         own += _unchecked_batches(lookup, evidence)
     return (*noted, *own)
 
@@ -76,9 +76,9 @@ def _panel(lookup: Lookup) -> Iterator[str]:
             )
 
 
-def _use(lookup: Lookup, cohort: str) -> Iterator[str]:
+def _use(lookup: Lookup, evidence: Evidence, cohort: str) -> Iterator[str]:
     """Faults in the calls and probabilities of a panel that ranks patients well."""
-    if not beats_chance(lookup.figure(cohort)):
+    if not beats_chance(lookup.figure(cohort)) or cohort in evidence.other_units:
         return
     place = words.cohort_phrase(cohort)
     slope, intercept = (lookup.figure(cohort, f"calibration_{part}") for part in ("slope", "intercept"))

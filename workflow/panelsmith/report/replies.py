@@ -21,7 +21,7 @@ def replies(lookup: Lookup, evidence: Evidence, verdict: Verdict) -> Iterator[Re
     if verdict in (Verdict.EMPTY, Verdict.UNJUDGED):
         return
     short = {
-        Verdict.BEATS_CHANCE: "Yes.",
+        Verdict.BEATS_CHANCE: "If the units agree." if evidence.other_units else "Yes.",
         Verdict.NOT_EVERYWHERE: "Not in every cohort.",
         Verdict.UNTESTED: "Not tested.",
         Verdict.MIXED: "Unclear.",

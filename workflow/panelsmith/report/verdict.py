@@ -48,6 +48,7 @@ class Evidence:
     mixed_batches: bool
     by_batch: Estimate
     over_baseline: dict[str, Estimate]
+    other_units: frozenset[str]
     empty: bool
 
     @property
@@ -77,6 +78,7 @@ def weigh(lookup: Lookup) -> Evidence:
     new = {name: figure for name in lookup.study.cohorts if (figure := lookup.figure(name)).exists}
     basis = next(iter(new), "") if lookup.study.model else "validation" if lookup.study.split else "nested"
     test, batches = lookup.table("batch_tests", test="outcome"), lookup.table("batch")
+    rescaled = lookup.table("drift", flag="other scale")
     return Evidence(
         basis=basis,
         figure=lookup.figure(basis),
@@ -87,6 +89,7 @@ def weigh(lookup: Lookup) -> Evidence:
         mixed_batches=bool(len(batches) and batches["positives"].between(0, batches["n"], "neither").any()),
         by_batch=lookup.figure(BY_BATCH),
         over_baseline={name: gain for name in (basis, *new) if (gain := lookup.over_baseline(name)).exists},
+        other_units=frozenset(rescaled["cohort"][rescaled["marker"].isin(lookup.panel)] if len(rescaled) else ()),
         empty=not lookup.panel,
     )
 

@@ -1,6 +1,7 @@
 """The frozen models' performance, and the evidence beyond the two papers."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 
 import pandas as pd
 
@@ -25,7 +26,7 @@ def performance_section(lookup: Lookup, figures: Mapping[str, Drawn]) -> Section
             "method. Only other patients can test the saved model itself."
         )
     if not lookup.diagnosis:
-        intro += f" The C-index covers all follow-up. The other figures are for the event by {lookup.horizon}."
+        intro += f" The C-index covers all follow-up. The other measures are for the event by {lookup.horizon}."
     blocks = [_overview(lookup), figures.get("roc"), figures.get("time_auc"), _differences(lookup), _calls(lookup)]
     return section("performance", "Performance", [*blocks, *_details(lookup)], intro)
 
@@ -66,7 +67,7 @@ def _overview(lookup: Lookup) -> Table | None:
         MARKED_COHORT,
         MODEL,
         *(
-            numeric(words.metric_label(m), tuple(f"{m} {part}" for part in Estimate._fields), words.estimate)
+            numeric(words.metric_label(m), tuple(f"{m} {part}" for part in Estimate._fields), partial(_shown, m))
             for m in metrics
         ),
         numeric("Permutation p", "permutation_p value", words.p_value),
@@ -102,18 +103,18 @@ def _differences(lookup: Lookup) -> Table | None:
 
 def _details(lookup: Lookup) -> Iterator[Block | None]:
     models = lookup.results.frozen.models
-    columns = [text("Figure", "metric"), *(numeric(words.model_label(model), model, str) for model in models)]
+    columns = [text("Measure", "metric"), *(numeric(words.model_label(model), model, str) for model in models)]
     for cohort in lookup.cohorts:
         source = lookup.table("performance", cohort=cohort)
         rows = [
             {"metric": _label(lookup, metric)}
-            | {model: _shown(metric, lookup.figure(cohort, metric, model)) for model in models}
+            | {model: _shown(metric, *lookup.figure(cohort, metric, model)) for model in models}
             for metric in dict.fromkeys(source["metric"])
             if metric not in _SHOWN_ELSEWHERE
         ]
         reasons = sorted(set(source["note"].dropna()) - {""}) if "note" in source else []
         legend = "With 95% intervals." + (f" Some are absent because {'; '.join(reasons)}." if reasons else "")
-        title = f"{marked_label(cohort)}: every figure"
+        title = f"{marked_label(cohort)}: every measure"
         yield table(
             f"figures-{cohort}", title, pd.DataFrame(rows), columns, legend=legend, source="performance", folded=True
         )
@@ -130,14 +131,16 @@ def _label(lookup: Lookup, metric: str) -> str:
     return words.metric_label(metric)
 
 
-def _shown(metric: str, figure: Estimate) -> str:
+def _shown(metric: str, *values: float) -> str:
+    figure = Estimate(*values)
     if metric in ("n", "n_positive"):
         return words.count(figure.value)
     if metric.endswith("_fraction"):
         return words.percent(figure.value)
     if metric == "permutation_p":
         return words.p_value(figure.value)
-    return words.estimate(*figure, digits={"panel_size": 1, "brier": 3}.get(metric, 2))
+    digits = {"auc": figure.digits, "c_index": figure.digits, "panel_size": 1, "brier": 3}
+    return words.estimate(*figure, digits=digits.get(metric, 2))
 
 
 def _stability(lookup: Lookup) -> Table | None:

@@ -76,7 +76,8 @@ def _compact(study: AnyStudy, link: str) -> str:
     noun = "feature" if study.covariates else "marker"
     return (
         f"For the compact panel, each {noun} was replaced by its percentile in the training patients. Elastic nets of "
-        "the ranked outcome were averaged with weights from an inner cross-validation, and at most "
-        f"{words.counted(study.compact.max_markers, noun)} were chosen, one at a time, to reproduce that average. The "
-        f"score was calibrated by {link} regression on its inner held-out values."
+        f"the outcome's Gehan score, on a shortlist of the most associated {noun}s, were averaged with weights from "
+        "an inner cross-validation. Forward ridge regression then chose at most "
+        f"{words.counted(study.compact.max_markers, noun)} to reproduce that average. The score was calibrated by a "
+        f"shrunken {link} regression slope on its inner out-of-fold values."
     )

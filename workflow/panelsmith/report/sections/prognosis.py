@@ -54,7 +54,7 @@ def _risk_groups(lookup: Lookup) -> Table | None:
         numeric(f"Survival at {lookup.horizon} (95% CI)", ("survival", "low", "high"), words.estimate),
         numeric("Median survival", "median", words.number),
     ]
-    legend = "A dash marks a figure that follow-up does not reach. Nested groups only describe, and have no interval."
+    legend = "A dash marks a value that follow-up does not reach. Nested groups only describe, and have no interval."
     rows = shared.honest_first(lookup, lookup.table("risk_groups"))
     return table("risk_groups", "Risk groups", rows, columns, legend=legend)
 
