@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 from pydantic import TypeAdapter
+from sklearn.metrics import balanced_accuracy_score, roc_curve
 
 from panelsmith.config.methods import BUILT_IN_CLASSIFIERS
-from panelsmith.diagnosis.frozen import fit_frozen
+from panelsmith.diagnosis.frozen import PROBABILISTIC, fit_frozen
 from panelsmith.learn.model import Model
 from panelsmith.predictions import NO_CALL
 from tests.cohorts import cohort_of, diagnosis_cohort
@@ -33,8 +34,11 @@ def test_calls_are_at_equal_priors_and_probabilities_at_the_prevalence(name):
     fresh = diagnosis_cohort(2, 3000, 500, markers=5)
     prediction = model.predict(fresh.features)
     assert prediction.probability.mean() == pytest.approx(6 / 7, abs=0.03)
-    assert np.array_equal(prediction.call, prediction.probability > 6 / 7)
-    assert np.mean(prediction.call[~fresh.case] == 0) > 0.6
+    if name.endswith(PROBABILISTIC):
+        assert np.array_equal(prediction.call, prediction.probability > 6 / 7)
+    # Equal priors ask for the point of the ROC curve with the highest balanced accuracy.
+    fpr, tpr, _ = roc_curve(fresh.case, prediction.score)
+    assert balanced_accuracy_score(fresh.case, prediction.call) > (1 + max(tpr - fpr)) / 2 - 0.02
 
 
 @pytest.mark.parametrize("name", ["compact-logistic", "forward-lda"])

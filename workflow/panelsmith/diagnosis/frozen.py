@@ -7,7 +7,7 @@ from typing import cast
 
 import numpy as np
 
-from panelsmith.arrays import Floats
+from panelsmith.arrays import Bools, Floats
 from panelsmith.cohort import Cohort
 from panelsmith.config.methods import Classifier
 from panelsmith.config.study import DiagnosisStudy
@@ -79,20 +79,17 @@ def fit_frozen(name: str, cohort: Cohort, study: DiagnosisStudy, found: Mapping[
     if not model.names or (model.calibration and not study.target_specificity):
         return model
     margins, case = _inner_margins(name, cohort, study), cohort.case
-    unit, equal_priors = _unit(model), model.threshold
+    unit, origin = _unit(model), model.threshold
     if not model.calibration:
-        # Weighted, the curve crosses 0 at equal priors even where the scores of the larger class pile up.
-        platt = fit_logistic(margins[:, None].copy(), case, class_weights=True)
-        slope, prior = float(platt.coefficients[0]), _prior_log_odds(cohort)
-        model = replace(model, calibration=Calibration(prior, 0.0))
-        if slope > 0:
-            calibration = Calibration(platt.intercept + prior, slope)
-            model = replace(model, threshold=-platt.intercept / slope, calibration=calibration)
+        platt = fit_logistic(margins[:, None].copy(), case, class_weights=False)
+        slope = float(platt.coefficients[0])
+        calibration = Calibration(platt.intercept, slope) if slope > 0 else Calibration(_prior_log_odds(cohort), 0.0)
+        model = replace(model, threshold=_most_balanced(margins, case), calibration=calibration)
     if study.target_specificity:
         controls = np.sort(margins[~case])
         # This order statistic bounds a new control with the target probability, where there are controls enough.
         rank = min(math.ceil((len(controls) + 1) * study.target_specificity), len(controls))
-        model = replace(model, threshold=equal_priors + float(controls[rank - 1]) / unit)
+        model = replace(model, threshold=origin + float(controls[rank - 1]) / unit)
     return model
 
 
@@ -104,6 +101,14 @@ def _inner_margins(name: str, cohort: Cohort, study: DiagnosisStudy) -> Floats:
         if model.names:
             margins[~split] = (model.score(cohort.features.take(~split)) - model.threshold) * _unit(model)
     return margins
+
+
+def _most_balanced(scores: Floats, case: Bools) -> float:
+    """The threshold of the highest balanced accuracy, which is the rule of equal priors for a score of any shape."""
+    values, rank = np.unique(scores, return_inverse=True)
+    gain = np.cumsum(np.bincount(rank, np.where(case, -(~case).sum(), case.sum())))
+    best = int(np.argmax(gain))
+    return float(values[best : best + 2].mean())
 
 
 def _unit(model: Model) -> float:
