@@ -15,7 +15,7 @@ rule all:
     default_target: True
     input:
         "results/index.html",
-        expand("results/{study}/tables.xlsx", study=PLAN.names),
+        expand("results/{study}/tables.xlsx", study=PLAN.studies),
 
 
 onsuccess:

@@ -15,8 +15,8 @@ PEERS = ROOT / "benchmarks" / "peers"
 class Timing:
     work: str
     seconds: float
-    peer: str
-    peer_seconds: float
+    peer: str = ""
+    peer_seconds: float = 0.0
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:
@@ -38,5 +38,9 @@ def public_data() -> Path:
 def show(timings: Iterable[Timing]) -> None:
     print("| Work | Seconds | Peer | Its seconds | Ratio |\n|---|--:|---|--:|--:|")
     for row in timings:
-        ratio = row.peer_seconds / row.seconds
-        print(f"| {row.work} | {row.seconds:.3g} | {row.peer} | {row.peer_seconds:,.1f} | {ratio:,.1f}× |", flush=True)
+        peer = f"{_figure(row.peer_seconds)} | {_figure(row.peer_seconds / row.seconds)}×" if row.peer else "|"
+        print(f"| {row.work} | {_figure(row.seconds)} | {row.peer} | {peer} |", flush=True)
+
+
+def _figure(value: float) -> str:
+    return f"{float(f'{value:.3g}'):,g}"

@@ -5,7 +5,7 @@ import pytest
 from panelsmith.messages import InputError
 from panelsmith.pipeline import costs
 from panelsmith.pipeline.checks import check_study
-from panelsmith.pipeline.plan import Size
+from panelsmith.pipeline.costs import Size
 from tests.studies import DIAGNOSIS, PROGNOSIS, diagnosis_table, prognosis_table, study_of
 
 

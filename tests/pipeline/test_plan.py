@@ -2,7 +2,7 @@ import pytest
 
 from panelsmith.config.loading import parse_config
 from panelsmith.pipeline import layout
-from panelsmith.pipeline.plan import Plan
+from panelsmith.pipeline.plan import Plan, stamp_path
 from panelsmith.pipeline.stages import SETTINGS
 from panelsmith.pipeline.stamps import Stamp
 from panelsmith.sources import workflow_root
@@ -13,8 +13,8 @@ SCRIPTS = [name for name in SETTINGS if name not in ("detect", "predict", "adopt
 
 
 def stamps(folder, study):
-    plan = Plan(parse_config({"studies": [study]}, folder), workflow_root() / "scripts", folder, writes=True)
-    return {script: Stamp.read(folder / plan.stamp(script, WILDCARDS)) for script in SCRIPTS}
+    Plan(parse_config({"studies": [study]}, folder), workflow_root() / "scripts", folder, refresh=True)
+    return {script: Stamp.read(folder / stamp_path(script, WILDCARDS)) for script in SCRIPTS}
 
 
 @pytest.mark.parametrize(

@@ -84,7 +84,7 @@ def test_changed_code_settings_and_data_each_give_the_result_of_a_clean_run(diag
 
 
 def test_a_changed_setting_reaches_every_table_that_it_affects(project, diagnosed):
-    project.configure(QUICK_DIAGNOSIS | {"selection": {"enter": 0.5}})
+    project.configure(QUICK_DIAGNOSIS | {"selection": {"enter": 1e-4}})
     ran = jobs(project.run(TABLES))
     assert not {"ingest", "split", "screen", "compact"} & set(ran)
     assert project.tables("dx")["tables/holdout.tsv"] != diagnosed.tables("dx")["tables/holdout.tsv"]

@@ -23,7 +23,7 @@ def test_the_documented_tables_are_written(prognosed):
     assert {"auc", "c_index", "logrank_p", "breslow_p", "permutation_p"} <= set(performance["metric"])
     assert set(prognosed.table("px", "cox")["model"]) == {*MODELS, "all"}
     assert prognosed.table("px", "elimination").query("model == 'svm1'")["size"].tolist() == [7, 6, 5, 4, 3, 2, 1]
-    assert {path.stem for path in prognosed.result("px/models").iterdir()} == MODELS
+    assert {path.stem for path in prognosed.result("px/models").glob("*.json")} == MODELS
     assert len(pd.read_csv(prognosed.result("px/cohorts/validation/predictions.tsv"), sep="\t")) == 48 * len(MODELS)
 
 

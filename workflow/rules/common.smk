@@ -17,7 +17,7 @@ if (ROOT / "workflow" / "panelsmith").is_dir():
 from panelsmith.config.base import NAME_PATTERN
 from panelsmith.pipeline import costs, layout
 from panelsmith.pipeline.configs import config_folder, default_config, load_config
-from panelsmith.pipeline.plan import Plan
+from panelsmith.pipeline.plan import Plan, stamp_path
 from panelsmith.pipeline.terminal import or_exit, show_failures, show_headlines
 from panelsmith.sources import PACKAGE
 
@@ -32,7 +32,7 @@ if "studies" not in config and not (workflow.overwrite_configfiles and set(confi
 CONFIG = or_exit(load_config, config, config_folder(workflow.configfiles))
 # Under `module`, results may have a prefix.
 RESULTS = Path(workflow.modifier.path_modifier.replace_prefix("results/"))
-PLAN = Plan(CONFIG, ROOT / "scripts", RESULTS, writes=workflow.is_main_process)
+PLAN = Plan(CONFIG, ROOT / "scripts", RESULTS, refresh=workflow.is_main_process)
 ENVIRONMENT = str(ROOT / "envs" / "panelsmith.yaml")
 PYTHON = "python" if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method else sys.executable
 RUN = "{params.command:q} 2>&1 | tee {log:q} >&2"
@@ -52,7 +52,7 @@ def command(wildcards, input, output):
 
 
 def stamp(script):
-    return lambda wildcards: "results/" + PLAN.stamp(script, dict(wildcards.items()))
+    return lambda wildcards: f"results/{stamp_path(script, dict(wildcards.items()))}"
 
 
 def job(script, kernels=True):
@@ -64,7 +64,7 @@ def job(script, kernels=True):
     def inputs(wildcards):
         study = PLAN[wildcards.study]
         waits = [f"results/.work/compiled-{part}" for part in ("shared", study.analysis) if kernels and not study.model]
-        if PLAN.checked(study.name).problems:
+        if PLAN.verdicts[study.name].problems:
             waits = work(wildcards, "refused")
         return {"stamp": stamp(script)(wildcards), "waits": waits}
 
@@ -78,7 +78,7 @@ def needs(script):
         return lambda wildcards, attempt: estimate(
             f"{script}_svm" if wildcards.get("family") == "svm" else script,
             PLAN[wildcards.study],
-            PLAN.checked(wildcards.study).size,
+            PLAN.verdicts[wildcards.study].size,
             attempt,
         )
 
@@ -140,8 +140,13 @@ def patient_tables(wildcards):
 def everything(wildcards):
     study = PLAN[wildcards.study]
     diagnosis = layout.kind_of(study) == "diagnosis"
-    findings = ["ingest.json"] * (not study.model) + [f"cohorts/{name}/findings.json" for name in study.cohorts]
-    findings += ["evaluate.json"] + ["describe.json"] * diagnosis + ["survival.json"] * (study.analysis == "prognosis")
+    findings = [
+        *["ingest.json"] * (not study.model),
+        *(f"cohorts/{name}/findings.json" for name in study.cohorts),
+        "evaluate.json",
+        *["describe.json"] * diagnosis,
+        *["survival.json"] * (study.analysis == "prognosis"),
+    ]
     return {
         "model": f"results/{study.name}/model.json",
         "findings": work(wildcards, *findings),

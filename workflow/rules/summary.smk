@@ -91,7 +91,7 @@ rule index:
     """The page that lists the studies."""
     input:
         stamp=stamp("index"),
-        summaries=expand("results/{study}/work/summary.json", study=PLAN.names),
+        summaries=expand("results/{study}/work/summary.json", study=PLAN.studies),
     output:
         page="results/index.html",
     log:

@@ -55,7 +55,7 @@ def _nearest_setting(location: tuple[int | str, ...]) -> str:
     """Among the keys that may stand at that place."""
     holders: list[type[Settings]] = [Config]
     for key in location[:-1]:
-        fields = [holder.model_fields[key] for holder in holders if key in holder.model_fields]  # type: ignore[index]
+        fields = [holder.model_fields[key] for holder in holders if key in holder.model_fields]
         if fields:
             holders = [inner for field in fields for inner in settings_in(field.annotation)]
         elif key in _ANALYSES and len(holders) == len(_ANALYSES):

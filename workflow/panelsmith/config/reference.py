@@ -41,7 +41,7 @@ def json_schema() -> str:
 
 def settings_page() -> str:
     shared = set(Study.model_fields)
-    sections = {
+    sections: dict[str, tuple[type[Settings], set[str]]] = {
         "Every study": (Study, shared - set(Source.model_fields)),
         "Reading a cohort\n\nA new cohort under `cohorts` takes the same keys.": (
             Source,

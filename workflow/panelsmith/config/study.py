@@ -10,7 +10,7 @@ from panelsmith.config.base import File, Name, Settings, Share
 from panelsmith.config.source import ClassOutcome, Source, SurvivalOutcome
 from panelsmith.messages import listing, suggest
 
-RESERVED_COHORTS = ("training", "nested", "validation", "pooled", "leave-one-batch-out")
+RESERVED_COHORTS = ("training", "nested", "validation", "pooled", "leave-one-batch-out", "study")
 READY_CLASSIFIERS = {"random_forest": "sklearn.ensemble.RandomForestClassifier"}
 # What describes one file, or the study's own patients, does not pass to a new cohort.
 _NOT_INHERITED = {"data", "samples", "sheet", "samples_sheet", "encoding", "decimal", "split"}

@@ -104,10 +104,10 @@ def _inner_margins(name: str, cohort: Cohort, study: DiagnosisStudy) -> Floats:
 
 
 def _most_balanced(scores: Floats, case: Bools) -> float:
-    """The threshold of the highest balanced accuracy, which is the rule of equal priors for a score of any shape."""
+    """The threshold nearest the ROC curve's corner. It weighs both classes alike, whatever the shape of the scores."""
     values, rank = np.unique(scores, return_inverse=True)
-    gain = np.cumsum(np.bincount(rank, np.where(case, -(~case).sum(), case.sum())))
-    best = int(np.argmax(gain))
+    missed, cleared = (np.cumsum(np.bincount(rank, members)) / members.sum() for members in (case, ~case))
+    best = int(np.argmin(np.hypot(missed, 1 - cleared)))
     return float(values[best : best + 2].mean())
 
 

@@ -46,7 +46,9 @@ def _frame(distributions: Distributions) -> pd.DataFrame:
 def _warnings(name: str, panel: pd.DataFrame) -> tuple[Note, ...]:
     notes = []
     if not (rows := panel[panel["flag"] == "other scale"]).empty:
-        sizes = listing(f"{marker} ({ratio:.3g}×)" for marker, ratio in zip(rows["marker"], rows["ratio"], strict=True))
+        sizes = listing(
+            f"{marker} ({_times(ratio)}×)" for marker, ratio in zip(rows["marker"], rows["ratio"], strict=True)
+        )
         notes.append(
             f"Cohort '{name}' may be in other units than the training data. Typical values against training: {sizes}. "
             "Its scores and calls mean nothing unless the units agree."
@@ -57,3 +59,7 @@ def _warnings(name: str, panel: pd.DataFrame) -> tuple[Note, ...]:
             "training. Check that the units, the assay and the population are the same."
         )
     return tuple(Note(text, "warning") for text in notes)
+
+
+def _times(ratio: float) -> str:
+    return np.format_float_positional(ratio, precision=2, fractional=False, trim="-")

@@ -10,7 +10,7 @@ from panelsmith.config.study import AnyStudy, DiagnosisStudy, PrognosisStudy
 from panelsmith.ingest.read import read_cohort
 from panelsmith.messages import InputError, Note, naming, suggest
 from panelsmith.models.matching import match_cohort
-from panelsmith.pipeline.plan import Size
+from panelsmith.pipeline.costs import Size
 from panelsmith.pipeline.reading import read_new_cohort
 from panelsmith.pipeline.splits import FEWEST_IN_TRAINING, class_sizes, fraction_problem, training_mask
 from panelsmith.prognosis.limits import search_problem

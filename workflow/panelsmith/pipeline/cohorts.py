@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from panelsmith.cohort import Cohort
-from panelsmith.config.study import AnyStudy
+from panelsmith.config.study import RESERVED_COHORTS, AnyStudy
 from panelsmith.findings import Findings, merge
 from panelsmith.messages import Note, listing
 from panelsmith.metrics.batch import batch_checks
@@ -67,4 +67,7 @@ def _evaluations(judged: Judged, study: AnyStudy) -> Iterator[Findings]:
                 text = "No batch can be left out and tested, as the other batches would lack one of the classes."
                 yield Findings(notes=(Note(text, "warning"),))
     for name, cohort in judged.cohorts.items():
+        if name not in RESERVED_COHORTS:
+            confounded = batch_checks(cohort, horizon).notes
+            yield Findings(notes=tuple(Note(f"Cohort '{name}': {note.text}", note.level) for note in confounded))
         yield evaluate_cohort(name, cohort, judged.predictions[name], horizon=horizon, evidence=evidence, seed=seed)

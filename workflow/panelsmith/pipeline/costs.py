@@ -1,16 +1,25 @@
 """Rough needs of each job, for a cluster's scheduler and for `panelsmith check`."""
 
 import math
+from dataclasses import dataclass
 
 from panelsmith.config.study import AnyStudy, DiagnosisStudy, PrognosisStudy
 from panelsmith.pipeline import layout
-from panelsmith.pipeline.plan import Size
 
 START_SECONDS = 1.0
 # A job that meets a cold cache compiles its own kernels.
 COMPILE_SECONDS = 90.0
 TIME_MARGIN = 4.0
 BASE_MB = 700
+
+
+@dataclass(frozen=True)
+class Size:
+    """Training patients, features, and the patients who are only scored."""
+
+    patients: int = 0
+    features: int = 0
+    others: int = 0
 
 
 def seconds(script: str, study: AnyStudy, size: Size) -> float:
@@ -48,7 +57,7 @@ def _search_seconds(study: PrognosisStudy, size: Size) -> float:
     subsets = size.features * (
         size.features / 8 if study.elimination.retune == "candidate" else 1 + size.features / 100
     )
-    return 6e-3 * subsets * (patients / 73) ** 2.3
+    return 6e-3 * subsets * math.pow(patients / 73, 2.3)
 
 
 def study_seconds(study: AnyStudy, size: Size) -> float:

@@ -1,9 +1,8 @@
 """A run's studies, checked, and the stamps of their jobs. The rules ask; nothing here knows Snakemake."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,8 @@ from panelsmith import __version__
 from panelsmith.config.study import AnyStudy, Config
 from panelsmith.messages import InputError
 from panelsmith.pipeline import layout
-from panelsmith.pipeline.stages import settings_of
+from panelsmith.pipeline.costs import Size
+from panelsmith.pipeline.stages import SETTINGS, settings_of
 from panelsmith.pipeline.stamps import Stamp, make_stamp
 from panelsmith.sources import PACKAGE
 from panelsmith.storage import atomic, load, save
@@ -21,61 +21,48 @@ _VARIANTS = {"detect": ("cohort", "batch"), "split": ("scheme",), "holdout": ("c
 
 
 @dataclass(frozen=True)
-class Size:
-    """Training patients, features, and the patients who are only scored."""
-
-    patients: int = 0
-    features: int = 0
-    others: int = 0
-
-
-@dataclass(frozen=True)
 class Verdict:
     """The outcome of a study's check. `digest` identifies the settings, files and code that were checked."""
 
     digest: str
-    size: Size = Size()
+    size: Size = field(default_factory=Size)
     problems: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, eq=False)
 class Plan:
-    """Only the main process `writes` stamps. A cluster job finds them as they were when it was submitted."""
+    """Making one checks each study and brings its stamps up to date.
 
-    config: Config
-    scripts: Path
-    results: Path
-    writes: bool
-    _current: set[str] = field(default_factory=set)
-    _verdicts: dict[str, Verdict] = field(default_factory=dict)
+    That is for the main process alone, and has to be done before Snakemake first lists their folders. A cluster job
+    passes `refresh=False`, and finds them as they were when it was submitted.
+    """
+
+    def __init__(self, config: Config, scripts: Path, results: Path, *, refresh: bool) -> None:
+        self.studies = {study.name: study for study in config.studies}
+        self.scripts, self.results = scripts, results
+        self.verdicts = {name: self._check(study, refresh) for name, study in self.studies.items()}
+        if refresh:
+            for script, wildcards, stamp in self._stamps():
+                stamp.write(results / stamp_path(script, wildcards))
 
     def __getitem__(self, name: str) -> AnyStudy:
-        return next(study for study in self.config.studies if study.name == name)
-
-    @property
-    def names(self) -> list[str]:
-        return [study.name for study in self.config.studies]
+        return self.studies[name]
 
     def pattern(self, *kinds: str) -> str:
         """A wildcard constraint for the studies of these kinds."""
-        return "|".join(re.escape(name) for name in self.names if layout.kind_of(self[name]) in kinds) or "(?!)"
+        return "|".join(re.escape(name) for name in self.studies if layout.kind_of(self[name]) in kinds) or "(?!)"
 
-    def checked(self, name: str) -> Verdict:
+    def _check(self, study: AnyStudy, refresh: bool) -> Verdict:
         """A study that passed is checked again only when something has changed."""
-        if name not in self._verdicts:
-            self._verdicts[name] = self._check(self[name], self.results / name / "work" / "checked.json")
-        return self._verdicts[name]
-
-    def _check(self, study: AnyStudy, record: Path) -> Verdict:
+        record = self.results / study.name / "work" / "checked.json"
         earlier = load(record, Verdict) if record.exists() else Verdict("")
-        if not self.writes:
+        if not refresh:
             return earlier
         checker, files = PACKAGE / "pipeline" / "checks.py", layout.all_files(study)
         digest = make_stamp(checker, study.model_dump(mode="json"), files=files).digest
         if earlier.digest == digest:
             return earlier
-        # By name, so that the code of the checks is no part of every job's fingerprint.
-        check_study = import_module("panelsmith.pipeline.checks").check_study
+        from panelsmith.pipeline.checks import check_study
+
         try:
             verdict = Verdict(digest, check_study(study).size)
         except InputError as error:
@@ -84,31 +71,42 @@ class Plan:
             save(partial, Verdict, verdict)
         return verdict
 
-    def stamp(self, script: str, wildcards: Mapping[str, str]) -> str:
-        """The path of a job's stamp below the results folder, brought up to date."""
-        # Both write model.json, so one stamp has to tell when a study changes from one to the other.
-        name = "/".join(
-            ["fit" if script == "adopt" else script, *(wildcards[key] for key in _VARIANTS.get(script, ()))]
-        )
-        path = f"{wildcards['study']}/work/stamps/{name}.json" if "study" in wildcards else f".work/stamps/{name}.json"
-        if self.writes and path not in self._current:
-            self._stamp(script, wildcards).write(self.results / path)
-            self._current.add(path)
-        return path
+    def _stamps(self) -> Iterator[tuple[str, dict[str, str], Stamp]]:
+        assets = sorted((PACKAGE / "report" / "assets").glob("*"))
+        # All jobs wait for this one and rerun after it, so it does not follow the code. They compile any change.
+        yield "compile", {}, Stamp("compile", [__version__], {})
+        yield "index", {}, make_stamp(self.scripts / "index.py", {}, assets=assets, extra=list(self.studies))
+        for name, study in self.studies.items():
+            yield "refuse", {"study": name}, Stamp("refuse", [], {}, extra=self.verdicts[name].problems)
+            for script in SETTINGS:
+                for variant in _variants(script, study):
+                    wildcards, own_assets = {"study": name, **variant}, assets if script == "report" else []
+                    files, extra = _particulars(script, study, wildcards)
+                    path, settings = self.scripts / f"{script}.py", settings_of(script, study, wildcards)
+                    yield script, wildcards, make_stamp(path, settings, files=files, assets=own_assets, extra=extra)
 
-    def _stamp(self, script: str, wildcards: Mapping[str, str]) -> Stamp:
-        path = self.scripts / f"{script}.py"
-        if script == "compile":
-            # All jobs wait for this one and rerun after it, so it does not follow the code. They compile any change.
-            return Stamp(script, [__version__], {})
-        if script == "refuse":
-            return Stamp(script, [], {}, extra=self.checked(wildcards["study"]).problems)
-        assets = sorted((PACKAGE / "report" / "assets").glob("*")) if script in ("report", "index") else []
-        if "study" not in wildcards:
-            return make_stamp(path, {}, assets=assets, extra=self.names)
-        study = self[wildcards["study"]]
-        files, extra = _particulars(script, study, wildcards)
-        return make_stamp(path, settings_of(script, study, wildcards), files=files, assets=assets, extra=extra)
+
+def stamp_path(script: str, wildcards: Mapping[str, str]) -> str:
+    """Below the results folder."""
+    # Both write model.json, so one stamp has to tell when a study changes from one to the other.
+    name = "/".join(["fit" if script == "adopt" else script, *(wildcards[key] for key in _VARIANTS.get(script, ()))])
+    return f"{wildcards['study']}/work/stamps/{name}.json" if "study" in wildcards else f".work/stamps/{name}.json"
+
+
+def _variants(script: str, study: AnyStudy) -> list[dict[str, str]]:
+    """The wildcards of each stamp that a script has in this study."""
+    values: Iterable[tuple[str, ...]] = [] if script == ("fit" if study.model else "adopt") else [()]
+    match script:
+        case "detect":
+            counts = {cohort: len(layout.spectra_batches(study, cohort)) for cohort in (layout.OWN, *study.cohorts)}
+            values = [(cohort, str(batch)) for cohort, count in counts.items() for batch in range(count)]
+        case "split":
+            values = zip({"all", *layout.validation_schemes(study), *(s for _, s in layout.holdout_jobs(study))})
+        case "holdout":
+            values = zip({name for name, _ in layout.holdout_jobs(study)})
+        case "predict":
+            values = zip(study.cohorts)
+    return [dict(zip(_VARIANTS.get(script, ()), each, strict=True)) for each in values]
 
 
 def _particulars(script: str, study: AnyStudy, wildcards: Mapping[str, str]) -> tuple[list[Path], Any]:

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from pydantic import TypeAdapter
 
@@ -56,8 +56,8 @@ class Stamp:
         kind = DiagnosisStudy if self.settings["analysis"] == "diagnosis" else PrognosisStudy
         study = kind.__new__(kind)
         for key, value in self.settings.items():
-            vars(study)[key] = TypeAdapter(kind.model_fields[key].annotation).validate_python(value)
-        return study
+            vars(study)[key] = TypeAdapter(cast(Any, kind.model_fields[key].annotation)).validate_python(value)
+        return cast(AnyStudy, study)
 
 
 def make_stamp(

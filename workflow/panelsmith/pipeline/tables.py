@@ -85,7 +85,7 @@ def _by_size(model: str, analysis: str, by_split: Sequence[Sequence[float]]) -> 
     table = pd.DataFrame(
         {
             "model": model,
-            "size": splits.columns + 1,
+            "size": np.arange(splits.shape[1]) + 1,
             "metric": "auc" if analysis == "diagnosis" else "c_index",
             "value": splits.mean(),
             "q1": splits.quantile(0.25),

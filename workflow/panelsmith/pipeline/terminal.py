@@ -24,7 +24,7 @@ def or_exit(function: Callable[..., T], *arguments: object) -> T:
 
 def show_headlines(plan: Plan, since: float = 0) -> None:
     """Of the studies whose reports are newer than `since`."""
-    for name in plan.names:
+    for name in plan.studies:
         path = plan.results / name / "work" / "summary.json"
         if path.exists() and path.stat().st_mtime >= since:
             summary = load(path, Summary)

@@ -92,7 +92,7 @@ def _differences(lookup: Lookup) -> Table | None:
         MARKED_COHORT,
         MODEL,
         text("Against", "reference", words.model_label),
-        numeric("Difference (95% CI)", Estimate._fields, lambda *figure: words.estimate(*figure, digits=3)),
+        numeric("Difference (95% CI)", Estimate._fields, partial(words.estimate, digits=3)),
         P,
     ]
     rows = honest_first(lookup, lookup.table("differences", metric=lookup.metric))
