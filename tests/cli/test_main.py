@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 import yaml
 
@@ -46,6 +47,43 @@ def test_init_keeps_other_outcomes_out_of_the_markers(tmp_path):
     assert (study["outcome"]["time"], study["outcome"]["event"]) == ("years", "dead")
     assert (study["markers"], study["covariates"]) == ([f"ihc{j}" for j in range(5)], ["age", "stage"])
     main(["check"])
+
+
+def test_init_tells_follow_up_from_names_that_merely_hold_a_unit_of_time(tmp_path):
+    table = prognosis_table(1)
+    start = pd.Timestamp("2010-01-15")
+    sheet = {
+        "Patient No.": table["id"],
+        "ER status": table.index % 2,
+        "Copper (µg/day)": table["ihc0"],
+        "Prothrombin time (s)": table["ihc1"],
+        "Age (years)": table["age"],
+        "Date of birth": start - pd.Timedelta(days=20_000),
+        "Surgery": start,
+        "Last seen": start + pd.to_timedelta(table["years"] * 365, "days").dt.round("D"),
+        "Vital status": table["dead"].map({0: "Alive", 1: "Dead"}),
+        "Comments": ["moved", "see notes"] * (len(table) // 2),
+    }
+    with pd.ExcelWriter("a.xlsx") as book:
+        pd.DataFrame({"Column": ["Surgery"], "Meaning": ["its date"]}).to_excel(book, sheet_name="Key", index=False)
+        pd.DataFrame(sheet).to_excel(book, sheet_name="Data", index=False)
+    with pytest.raises(SystemExit, match="Name one with `--sheet`"):
+        main(["init", "a.xlsx"])
+    main(["init", "a.xlsx", "--sheet", "Data"])
+    study = proposed(tmp_path)
+    assert study["outcome"] == {"start": "Surgery", "end": "Last seen", "event": "Vital status", "horizon": "???"}
+    assert (study["markers"], study["covariates"]) == (["Copper (µg/day)", "Prothrombin time (s)"], ["Age (years)"])
+    with pytest.raises(SystemExit, match=r"'outcome.horizon' should be a number \(it is '\?\?\?'\)"):
+        main(["check"])
+
+
+def test_init_takes_the_other_of_two_classes_and_lists_many_markers(tmp_path):
+    markers = {f"Apolipoprotein {letter} [g/L]": [1.5, 2.5, 3.5, 4.5] for letter in "ABCDE"}
+    pd.DataFrame({"Dx": ["Impaired", "IMPAIRED", "Impaired", "control"], **markers}).to_csv("a.csv", index=False)
+    main(["init", "a.csv"])
+    study = proposed(tmp_path)
+    assert study["outcome"] == {"column": "Dx", "case": "Impaired", "control": "control"}
+    assert study["markers"] == list(markers)
 
 
 def test_init_overwrites_nothing(tmp_path):

@@ -123,3 +123,10 @@ def test_an_open_order_is_not_guessed(tmp_path):
 )
 def test_bad_dates(tmp_path, pairs, message):
     assert message in refusal(tmp_path, dates(*pairs), outcome=DATES)
+
+
+@pytest.mark.parametrize(("untimed", "group"), [("alive", "without"), ("dead", "with")])
+def test_times_that_only_one_fate_has_are_refused(tmp_path, untimed, group):
+    rows = (f"P{i},{'' if fate == untimed else i + 1},{fate},1\n" for i, fate in enumerate(["dead", "alive"] * 6))
+    message = refusal(tmp_path, "id,time,event,M1\n" + "".join(rows), outcome=SURVIVAL)
+    assert f"column 'time': 6 of the 6 patients {group} the event have no follow-up time" in message

@@ -38,6 +38,7 @@ SAVED = {
     "stray spaces": CLEAN.replace(",", " , ").replace("cancer", "cancer\xa0"),
     "letter case": CLEAN.replace("id,label", "ID,Label").replace("A,cancer", "A,CANCER ").replace("benign", "Benign"),
     "repeated header": CLEAN.replace("C,", "id,label,M1,M2\nC,"),
+    "footnotes": workbook(Data=[*ROWS, ["Mean", "", 1.1], [], ["* checked by the lab"], ["", "** not by us"]]),
     "comments and totals": "# exported\n" + CLEAN + "Total,,3.25,3010.5\n# end\n",
 }
 shared_folder = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -211,3 +212,10 @@ def test_damage_ends_in_a_cohort_or_a_refusal(tmp_path, sound, random):
     except InputError as error:
         outcome = len(error.problems)
     assert outcome > 0
+
+
+def test_a_last_patient_with_only_an_id_is_no_footnote(tmp_path):
+    assert read(tmp_path, CLEAN + "D,,,\n").tables["excluded"]["id"].tolist() == ["D"]
+    reading = read(tmp_path, CLEAN + ",,,\nsee the protocol,,,\n")
+    assert reading.tables["excluded"].empty
+    assert "Passed over 1 row" in reading.notes[0].text

@@ -6,6 +6,7 @@ from pathlib import Path
 import yaml
 
 from panelsmith.config.study import AnyStudy, DiagnosisStudy
+from panelsmith.ingest.problems import counted
 from panelsmith.messages import InputError, listing, naming
 from panelsmith.pipeline.checks import Checked, check_study
 from panelsmith.pipeline.configs import load_config
@@ -50,7 +51,7 @@ def _describe(study: AnyStudy, checked: Checked) -> Iterator[str]:
     if checked.validation:
         yield f"Validation: {checked.validation:,} patients"
     for name, size in checked.cohorts.items():
-        yield f"Cohort {name}" + (f": {size:,} patients" if size else "")
+        yield f"Cohort {name}" + (f": {counted(size, 'patient')}" if size else "")
     yield f"Models: {listing([f'{study.models[0]} (the headline)', *study.models[1:]])}"
     yield from (f"Note: {note.text}" for note in checked.notes)
     yield f"Time: roughly {_duration(study_seconds(study, checked.size) / 2)} on 2 cores"

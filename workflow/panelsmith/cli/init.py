@@ -4,10 +4,10 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
-from panelsmith.cli.proposal import Proposal, propose
+from panelsmith.cli.proposal import OPEN, Proposal, propose
 from panelsmith.ingest.table import read_table
 from panelsmith.messages import InputError, listing
 from panelsmith.sources import workflow_root
@@ -24,7 +24,7 @@ def init(config: Path, data: Path | None, sheet: str | None, encoding: str | Non
         _copy_examples(config, examples)
         print(f"Wrote {config} and {examples}/.")
     else:
-        proposal = propose(read_table(data, sheet=sheet, encoding=encoding))
+        proposal = propose(read_table(data, sheet=sheet, encoding=encoding, sheet_key="--sheet"))
         reading = {
             "data": os.path.relpath(data.resolve(), config.parent.resolve()),
             "sheet": sheet,
@@ -60,10 +60,10 @@ def _config_lines(name: str, reading: dict[str, str | None], proposal: Proposal)
     yield "    outcome:"
     yield from (f"      {key}: {_yaml(value)} # {hint}" for key, value, hint in proposal.outcome)
     yield "    # Names or glob patterns. Remove any column that was not known when the sample was taken."
-    yield f"    markers: {_yaml(proposal.markers or ['???'])}"
+    yield f"    markers:{_yaml_list(proposal.markers or [OPEN])}"
     if proposal.analysis == "prognosis":
         yield "    # Clinical columns: candidates for the models, and the baseline that the markers must beat."
-        yield f"    covariates: {_yaml(proposal.covariates)}"
+        yield f"    covariates:{_yaml_list(proposal.covariates)}"
     if proposal.unused:
         yield f"    # Not used: {listing(map(_yaml, proposal.unused), 30)}"
     yield "    # subject: patient # rows that share it are replicates"
@@ -72,6 +72,12 @@ def _config_lines(name: str, reading: dict[str, str | None], proposal: Proposal)
     yield "    # cohorts: { site2: site2.csv } # new patients for the frozen models to score"
 
 
-def _yaml(value: str | float | Iterable[str]) -> str:
+def _yaml(value: str | float) -> str:
     """JSON is YAML, and keeps text such as `no` or `007` as text."""
     return json.dumps(value, ensure_ascii=False)
+
+
+def _yaml_list(names: list[str]) -> str:
+    """A long list has a name on each line, so that one is easily deleted."""
+    line = f" [{', '.join(map(_yaml, names))}]"
+    return line if len(line) <= 100 else "".join(f"\n      - {_yaml(name)}" for name in names)

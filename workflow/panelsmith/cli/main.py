@@ -35,6 +35,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         _dispatch(options)
     except InputError as error:
         sys.exit(failure(error))
+    except BrokenPipeError:
+        # The reader, such as `head`, has all that it wants. Python would flush to it again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
         sys.exit(failure(InputError(f"{error.filename}: {error.strerror}.")))
 

@@ -17,6 +17,8 @@ _PLAINER = {
     "union_tag_not_found": "needs 'analysis: diagnosis' or 'analysis: prognosis'",
     "string_pattern_mismatch": "may hold only letters, digits, '_', '-' and '.', as it becomes a file name",
     "model_type": "should be a mapping of keys to values",
+    "float_parsing": "should be a number",
+    "int_parsing": "should be a whole number",
     "tuple_type": "should be a list",
 }
 

@@ -47,6 +47,10 @@ def follow_up(start: Column, end: Column, outcome: SurvivalOutcome, problems: Pr
     return (last - first) / _DAYS[outcome.unit or "months"]
 
 
+def is_date(text: str) -> bool:
+    return any(_readings(text.casefold()))
+
+
 def _order(cells: list[Cell], readings: dict[str, _Readings], problems: Problems) -> str | None:
     day_first = [cell for cell in cells if readings[cell.text].day_first and not readings[cell.text].month_first]
     month_first = [cell for cell in cells if readings[cell.text].month_first and not readings[cell.text].day_first]

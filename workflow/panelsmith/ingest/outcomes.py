@@ -23,6 +23,9 @@ _FLAGS = {"1", "true", "y", "0", "false", "n"}
 # Under such a header, 1 or yes may well mean that there was no event.
 _REVERSED_HEADER = re.compile(r"cens|cnsr|alive|living|surviv(?:ed|or)", re.I)
 
+# Fewer patients without a time can be chance.
+_FEWEST_UNTIMED = 5
+
 
 class Outcomes(NamedTuple):
     """`reasons` says why a status is UNKNOWN, and is empty for the other patients."""
@@ -38,6 +41,7 @@ def read_outcomes(patients: Patients, outcome: ClassOutcome | SurvivalOutcome, *
         return _classes(patients.column(outcome.column), outcome, training, patients.problems)
     status = _events(patients.column(outcome.event), outcome, training, patients.problems)
     time = _times(patients, outcome)
+    _refuse_one_sided_times(patients, outcome, status, time)
     reasons = [
         NO_OUTCOME if unknown else "no follow-up time" if untimed else ""
         for unknown, untimed in zip(status == UNKNOWN, np.isnan(time), strict=True)
@@ -122,3 +126,15 @@ def _times(patients: Patients, outcome: SurvivalOutcome) -> Floats:
         lambda cell: cell.fault("is a negative time. Correct it, or list it under `missing` if it means no value."),
     )
     return time
+
+
+def _refuse_one_sided_times(patients: Patients, outcome: SurvivalOutcome, status: Ints, time: Floats) -> None:
+    """A date of death is empty for the living. To leave them out would leave a cohort in which everyone dies."""
+    untimed = {"with": np.isnan(time[status == POSITIVE]), "without": np.isnan(time[status == NEGATIVE])}
+    lacking = [group for group, each in untimed.items() if 2 * each.sum() > len(each)]
+    if len(lacking) == 1 and (group := untimed[lacking[0]]).sum() >= _FEWEST_UNTIMED:
+        patients.problems.add(
+            f"{patients.column(outcome.time or outcome.end or '').title}: {group.sum():,} of the {len(group):,} "
+            f"patients {lacking[0]} the event have no follow-up time, and leaving them out would bias every figure. "
+            "Give one column that ends at the event, or at last contact for those who had none."
+        )

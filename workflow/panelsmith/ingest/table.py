@@ -188,13 +188,17 @@ def _body(start: _Start) -> Table:
 
 
 def _without_summaries(table: Table, file: str) -> Table:
-    """A spreadsheet's last rows may hold totals or means, which are no patients."""
-    end = len(table)
+    """A spreadsheet's last rows may hold totals or means, and then footnotes below a gap. They are no patients."""
+    end = row = len(table)
+    while row > 1 and len(table.names) > 1 and sum(map(bool, map(str.strip, table.cells[row - 1].tolist()))) == 1:
+        row -= 1
+        if table.row_numbers[row] > table.row_numbers[row - 1] + 1:
+            end = row
     while end > 1 and letters(next(filter(str.strip, table.cells[end - 1, :3].tolist()), "")) in _SUMMARIES:
         end -= 1
     if end == len(table):
         return table
-    note = Note(f"Passed over {counted(len(table) - end, 'row')} of totals or means at the end of {file}.")
+    note = Note(f"Passed over {counted(len(table) - end, 'row')} of totals, means or footnotes at the end of {file}.")
     return replace(table, cells=table.cells[:end], row_numbers=table.row_numbers[:end], notes=(note,))
 
 
