@@ -3,6 +3,8 @@ PYTHON ?= python3
 CORES ?= 2
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
+# Every job starts a new interpreter, and would compile its imports again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test lint test-cluster bench docs pins
 

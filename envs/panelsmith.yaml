@@ -19,4 +19,5 @@ dependencies:
   - pyyaml>=6
   - scikit-learn>=1.7
   - scipy>=1.15
+  - statsmodels>=0.14.5
   - xlsxwriter>=3.2

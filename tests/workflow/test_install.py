@@ -19,7 +19,7 @@ pytestmark = pytest.mark.xdist_group("prognosis")
 def test_the_installed_command_takes_raw_spectra_to_a_report_and_scores_them(tmp_path):
     home, folder = tmp_path / "an environment", tmp_path / "a study"
     folder.mkdir()
-    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
 
     def run(*command, cwd=folder):
         done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
