@@ -15,7 +15,7 @@ dependencies:
   - pybaselines>=1.2
   - pydantic>=2.11
   - pyteomics>=4.7
-  - python-calamine
+  - python-calamine>=0.6,<0.13
   - pyyaml>=6
   - scikit-learn>=1.7
   - scipy>=1.15

@@ -7,6 +7,7 @@ import gzip
 import io
 import re
 import statistics
+import warnings
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -132,7 +133,9 @@ def _worksheets(path: Path, content: bytes, wanted: str | None) -> list[Sheet]:
             raise InputError(f"{path}: has no worksheet '{wanted}'. Name one of {listing(s.name for s in every)}.")
         # calamine cannot give the merged cells of an OpenDocument file.
         merges = b"opendocument" not in content[:200]
-        sheets = [book.get_sheet_by_name(name, load_merged_cells=merges) for name in names]
+        # The newest calamine wants to be told to load them, by a keyword that conda-forge's build lacks.
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            sheets = [book.get_sheet_by_name(name) for name in names]
     except CalamineError as error:
         raise InputError(
             f"{path}: cannot be read as a workbook ({error}). Unzip it, or save it again without a password."
