@@ -14,7 +14,7 @@ from panelsmith.report.sections.equations import model_blocks
 from panelsmith.report.sections.methods import fitted_study, methods
 from panelsmith.report.templates import ASSETS
 
-_PACKAGES = ("snakemake", "numpy", "numba", "scipy", "pandas", "scikit-learn", "statsmodels", "lifelines", "matplotlib")
+_PACKAGES = ("numpy", "numba", "scipy", "pandas", "scikit-learn", "statsmodels", "matplotlib")
 _FILES = {"data": "data", "samples": "clinical table", "spectra": "all spectra"}
 
 
