@@ -5,7 +5,7 @@ import jsonschema
 import pytest
 import yaml
 
-from panelsmith.config.loading import parse_config
+from panelsmith.config.loading import parse_config, read_yaml
 from panelsmith.config.reference import json_schema, settings_page
 from panelsmith.messages import InputError
 from tests.studies import DIAGNOSIS, PROGNOSIS, study_of
@@ -29,6 +29,13 @@ ROOT = Path(__file__).parents[2]
         (DIAGNOSIS | {"split": {"fraction": 0.5, "column": "c"}}, "either 'fraction', or both"),
         (DIAGNOSIS | {"outcome": {"column": "label"}}, "'outcome.case' is required"),
         (PROGNOSIS | {"cohorts": {"b": {"data": "b.csv", "outcome": {"horizon": 2}}}}, "its horizon"),
+        (PROGNOSIS | {"horizon": 3}, "no setting 'horizon'. It belongs under 'outcome'."),
+        (PROGNOSIS | {"nested.repeats": 1}, "Write it as nested: {repeats: ...}."),
+        (PROGNOSIS | {"classifiers": ["lda"]}, "Only a diagnosis has it."),
+        (PROGNOSIS | {"analysis": "survival"}, "needs 'analysis: diagnosis' or"),
+        (PROGNOSIS | {"cohorts": ["b.csv"]}, "'cohorts' should be a mapping, as {name: value}"),
+        (DIAGNOSIS | {"classifiers": ["sklearn.svm.SVC"]}, "takes a class as {class: sklearn.svm.SVC}"),
+        ({"name": "x", "model": "model.json", "data": "b.csv"}, "its patients go under 'cohorts'"),
         ({"name": "x"}, "needs 'analysis: diagnosis' or"),
     ],
 )
@@ -51,6 +58,22 @@ def test_a_new_cohort_inherits_how_to_read_but_not_the_files():
     source = study.cohorts["b"]
     assert (source.data, source.samples, source.id) == (Path("here/b.csv"), None, "id")
     assert (source.outcome.time, source.outcome.end, source.outcome.event) == (None, "seen", "dead")
+
+
+def test_one_value_will_do_for_any_list_and_none_for_an_empty_one():
+    study = study_of(DIAGNOSIS, classifiers="lda", freeze="common-svm", holdout={"train_fractions": 0.8}, exclude=None)
+    assert [classifier.name for classifier in study.classifiers] == ["lda"]
+    assert (study.freeze, study.holdout.train_fractions, study.exclude) == (("common-svm",), (0.8,), ())
+    assert study_of(PROGNOSIS, freeze="compact").freeze == ("compact",)
+
+
+def test_a_key_given_twice_is_refused_but_may_override_a_merged_one(tmp_path):
+    path = tmp_path / "config.yaml"
+    path.write_text("a: &a {x: 1}\nb: {<<: *a, x: 2}")
+    assert read_yaml(path)["b"] == {"x": 2}
+    path.write_text("studies:\n- markers: [a]\n  markers: [b]")
+    with pytest.raises(InputError, match="line 3: 'markers' stands twice"):
+        read_yaml(path)
 
 
 def test_numbers_from_the_command_line_are_understood():

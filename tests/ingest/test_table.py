@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from panelsmith.cohort import Schema
 from panelsmith.config.source import Source
 from panelsmith.ingest import limits
 from panelsmith.ingest.read import read_cohort
@@ -219,3 +220,14 @@ def test_a_last_patient_with_only_an_id_is_no_footnote(tmp_path):
     reading = read(tmp_path, CLEAN + ",,,\nsee the protocol,,,\n")
     assert reading.tables["excluded"].empty
     assert "Passed over 1 row" in reading.notes[0].text
+
+
+def test_a_new_cohort_is_found_by_the_training_markers(tmp_path):
+    book = workbook(Key=[["Column", "Meaning"], ["id", "hospital number"], ["M1", "a peak"]], Data=ROWS)
+    new = {"need_outcome": False, "outcome": None, "markers": []}
+    assert read(tmp_path, book, Schema(("M1", "M2")), **new).cohort.ids.tolist() == ["A", "B", "C"]
+    assert "none of the training markers (p53)" in refusal(tmp_path, CLEAN, known=Schema(("p53",)), **new)
+
+
+def test_the_id_is_no_covariate(tmp_path):
+    assert "'id' is the id, so it cannot be under `covariates`" in refusal(tmp_path, CLEAN, covariates="id")

@@ -35,6 +35,11 @@ def test_extra_absent_and_recased_columns_and_other_codes():
     assert "CD4" in matched.notes[0].text
 
 
+def test_one_feature_is_never_offered_in_place_of_another():
+    with pytest.raises(InputError, match=r"needs 'CD4'.*give it that name\.$"):
+        match_cohort(cohort_with(Schema(("CD8",)), [[1.0]]), Schema(("CD4", "CD8")), ["CD4"])
+
+
 def test_all_that_is_needed_and_wrong_is_refused_together():
     given = Schema(("Ki-67",), ("age", "stage"), {"age": ("61", "old"), "stage": ("I", "IV")})
     cohort = cohort_with(given, [[1, 0, 0], [2, 1, 1]])

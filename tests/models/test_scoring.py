@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from panelsmith.cli.main import main
 from panelsmith.messages import InputError
 from panelsmith.metrics.discrimination import c_index
 from panelsmith.models.frozen import read_models
@@ -72,6 +73,20 @@ def test_other_units_are_pointed_out(train, score, factor, patients):
     assert warnings(score(table)) == ""
     table[table.columns[2:]] *= factor
     assert "may be in other units" in warnings(score(table))
+
+
+def test_predict_does_not_save_tab_separated_text_as_a_workbook(train, tmp_path):
+    train(DIAGNOSIS, diagnosis_table(1))
+    with pytest.raises(SystemExit, match=r"Name scores\.tsv instead"):
+        main(["predict", str(tmp_path / "model.json"), "new.csv", "-o", "scores.xlsx"])
+
+
+def test_a_feature_that_the_cohort_never_measured_is_pointed_out(train, score):
+    _, frozen = train(PROGNOSIS, prognosis_table(1))
+    table = prognosis_table(2, prefix="N")
+    assert "lacks" not in warnings(score(table))
+    assert {"ihc0", "stage"} <= set(frozen.needed)
+    assert "often lacks ihc0 (in 100%) and stage (in 100%)" in warnings(score(table.assign(ihc0=None, stage=None)))
 
 
 def test_training_patients_never_count_but_strangers_with_their_ids_do(train, score):

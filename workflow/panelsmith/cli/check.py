@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import yaml
-
-from panelsmith.config.study import AnyStudy, DiagnosisStudy
+from panelsmith.config.loading import read_yaml
+from panelsmith.config.study import AnyStudy, DiagnosisStudy, PrognosisStudy
 from panelsmith.ingest.problems import counted
 from panelsmith.messages import InputError, listing, naming
 from panelsmith.pipeline.checks import Checked, check_study
@@ -15,11 +14,7 @@ from panelsmith.pipeline.splits import class_sizes
 
 
 def check(path: Path) -> None:
-    try:
-        raw = yaml.safe_load(path.read_bytes())
-    except yaml.YAMLError as error:
-        raise InputError(f"{path} is not valid YAML: {error}") from None
-    config = load_config(raw if isinstance(raw, dict) else {}, path.parent)
+    config = load_config(read_yaml(path), path.parent)
     problems: list[str] = []
     for study in config.studies:
         try:
@@ -35,8 +30,8 @@ def _describe(study: AnyStudy, checked: Checked) -> Iterator[str]:
     yield f"{study.name}: {study.analysis}" + (f", with the models in {study.model}" if study.model else "")
     if training := checked.training:
         positive, negative = class_sizes(training.labels(study.horizon))
-        if study.horizon:
-            classes = f"at {study.horizon:g}, {positive:,} high risk, {negative:,} low risk"
+        if isinstance(study, PrognosisStudy):
+            classes = f"at {study.survival.horizon_text}, {positive:,} high risk, {negative:,} low risk"
             classes += f" and {len(training) - positive - negative:,} censored earlier"
         else:
             classes = f"{positive:,} cases and {negative:,} controls"

@@ -20,6 +20,8 @@ def predict(model: Path, data: Path, reading: Mapping[str, str], output: Path | 
     source, peaks = study.cohorts[name], None
     if output and output.exists() and any(output.samefile(path) for path in (model, data, source.samples) if path):
         raise InputError(f"{output} is one of the inputs, and would be lost. Name another file for --output.")
+    if output and output.suffix.lower() in {".csv", ".xls", ".xlsx"}:
+        raise InputError(f"{output}: the scores are tab-separated text. Name {output.with_suffix('.tsv')} instead.")
     if source.format == "spectra":
         from panelsmith.pipeline.spectra import read_peaks
 

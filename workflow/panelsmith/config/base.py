@@ -18,7 +18,13 @@ def _as_text(value: Any) -> Any:
 
 
 def _as_list(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
+    """A key whose entries were all commented out is null."""
+    return value if isinstance(value, list | tuple) else [] if value is None else [value]
+
+
+def one_will_do(entry: Any) -> BeforeValidator:
+    """For a list that may be given as its only `entry`."""
+    return BeforeValidator(_as_list, json_schema_input_type=entry | list[entry])
 
 
 def _beside_config(path: Path, info: ValidationInfo) -> Path:
@@ -26,7 +32,7 @@ def _beside_config(path: Path, info: ValidationInfo) -> Path:
 
 
 Text = Annotated[str, BeforeValidator(_as_text, json_schema_input_type=str | float | bool)]
-OneOrMore = Annotated[tuple[Text, ...], BeforeValidator(_as_list, json_schema_input_type=Text | list[Text])]
+OneOrMore = Annotated[tuple[Text, ...], one_will_do(Text)]
 File = Annotated[Path, AfterValidator(_beside_config)]
 Share = Annotated[float, Field(gt=0, lt=1)]
 Level = Annotated[float, Field(gt=0, le=1)]

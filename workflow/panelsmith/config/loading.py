@@ -4,23 +4,51 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from panelsmith.config.base import Settings
-from panelsmith.config.study import Config
+from panelsmith.config.study import Config, DiagnosisStudy, PrognosisStudy
 from panelsmith.messages import InputError, suggest
 
 _ANALYSES = ("diagnosis", "prognosis")
+_NEEDS_ANALYSIS = "needs 'analysis: diagnosis' or 'analysis: prognosis'"
 _PLAINER = {
     "missing": "is required",
-    "union_tag_not_found": "needs 'analysis: diagnosis' or 'analysis: prognosis'",
+    "union_tag_not_found": _NEEDS_ANALYSIS,
+    "union_tag_invalid": _NEEDS_ANALYSIS,
+    "dict_type": "should be a mapping, as {name: value}",
     "string_pattern_mismatch": "may hold only letters, digits, '_', '-' and '.', as it becomes a file name",
     "model_type": "should be a mapping of keys to values",
     "float_parsing": "should be a number",
     "int_parsing": "should be a whole number",
     "tuple_type": "should be a list",
 }
+
+
+class _Loader(yaml.SafeLoader):
+    """YAML would keep the last of two equal keys without a word."""
+
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node, seen = super().compose_mapping_node(anchor), set()
+        for key, _ in node.value:
+            if (text := str(key.value)) in seen:
+                raise yaml.MarkedYAMLError(problem=f"'{text}' stands twice. Keep one", problem_mark=key.start_mark)
+            seen.add(text)
+        return node
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        raw = yaml.load(path.read_bytes(), _Loader)
+    except yaml.YAMLError as error:
+        cause = str(error)
+        if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
+            remedy = "" if error.context is None else " Indent with spaces, and put quotes around text with * [ ] or :"
+            cause = f"line {error.problem_mark.line + 1}: {error.problem}.{remedy}"
+        raise InputError(f"{path} is not valid YAML, {cause}") from None
+    return raw if isinstance(raw, dict) else {}
 
 
 def parse_config(raw: Mapping[str, Any], folder: Path) -> Config:
@@ -50,11 +78,14 @@ def _explain(fault: ErrorDetails, raw: Mapping[str, Any]) -> str:
     given = (
         f" (it is {fault['input']!r})" if isinstance(fault["input"], str | int | float) and "should" in cause else ""
     )
-    return f"{place}: " + (f"'{path}' " if path else "") + f"{cause}{given}".rstrip(".") + "."
+    if fault["type"] == "union_tag_not_found" and "model" in fault["input"]:
+        cause = "has 'model', so its patients go under 'cohorts', not 'data'"
+    sentence = f"{place}: " + (f"'{path}' " if path else "") + f"{cause}{given}"
+    return sentence if sentence.endswith((".", "?")) else f"{sentence}."
 
 
 def _nearest_setting(location: tuple[int | str, ...]) -> str:
-    """Among the keys that may stand at that place."""
+    """Where the key belongs, or else the nearest of those that may stand at that place."""
     holders: list[type[Settings]] = [Config]
     for key in location[:-1]:
         fields = [holder.model_fields[key] for holder in holders if key in holder.model_fields]
@@ -62,8 +93,19 @@ def _nearest_setting(location: tuple[int | str, ...]) -> str:
             holders = [inner for field in fields for inner in settings_in(field.annotation)]
         elif key in _ANALYSES and len(holders) == len(_ANALYSES):
             holders = [holders[_ANALYSES.index(key)]]
-    keys = [field.alias or name for holder in holders for name, field in holder.model_fields.items()]
-    return suggest(str(location[-1]), keys)
+    fields_here = {field.alias or name: field for holder in holders for name, field in holder.model_fields.items()}
+    given = str(location[-1])
+    outer, dot, inner = given.partition(".")
+    if dot and outer in fields_here:
+        return f" Write it as {outer}: {{{inner}: ...}}."
+    for name, field in fields_here.items():
+        if name != "cohorts" and any(given in holder.model_fields for holder in settings_in(field.annotation)):
+            return f" It belongs under '{name}'."
+    if len(location) == 4:
+        for analysis, keys in zip(_ANALYSES, (DiagnosisStudy.model_fields, PrognosisStudy.model_fields), strict=True):
+            if given in keys:
+                return f" Only a {analysis} has it."
+    return suggest(given, fields_here)
 
 
 def settings_in(annotation: Any) -> Iterator[type[Settings]]:

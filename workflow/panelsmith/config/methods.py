@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
-from panelsmith.config.base import Level, Name, Settings, Share, Text
+from panelsmith.config.base import Level, Name, Settings, Share, Text, one_will_do
 
 BUILT_IN_CLASSIFIERS = ("logistic", "svm", "lda", "qda", "network", "tree", "boosting")
 PANELS = ("forward", "stepwise", "common", "compact")
@@ -43,7 +43,7 @@ class Classifier(Settings):
 class Holdout(Settings):
     iterations: Annotated[int, Field(ge=2)] = 1000
     """The number of random splits at each training fraction."""
-    train_fractions: Annotated[tuple[Share, ...], Field(min_length=1)] = (0.4, 0.6, 0.8)
+    train_fractions: Annotated[tuple[Share, ...], Field(min_length=1), one_will_do(Share)] = (0.4, 0.6, 0.8)
     """The shares of each class that train. The largest gives the nested headline."""
 
 
@@ -92,7 +92,7 @@ class Cox(Settings):
 
 class Evidence(Settings):
     prevalence: Share | None = None
-    """Diagnosis: the prevalence at which PPV and NPV are also given."""
+    """The share of cases, or of events by the horizon, at which PPV and NPV are also given."""
     specificity: Share = 0.9
     """The specificity at which sensitivity is read off the ROC curve."""
     bootstrap: Annotated[NonNegativeInt, Field(ge=100)] = 1000

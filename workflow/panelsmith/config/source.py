@@ -44,6 +44,12 @@ class SurvivalOutcome(Settings):
             raise ValueError("give either 'time', or both 'start' and 'end'")
         return self
 
+    @property
+    def horizon_text(self) -> str:
+        """'60 months', or 'time 60' where no unit is known."""
+        unit = self.unit or ("months" if self.start else "")
+        return f"{self.horizon:,g} {unit}" if unit else f"time {self.horizon:,g}"
+
 
 class Split(Settings):
     fraction: Share | None = None

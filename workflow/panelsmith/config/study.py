@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self, cast
 from pydantic import BeforeValidator, Field, NonNegativeInt, model_validator
 
 from panelsmith.config import methods
-from panelsmith.config.base import File, Name, Settings, Share
+from panelsmith.config.base import File, Name, Settings, Share, one_will_do
 from panelsmith.config.source import ClassOutcome, Source, SurvivalOutcome
 from panelsmith.messages import listing, suggest
 
@@ -63,7 +63,7 @@ class Study(Source):
     @model_validator(mode="after")
     def _complete(self) -> Self:
         if (self.data is None) == (self.model is None):
-            raise ValueError("give either 'data' to fit models, or 'model' to use fitted ones")
+            raise ValueError("give either 'data' to fit models, or 'model' to use fitted ones on 'cohorts'")
         if self.data and not self.outcome:
             raise ValueError("'outcome' is required")
         if self.model and not self.cohorts:
@@ -83,6 +83,8 @@ def _named_classifier(value: Any) -> Any:
     if not isinstance(entry, dict):
         return entry
     name = entry.get("name", str(entry.get("class")).rpartition(".")[2])
+    if "." in str(name) and "class" not in entry:
+        raise ValueError(f"takes a class as {{class: {name}}}")
     path = entry.get("class") or READY_CLASSIFIERS.get(name)
     known = [*methods.BUILT_IN_CLASSIFIERS, *READY_CLASSIFIERS]
     if name in methods.BUILT_IN_CLASSIFIERS and (path or entry.get("params")):
@@ -106,13 +108,13 @@ class DiagnosisStudy(Study):
     """The Wilcoxon screen."""
     selection: methods.Selection = Field(default_factory=methods.Selection)
     """Forward and stepwise logistic selection."""
-    classifiers: tuple[NamedClassifier, ...] = Field(
+    classifiers: Annotated[tuple[NamedClassifier, ...], one_will_do(NamedClassifier)] = Field(
         default=cast(Any, methods.BUILT_IN_CLASSIFIERS), min_length=1, validate_default=True
     )
     """The classifiers to compare: built-in names, `random_forest`, or `{name, class, params}`."""
     holdout: methods.Holdout = Field(default_factory=methods.Holdout)
     """The repeated random splits."""
-    freeze: Annotated[tuple[str, ...], Field(min_length=1)] = ("compact-logistic", "forward-lda")
+    freeze: Annotated[tuple[str, ...], Field(min_length=1), one_will_do(str)] = ("compact-logistic", "forward-lda")
     """The models to save, as `<panel>-<built-in classifier>`. The first is the headline."""
     target_specificity: Share | None = None
     """The specificity that frozen models aim for, set inside training. Without it they call at equal priors."""
@@ -122,7 +124,10 @@ class DiagnosisStudy(Study):
         known = [f"{panel}-{name}" for panel in methods.PANELS for name in methods.BUILT_IN_CLASSIFIERS]
         for name in self.freeze:
             if name not in known:
-                raise ValueError(f"freeze: '{name}' is not <panel>-<built-in classifier>.{suggest(name, known)}")
+                raise ValueError(
+                    f"freeze: '{name}' is not <panel>-<built-in classifier>, such as compact-logistic. The panels are "
+                    f"{listing(methods.PANELS)}, and the classifiers {listing(methods.BUILT_IN_CLASSIFIERS)}"
+                )
         _once("freeze", self.freeze)
         _once("classifiers", [classifier.name for classifier in self.classifiers])
         _once("train_fractions", [str(fraction) for fraction in self.holdout.train_fractions])
@@ -155,7 +160,12 @@ class PrognosisStudy(Study):
     """Shuffles in the permutation test of the SVMs. Each repeats the search in every fold, so it is off by default."""
     cox: methods.Cox = Field(default_factory=methods.Cox)
     """The Cox tables."""
-    freeze: Annotated[tuple[PrognosisModel, ...], Field(min_length=1)] = ("compact", "svm3", "svm1", "svm2")
+    freeze: Annotated[tuple[PrognosisModel, ...], Field(min_length=1), one_will_do(PrognosisModel)] = (
+        "compact",
+        "svm3",
+        "svm1",
+        "svm2",
+    )
     """The models to fit and save. The first is the headline. `clinical` joins them where there are covariates."""
 
     @model_validator(mode="after")

@@ -30,7 +30,9 @@ from panelsmith.ingest.reading import PeakMatrix
 from panelsmith.ingest.sample_sheet import read_sample_sheet, spectrum_files
 from panelsmith.ingest.spelling import fold
 from panelsmith.ingest.table import Table, read_table
-from panelsmith.messages import InputError, Note
+from panelsmith.messages import InputError, Note, listing
+
+_NO_MARKER = ", or list the column under `exclude` if it is no marker"
 
 
 class Markers(NamedTuple):
@@ -45,7 +47,7 @@ class Markers(NamedTuple):
     notes: list[Note]
 
 
-def read_assay(source: Source, peaks: PeakMatrix | None, problems: Problems) -> Assay:
+def read_assay(source: Source, peaks: PeakMatrix | None, known: Schema | None, problems: Problems) -> Assay:
     if source.format == "peak-list":
         assay = read_peak_list(source, problems)
     elif source.format == "ihc-scores":
@@ -53,7 +55,7 @@ def read_assay(source: Source, peaks: PeakMatrix | None, problems: Problems) -> 
     elif source.format == "spectra":
         assay = _spectra(source, peaks, problems)
     else:
-        assay = _wide(source, problems)
+        assay = _wide(source, known, problems)
     check_limit(assay.table.origin, len(assay.ids), "samples")
     return assay
 
@@ -65,12 +67,12 @@ def read_clinical(path: Path, source: Source) -> Table:
     )
 
 
-def _wide(source: Source, problems: Problems) -> Assay:
+def _wide(source: Source, known: Schema | None, problems: Problems) -> Assay:
     # With a clinical table, the outcome says nothing of where `data` is: both may be sheets of one workbook.
     names = [role.name for role in roles(source) if not source.samples or role.key in {"id", "subject"}]
     table = read_table(
         data_path(source),
-        expected=[*names, *(name for name in source.markers if "*" not in name)],
+        expected=[*names, *(name for name in source.markers if "*" not in name), *(known.markers if known else ())],
         sheet=source.sheet,
         encoding=source.encoding,
         transposed=source.format == "transposed",
@@ -113,6 +115,11 @@ def read_markers(assay: Assay, patients: Patients, source: Source, known: Schema
     check_limit(table.origin, len(names), "markers")
     if known:
         chosen, notes = recognise_markers(names, by_name, known, table.origin, problems)
+        if known.markers and not chosen and not any(map(patients.has, known.covariates)):
+            problems.add(
+                f"{table.origin}: has none of the training markers ({listing(known.markers, 3)}). "
+                "Check that it is the right file and `format`, and name its columns as in training."
+            )
     else:
         _check_names(assay, patients, source, own)
         listed, notes = choose_markers(names, by_name, sorted(taken - {""}), source, table.origin, problems)
@@ -125,7 +132,7 @@ def read_markers(assay: Assay, patients: Patients, source: Source, known: Schema
     else:
         counts = Counter(names)
         problems.add_each([name for name in assayed.values() if counts[name] > 1], table.twice)
-        hint = f", or delete the column if it is no {'sample' if table.transposed else 'marker'}"
+        hint = ", or delete the column if it is no sample" if table.transposed else _NO_MARKER * (not known)
         values = read_numbers(table, columns, notation_of(source), problems, hint)
     return Markers(assayed, values, {marker: name for marker, name in chosen.items() if name in by_name}, notes)
 

@@ -47,7 +47,7 @@ def read_cohort(
     """
     problems = Problems()
     with problems.collecting():
-        assay, patients = _open(source, peaks, problems)
+        assay, patients = _open(source, peaks, known, problems)
         with_outcome = _check_columns(patients, source, new=known is not None, need_outcome=need_outcome)
         profiles = _Profiles((), np.empty((len(patients.ids), 0)), np.ones(len(patients.ids), dtype=bool))
         if source.format != "spectra" or peaks is not None:
@@ -60,10 +60,10 @@ def read_cohort(
     raise problems.error()
 
 
-def _open(source: Source, peaks: PeakMatrix | None, problems: Problems) -> tuple[Assay, Patients]:
+def _open(source: Source, peaks: PeakMatrix | None, known: Schema | None, problems: Problems) -> tuple[Assay, Patients]:
     assay = clinical = None
     with problems.collecting():
-        assay = read_assay(source, peaks, problems)
+        assay = read_assay(source, peaks, known, problems)
     with problems.collecting():
         clinical = read_clinical(source.samples, source) if source.samples else None
     if assay is None or (source.samples and clinical is None):
@@ -81,9 +81,9 @@ def _check_columns(patients: Patients, source: Source, *, new: bool, need_outcom
     needed = outcome if need_outcome or any(present) else []
     if not new:
         needed = needed + [role for role in roles(source) if role.key != "id" and role not in outcome]
-    for role in outcome:
-        if fold(role.name) in map(fold, source.covariates):
-            patients.problems.add(f"'{role.name}' is the outcome, so it cannot be under `covariates`. Remove it there.")
+    for what, name in [("id", source.id), *(("outcome", role.name) for role in outcome)]:
+        if name and fold(name) in map(fold, source.covariates):
+            patients.problems.add(f"'{name}' is the {what}, so it cannot be under `covariates`. Remove it there.")
     data, last = patients.links[0].table, patients.links[-1].table
     for key, name in needed:
         if key == "qc.column" and data.find(name) is None:

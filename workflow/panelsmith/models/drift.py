@@ -14,6 +14,8 @@ OTHER_UNIT = 3.0
 FEWEST_VALUES = 8
 # A mean has moved when it is this many training SDs, and this many standard errors, away.
 SHIFT_SDS, SHIFT_ERRORS = 1.0, 5.0
+# A feature is scarce when the share of patients who lack it is this much above that in training.
+MORE_MISSING = 0.25
 
 
 def compare_distributions(name: str, features: Features, training: Distributions, panel: tuple[str, ...]) -> Findings:
@@ -36,11 +38,22 @@ def compare_distributions(name: str, features: Features, training: Distributions
     table = table.reset_index(names="marker")
     table.insert(0, "cohort", name)
     table.insert(2, "in_panel", in_panel)
-    return Findings({"drift": table}, _warnings(name, table[in_panel]))
+    return Findings({"drift": table}, (*_unmeasured(name, features, panel, old), *_warnings(name, table[in_panel])))
 
 
 def _frame(distributions: Distributions) -> pd.DataFrame:
     return pd.DataFrame(vars(distributions)).set_index("names")
+
+
+def _unmeasured(name: str, features: Features, panel: tuple[str, ...], training: pd.DataFrame) -> tuple[Note, ...]:
+    """An empty column passes for the feature, and its training median would stand in for it unseen."""
+    shares = pd.Series(np.isnan(features.matrix(panel)).mean(axis=0), index=list(panel))
+    scarce = shares[shares - training["missing"].reindex(shares.index, fill_value=0) > MORE_MISSING]
+    text = (
+        f"Cohort '{name}' often lacks {listing(f'{feature} (in {share:.0%})' for feature, share in scarce.items())}. "
+        "A typical training value stands in, so the scores are not those of the whole panel."
+    )
+    return (Note(text, "warning"),) if len(scarce) else ()
 
 
 def _warnings(name: str, panel: pd.DataFrame) -> tuple[Note, ...]:

@@ -34,7 +34,8 @@ def match_cohort(cohort: Cohort, known: Schema, needed: Collection[str]) -> Matc
 
     values = np.full((len(known.names), len(cohort)), np.nan)
     values[[known.position[name] for name in columns]] = cohort.features.matrix(list(columns.values())).T
-    problems = [_absence(name, peaks, given) for name in sorted(needed) if name not in columns]
+    spare = sorted(set(given.names).difference(columns.values()))
+    problems = [_absence(name, peaks, given, spare) for name in sorted(needed) if name not in columns]
     notes = list(_notes(known, columns, peaks))
     for name in known.names:
         if name in columns and (name in known.levels or columns[name] in given.levels):
@@ -78,13 +79,14 @@ def _unseen(name: str, values: list[str], known: Schema) -> str:
     return f"Column '{name}' holds {listing(repr(value) for value in values)}, where training had only {trained}."
 
 
-def _absence(name: str, peaks: MassMatches, given: Schema) -> str:
+def _absence(name: str, peaks: MassMatches, given: Schema, spare: Sequence[str]) -> str:
     if name in peaks.rivals:
         rivals = peaks.rivals[name]
         doubt = f"it could be any of {listing(rivals)}" if len(rivals) > 1 else f"{rivals[0]} fits another peak as well"
         return f"Marker '{name}' is ambiguous after a mass shift of {peaks.shift:+.3%}: {doubt}. {_BY_HAND}"
     if not parse_mass(name):
-        return f"The model needs '{name}', which this cohort lacks. Add that column.{suggest(name, given.names)}"
+        remedy = f"Add that column, or give it that name.{suggest(name, spare)}"
+        return f"The model needs '{name}', which this cohort lacks. {remedy}"
     if peaks.shift is not None:
         return f"The model needs '{name}', but no peak lies there after a mass shift of {peaks.shift:+.3%}. {_BY_HAND}"
     if name in given.position:

@@ -65,12 +65,8 @@ class Lookup:
 
     @property
     def horizon(self) -> str:
-        """'60 months', or 'time 60' where no unit is known."""
         outcome = self.study.outcome
-        if not isinstance(outcome, SurvivalOutcome):
-            return ""
-        unit = outcome.unit or ("months" if outcome.start else "")
-        return f"{outcome.horizon:,g} {unit}" if unit else f"time {outcome.horizon:,g}"
+        return outcome.horizon_text if isinstance(outcome, SurvivalOutcome) else ""
 
     @cached_property
     def cohorts(self) -> tuple[str, ...]:
