@@ -5,7 +5,7 @@ from scipy.stats import shapiro
 from sklearn.metrics import roc_auc_score
 
 from panelsmith.config.methods import Screen, Selection
-from panelsmith.diagnosis.selection_tables import selection_tables
+from panelsmith.diagnosis.selection_tables import selection_tables, shapiro_wilk
 from tests.cohorts import cohort_of, diagnosis_cohort
 from tests.diagnosis.public_cohorts import named_cohort, public_peaks
 
@@ -106,3 +106,12 @@ def test_empty_panels_are_reported(cohort, selection, phrase):
 def test_reaching_the_cap_is_reported():
     (note,) = selection_tables(diagnosis_cohort(0), Screen(), Selection(max_markers=2), 0.5).notes
     assert "stopped at a panel size of 2" in note.text
+
+
+def test_shapiro_wilk_uses_the_observed_values_and_gives_nan_where_there_is_no_test():
+    nan = np.nan
+    values = np.array([[1, nan, 2, 7, 3], [2, 2, 2, nan, 2], [1, 2, nan, nan, nan], [nan] * 5])
+    for unit in 1e-6, 1, 1e9:
+        # From R's shapiro.test.
+        np.testing.assert_allclose(shapiro_wilk(unit * values), [0.3689993, nan, nan, nan], rtol=1e-5)
+    assert np.isnan(shapiro_wilk(np.arange(5001.0)[None])).all()

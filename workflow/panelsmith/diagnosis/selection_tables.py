@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from scipy.stats import shapiro
 
 from panelsmith.arrays import Floats
 from panelsmith.cohort import Cohort
 from panelsmith.config.methods import Screen, Selection
-from panelsmith.diagnosis.normality import shapiro_wilk
 from panelsmith.diagnosis.screen import Screened, screen_markers
 from panelsmith.diagnosis.selection import Selector
 from panelsmith.findings import Findings
@@ -22,6 +22,8 @@ INTERCEPT = "(intercept)"
 TOO_OFTEN_MISSING = "left out: too often missing"
 CONSTANT = "constant"
 SEPARATES = "separates the classes"
+# The sample sizes for which the Shapiro-Wilk p-value holds.
+SHAPIRO_FEWEST, SHAPIRO_MOST = 3, 5000
 
 
 def selection_tables(cohort: Cohort, screen: Screen, selection: Selection, max_missing: float) -> Findings:
@@ -78,6 +80,17 @@ def _screen_table(cohort: Cohort, values: Floats, screened: Screened, settings: 
     table.insert(5, "rank", rank.astype("Int64"))
     table.insert(6, "threshold", rank * settings.fdr / rank.count())
     return table
+
+
+def shapiro_wilk(values: Floats) -> Floats:
+    """The p-value of each row's observed values; NaN where they are all equal, too few or too many."""
+    counts, p = np.count_nonzero(~np.isnan(values), axis=1), np.full(len(values), np.nan)
+    varies = np.fmin.reduce(values, axis=1) < np.fmax.reduce(values, axis=1)
+    # Rows of one length go in one call, which is much faster than leaving their gaps to SciPy.
+    for count in np.unique(counts[varies & (counts >= SHAPIRO_FEWEST) & (counts <= SHAPIRO_MOST)]):
+        rows = varies & (counts == count)
+        p[rows] = shapiro(np.sort(values[rows], axis=1)[:, :count], axis=1).pvalue
+    return p
 
 
 def _medians(values: Floats) -> Floats:
