@@ -5,9 +5,10 @@ import pytest
 from firthmodels import FirthCoxPH
 from statsmodels.duration.hazard_regression import PHReg
 
-from panelsmith.metrics.cox import fit_cox, proportional_hazards
+from panelsmith.metrics.cox import fit_cox
 from panelsmith.metrics.intervals import Z
 from panelsmith.metrics.partial_likelihood import Likelihood, RiskSets
+from panelsmith.metrics.proportional_hazards import proportional_hazards
 from panelsmith.metrics.variables import batch_codes
 from tests.cohorts import cohort_of, prognosis_cohort
 from tests.follow_up import liver_cohort, tied_cohort

@@ -35,6 +35,16 @@ def test_copies_weigh_as_repeated_patients(seed):
     np.testing.assert_allclose(resampled_weights(cohort, 7, copies[None])[0], np.bincount(drawn, repeated, 60))
 
 
-@pytest.mark.parametrize(("status", "horizon", "expected"), [([1, 0], 2, True), ([1, 0], 3, False), ([0, 1], 3, True)])
+@pytest.mark.parametrize(
+    ("status", "horizon", "expected"),
+    [
+        ([1, 0], 2, True),
+        ([1, 0], 3, False),
+        ([0, 1], 2, True),
+        ([0, 1], 3, False),
+        ([0, 2], 3, False),
+        ([2, 1], 3, True),
+    ],
+)
 def test_reaching_the_horizon(status, horizon, expected):
     assert reaches(followed(status, [1, 2]), horizon) is expected

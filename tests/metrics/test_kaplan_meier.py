@@ -3,9 +3,10 @@ import pytest
 from lifelines import KaplanMeierFitter
 from lifelines.statistics import multivariate_logrank_test
 
+from panelsmith.metrics.association import logrank
 from panelsmith.metrics.incidence import incidence_at
 from panelsmith.metrics.intervals import Z
-from panelsmith.metrics.kaplan_meier import curve_table, group_curves, kaplan_meier, logrank
+from panelsmith.metrics.kaplan_meier import curve_table, group_curves, kaplan_meier
 from panelsmith.metrics.variables import batch_codes
 from tests.cohorts import cohort_of
 from tests.follow_up import liver_cohort, tied_cohort
@@ -87,3 +88,12 @@ def test_thinning_keeps_exact_values_and_every_patient():
     thin = curve.thinned(20)
     assert thin.survival.tolist() == [curve.at(time).value for time in thin.time]
     assert (len(thin.time), (thin.events + thin.censored + thin.competing).sum()) == (20, 500)
+
+
+def test_logrank_passes_over_groups_and_strata_that_say_nothing():
+    time, status, group = random_follow_up(0)
+    expected = logrank(cohort_of(np.zeros((60, 1)), status, time), group)
+    early = cohort_of(np.zeros((61, 1)), np.r_[status, 0], np.r_[time, 0.5])
+    assert logrank(early, np.r_[group, 3]) == pytest.approx(expected)
+    assert np.isnan(logrank(early, np.r_[group, 0] > 0, strata=np.r_[group, 0]).p)
+    assert np.isnan(logrank(cohort_of(np.zeros((60, 1)), 0 * status, time), group).p)

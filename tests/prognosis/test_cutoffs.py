@@ -8,9 +8,9 @@ from sklearn.metrics import roc_auc_score, roc_curve
 
 from panelsmith.config.methods import Cutoffs
 from panelsmith.messages import InputError
+from panelsmith.metrics.association import logrank
 from panelsmith.metrics.incidence import censoring_weights
-from panelsmith.metrics.kaplan_meier import logrank
-from panelsmith.prognosis import cutoffs as module
+from panelsmith.prognosis import logrank_shuffles
 from panelsmith.prognosis.cutoff_search import permute_search, prepare_search
 from panelsmith.prognosis.cutoff_tables import cutoff_tables
 from panelsmith.prognosis.cutoffs import Cutoff, learn_cutoffs
@@ -81,7 +81,7 @@ def test_a_lone_planted_marker_is_significant_and_noise_stops_early():
 
 
 def test_markers_that_share_the_permutations_are_all_significant(monkeypatch):
-    monkeypatch.setattr(module, "CHEAP_WORK", 0)
+    monkeypatch.setattr(logrank_shuffles, "CHEAP_WORK", 0)
     cohort = prognosis_cohort(0, patients=400, markers=20, informative=4)
     cutoffs = learn(cohort)
     assert max(cutoff.permutations for cutoff in cutoffs) <= 20_000 / 4
@@ -155,8 +155,8 @@ def test_scale_does_not_matter_and_cutoffs_survive_json():
 
 
 def test_a_misspelt_fixed_cutoff_is_refused():
-    with pytest.raises(InputError, match=r"'M000' is not a numeric.*Did you mean 'm000'"):
-        learn(prognosis_cohort(0), fixed={"M000": 1})
+    with pytest.raises(InputError, match=r"'m000x' is not a numeric.*Did you mean 'm000'"):
+        learn(prognosis_cohort(0), fixed={"m000x": 1})
 
 
 def test_liver_marker_survives_the_correction_only_just(public_data):

@@ -165,3 +165,10 @@ def test_nested_groups_only_describe():
         assert nested.survival.tolist() == apparent.survival.tolist()
         assert nested[["low", "high"]].isna().all(axis=None)
     assert all("nested" not in set(tables[name].cohort) for name in ("performance", "cox", "proportional_hazards"))
+
+
+def test_a_cohort_that_ends_before_the_horizon_has_no_survival_there_even_if_it_ends_in_an_event():
+    site = clinical_cohort(1)
+    site = replace(site, time=site.time / 1000, status=np.where(site.time == site.time.max(), 1, site.status))
+    groups = findings({"training": clinical_cohort(0), "site": site}).tables["risk_groups"]
+    assert groups.survival.isna().tolist() == (groups.cohort == "site").tolist()

@@ -1,14 +1,16 @@
 """Tests that groups of patients, such as cohorts or batches, are alike.
 
-scipy.stats takes a second to load and many studies have no groups to compare, so each test imports it for itself.
+The libraries are slow to load and many studies have no groups to compare, so each test imports its own.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
-from panelsmith.arrays import Floats, Ints
+from panelsmith.arrays import Bools, Floats, Ints
+from panelsmith.cohort import Cohort
 
 SMALLEST_EXPECTED = 5
 RANDOM_TABLES = 9999
@@ -19,6 +21,20 @@ class Association(NamedTuple):
 
     statistic: float = np.nan
     p: float = np.nan
+
+
+class ChiSquare(NamedTuple):
+    """A chi-square test. Its figures are NaN where there is nothing to compare."""
+
+    chi2: float
+    df: int
+    p: float
+
+    @classmethod
+    def of(cls, chi2: float, df: int) -> "ChiSquare":
+        from scipy.special import chdtrc
+
+        return cls(float(chi2), df, float(chdtrc(df, max(chi2, 0.0)))) if df else cls(np.nan, 0, np.nan)
 
 
 def compare_counts(table: Ints) -> Association:
@@ -46,3 +62,24 @@ def compare_values(groups: Sequence[Floats]) -> Association:
         return Association()
     result = stats.kruskal(*known)
     return Association(float(result.statistic), float(result.pvalue))
+
+
+def logrank(cohort: Cohort, group: Ints | Bools, *, strata: Ints | None = None, breslow: bool = False) -> ChiSquare:
+    """The test that the groups share one hazard of the event; a competing event censors.
+
+    With `breslow`, each time is weighted by the number at risk (Gehan-Breslow), which stresses early differences.
+    """
+    from statsmodels.duration.survfunc import survdiff
+
+    # A group that has left before the first event says nothing, and would make the variance singular.
+    present = cohort.follow_up >= cohort.follow_up[cohort.case].min(initial=np.inf)
+    time, event, group = cohort.follow_up[present], cohort.case[present].astype(np.int64), group[present]
+    df = len(np.unique(group)) - 1
+    if df > 0:
+        with suppress(np.linalg.LinAlgError):
+            chi2, _ = survdiff(
+                time, event, group, "gb" if breslow else None, None if strata is None else strata[present]
+            )
+            # Its own p-value is 1 − cdf, which is 0 below 1e-16.
+            return ChiSquare.of(chi2, df)
+    return ChiSquare.of(np.nan, 0)

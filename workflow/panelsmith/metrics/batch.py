@@ -7,8 +7,8 @@ from panelsmith.arrays import Floats
 from panelsmith.cohort import POSITIVE, Cohort
 from panelsmith.findings import Findings
 from panelsmith.messages import Note
-from panelsmith.metrics.association import Association, compare_counts, compare_values
-from panelsmith.metrics.kaplan_meier import kaplan_meier, logrank
+from panelsmith.metrics.association import Association, compare_counts, compare_values, logrank
+from panelsmith.metrics.incidence import incidence_at, reaches
 from panelsmith.metrics.variables import gaps
 
 SUSPECT = 0.05
@@ -30,8 +30,8 @@ def batch_checks(cohort: Cohort, horizon: float | None) -> Findings:
         share, method = positives / n, "chi-square"
         outcome = compare_counts(np.array([positives, n - positives]))
     else:
-        curves = (kaplan_meier(cohort.follow_up[batch], cohort.status[batch]) for batch in members)
-        share, method = np.array([1 - curve.at(horizon).value for curve in curves]), "log-rank"
+        risks = [incidence_at(own, horizon) if reaches(own, horizon) else np.nan for own in map(cohort.take, members)]
+        share, method = np.array(risks), "log-rank"
         test = logrank(cohort, code)
         outcome = Association(test.chi2, test.p)
     lacking = gaps(cohort).mean(axis=0)

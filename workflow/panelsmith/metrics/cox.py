@@ -1,6 +1,6 @@
-"""Hazard ratios from Cox's model, and the test of its assumption. A competing event censors."""
+"""Hazard ratios from Cox's model. A competing event censors."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -8,8 +8,8 @@ import numpy as np
 
 from panelsmith.arrays import Bools, Floats, Ints
 from panelsmith.cohort import Cohort
+from panelsmith.metrics.association import ChiSquare
 from panelsmith.metrics.intervals import Z
-from panelsmith.metrics.kaplan_meier import ChiSquare, kaplan_meier
 from panelsmith.metrics.partial_likelihood import Likelihood, RiskSets, Ties
 from panelsmith.metrics.variables import batch_codes
 
@@ -74,7 +74,7 @@ def fit_cox(cohort: Cohort, x: Floats, ties: Ties, *, likelihood_ratio: Collecti
     sets = RiskSets(cohort.follow_up, cohort.case, batch_codes(cohort), ties)
     scale = x.std(axis=0)
     z = (x - x.mean(axis=0))[np.ix_(sets.order, fitted)] / scale[fitted]
-    independent = _independent(Likelihood(sets, z, np.zeros(len(fitted))).information, ALIASED * events)
+    independent = independent_columns(Likelihood(sets, z, np.zeros(len(fitted))).information, ALIASED * events)
     fitted = fitted[independent]
     if not len(fitted):
         return CoxFit(tuple(ratios), fitted)
@@ -124,7 +124,7 @@ def _obstacle(column: Floats) -> str:
     return f"fewer than {FEWEST_PATIENTS} patients differ from the rest" if others < FEWEST_PATIENTS else ""
 
 
-def _independent(information: Floats, tolerance: float) -> Bools:
+def independent_columns(information: Floats, tolerance: float) -> Bools:
     """The columns that hold information beyond those before them."""
     left, keep = information.copy(), np.zeros(len(information), dtype=np.bool_)
     for j in range(len(left)):
@@ -182,29 +182,3 @@ def _profile_bound(optimum: Likelihood, column: int, guess: float) -> float:
         if not inside < reach < min(outside, 4 * max(inside, 1)):
             reach = min((inside + outside) / 2, 2 * max(inside, 1))
     return np.nan
-
-
-def proportional_hazards(cohort: Cohort, fit: CoxFit, features: Sequence[str]) -> list[tuple[str, ChiSquare]]:
-    """Score tests that effects do not change with time, as R's `cox.zph`: for each feature, and then "GLOBAL".
-
-    `features` names the feature behind each column. Time is on the Kaplan-Meier scale. The test needs a maximum of the
-    likelihood, so Firth's fit has none.
-    """
-    point = fit.optimum
-    if point is None or point.firth:
-        return []
-    curve = kaplan_meier(cohort.follow_up, cohort.case.astype(np.int64))
-    clock = 1 - curve.survival[np.searchsorted(curve.time[1:], point.sets.time)]
-    clock -= clock.mean()
-    score, cross = clock @ point.residuals, point.weighted_information(clock)
-    variance = point.weighted_information(clock**2) - cross @ np.linalg.solve(point.information, cross)
-
-    def test(columns: Ints) -> ChiSquare:
-        block = variance[np.ix_(columns, columns)]
-        if not _independent(block, ALIASED * len(clock)).all():
-            return ChiSquare.of(np.nan, 0)
-        return ChiSquare.of(float(score[columns] @ np.linalg.solve(block, score[columns])), len(columns))
-
-    names = np.array(features)[fit.fitted]
-    tests = [(str(name), test(np.flatnonzero(names == name))) for name in dict.fromkeys(names)]
-    return [*tests, ("GLOBAL", test(np.arange(len(names))))]

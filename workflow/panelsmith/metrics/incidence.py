@@ -36,8 +36,11 @@ def incidence_at(cohort: Cohort, horizon: float) -> float:
 
 
 def reaches(cohort: Cohort, horizon: float) -> bool:
-    """Whether risk at the horizon can be estimated: it cannot when the longest follow-up is censored before it."""
-    return not _lost(cohort, horizon)[cohort.follow_up == cohort.follow_up.max(initial=0)].any()
+    """Whether risk at the horizon can be estimated: somebody was followed that far, or nobody was lost on the way.
+
+    It is not enough that the longest follow-up ends in an event, as that one patient would stand for all who were lost.
+    """
+    return bool((cohort.follow_up >= horizon).any() or not _lost(cohort, horizon).any())
 
 
 def _lost(cohort: Cohort, horizon: float) -> Bools:

@@ -1,11 +1,7 @@
-"""Survival curves and the tests that compare them.
-
-The univariate table draws thousands of these, so they are array arithmetic; lifelines and R are their test oracles.
-"""
+"""Survival curves, as the tables give them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,21 +11,8 @@ from panelsmith.cohort import COMPETING, NEGATIVE, POSITIVE, Cohort
 from panelsmith.metrics.intervals import Interval, Z
 
 ROUNDING = 1e-10
-
-
-class ChiSquare(NamedTuple):
-    """A chi-square test. Its figures are NaN where there is nothing to compare."""
-
-    chi2: float
-    df: int
-    p: float
-
-    @classmethod
-    def of(cls, chi2: float, df: int) -> "ChiSquare":
-        # A diagnosis describes its patients with this module, and should not pay for loading SciPy.
-        from scipy.special import chdtrc
-
-        return cls(float(chi2), df, float(chdtrc(df, max(chi2, 0.0)))) if df else cls(np.nan, 0, np.nan)
+# So that a curve on which everyone has had the event ends at exactly 0.
+DECIMALS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,23 +70,18 @@ def kaplan_meier(time: Floats, status: Ints) -> Curve:
     )
     ended = events + censored + competing
     at_risk = len(time) - np.cumsum(ended) + ended
-    n, failures = np.maximum(at_risk, 1).astype(np.float64), events + competing
-    free = np.cumprod(1 - failures / n)
-    before = np.append(1.0, free[:-1])
-    survival = np.where(np.cumsum(events) > 0, free + np.cumsum(before * competing / n), 1.0)
+    survival, error = np.ones(len(ended)), np.zeros(len(ended))
+    if events.any():
+        # A diagnosis describes its patients with this module, and should not pay for loading statsmodels.
+        from statsmodels.duration.survfunc import CumIncidenceRight
 
-    # The sum over earlier times j of a[j] (S[j] − S)² − 2 b[j] (S[j] − S) + c[j], as running sums.
-    a = failures / (n * np.maximum(n - failures, 1))
-    b = before * events / n**2
-    c = before**2 * events * (n - events) / n**3
-    variance = (
-        np.cumsum(a * survival**2 - 2 * b * survival + c)
-        - 2 * survival * np.cumsum(a * survival - b)
-        + survival**2 * np.cumsum(a)
-    )
+        # There is no standard error once nobody is left.
+        with np.errstate(divide="ignore", invalid="ignore"):
+            incidence = CumIncidenceRight(time, status)
+        survival[1:], error[1:] = 1 - incidence.cinc[0].round(DECIMALS), incidence.cinc_se[0]
     inside = (survival > 0) & (survival < 1)
     power = np.ones(len(survival))
-    power[inside] = np.exp(-Z * np.sqrt(variance[inside].clip(0)) / (survival[inside] * np.log(survival[inside])))
+    power[inside] = np.exp(-Z * error[inside] / (survival[inside] * np.log(survival[inside])))
     low, high = survival**power, survival ** (1 / power)
     return Curve(np.append(0.0, times), survival, low, high, at_risk, events, censored, competing)
 
@@ -122,28 +100,3 @@ def curve_table(curves: Mapping[tuple[str, str, str], Curve], subject: str) -> p
     for column in fields(Curve):
         table[column.name] = np.concatenate([getattr(curve, column.name) for curve in drawn.values()] or [[]])
     return table
-
-
-def logrank(cohort: Cohort, group: Ints | Bools, *, strata: Ints | None = None, breslow: bool = False) -> ChiSquare:
-    """The test that the groups share one hazard of the event; a competing event censors.
-
-    With `breslow`, each time is weighted by the number at risk (Gehan-Breslow), which stresses early differences.
-    """
-    labels, column = np.unique(group, return_inverse=True)
-    count, event = len(labels), cohort.case
-    excess, covariance = np.zeros(count), np.zeros((count, count))
-    strata = np.zeros(len(cohort), dtype=np.int64) if strata is None else strata
-    for stratum in np.unique(strata[event]):
-        members = strata == stratum
-        times, row = np.unique(cohort.follow_up[members], return_inverse=True)
-        cell, cells = row * count + column[members], len(times) * count
-        events = np.bincount(cell[event[members]], minlength=cells).reshape(-1, count)
-        at_risk = np.bincount(cell, minlength=cells).reshape(-1, count)[::-1].cumsum(axis=0)[::-1]
-        n, d = at_risk.sum(axis=1).astype(np.float64), events.sum(axis=1)
-        share, weight = at_risk / n[:, None], n if breslow else np.ones(len(n))
-        spread_of_events = weight**2 * d * (n - d) / np.maximum(n - 1, 1)
-        excess += weight @ (events - d[:, None] * share)
-        covariance += np.diag(spread_of_events @ share) - (share.T * spread_of_events) @ share
-    variances, axes = np.linalg.eigh(covariance)
-    informative = variances > ROUNDING * variances.max(initial=1.0)
-    return ChiSquare.of(((excess @ axes[:, informative]) ** 2 / variances[informative]).sum(), int(informative.sum()))

@@ -12,9 +12,10 @@ from panelsmith.cohort import Cohort
 from panelsmith.config.study import PrognosisStudy
 from panelsmith.findings import Findings
 from panelsmith.messages import Note, listing
-from panelsmith.metrics.cox import HazardRatio, fit_cox, not_estimable, proportional_hazards
-from panelsmith.metrics.kaplan_meier import ChiSquare
+from panelsmith.metrics.association import ChiSquare
+from panelsmith.metrics.cox import HazardRatio, fit_cox, not_estimable
 from panelsmith.metrics.partial_likelihood import Ties
+from panelsmith.metrics.proportional_hazards import proportional_hazards
 from panelsmith.metrics.variables import OPTIMISTIC_COHORTS, batch_codes
 from panelsmith.predictions import NO_CALL, Prediction
 from panelsmith.prognosis.terms import Term, feature_terms

@@ -14,10 +14,12 @@ from panelsmith.messages import progress
 from panelsmith.metrics.cox import fit_cox
 from panelsmith.metrics.fdr import benjamini_hochberg
 from panelsmith.metrics.incidence import reaches
-from panelsmith.metrics.kaplan_meier import Curve, curve_table, group_curves, logrank, spread
+from panelsmith.metrics.kaplan_meier import Curve, curve_table, group_curves, spread
 from panelsmith.metrics.partial_likelihood import Ties
-from panelsmith.metrics.variables import OPTIMISTIC_COHORTS, batch_codes
+from panelsmith.metrics.roc import Ranking
+from panelsmith.metrics.variables import OPTIMISTIC_COHORTS
 from panelsmith.prognosis.cutoffs import Cutoff, class_weights
+from panelsmith.prognosis.logrank_shuffles import two_group_p
 
 # There is a curve for each feature, cohort and group, so each is kept to what a small figure can show.
 MOST_POINTS = 150
@@ -60,9 +62,7 @@ def cutoff_tables(cutoffs: Sequence[Cutoff], cohorts: Mapping[str, Cohort], stud
     `marker_roc`: marker, cohort, fpr, tpr, is_cutoff.
     `marker_survival`: as `kaplan_meier` of `survival_tables`, by marker. Long curves of both kinds are thinned.
     """
-    if study.outcome is None:
-        raise TypeError("cutoffs need an outcome")
-    horizon, rows = study.outcome.horizon, []
+    horizon, rows = study.survival.horizon, []
     rocs: dict[tuple[str, str], _Roc] = {}
     curves: dict[tuple[str, str, str], Curve] = {}
     for name, whole in cohorts.items():
@@ -93,13 +93,11 @@ def cutoff_tables(cutoffs: Sequence[Cutoff], cohorts: Mapping[str, Cohort], stud
 
 
 def _compare(row: _Row, cutoff: Cutoff, cohort: Cohort, high: Floats, ties: Ties) -> _Row:
+    optimistic = row.cohort in OPTIMISTIC_COHORTS and not cutoff.fixed
     fit = fit_cox(cohort, high[:, None], ties)
-    ratio, p = fit.ratios[0], logrank(cohort, high > 0, strata=batch_codes(cohort)).p
-    # With a patient or two in a group, the chi-square can be as large as you like.
-    p = np.nan if np.isnan(ratio.p) else p
+    ratio, p = fit.ratios[0], two_group_p(cohort, high > 0, optimistic=optimistic)
     # Allowing for the search never makes a result stronger, though permutation noise might.
     corrected = float(np.maximum(p, cutoff.p_corrected or 0.0)) if row.cohort == "training" else np.nan
-    optimistic = row.cohort in OPTIMISTIC_COHORTS and not cutoff.fixed
     reversed_ = row.cohort not in OPTIMISTIC_COHORTS and (ratio.hr < 1 if cutoff.direction == "high" else ratio.hr > 1)
     notes = [ratio.note, "the effect is opposite to that in training" if reversed_ else ""]
     return row._replace(
@@ -118,11 +116,11 @@ def _compare(row: _Row, cutoff: Cutoff, cohort: Cohort, high: Floats, ties: Ties
 
 
 def _roc(values: Floats, weights: Floats, threshold: float, direction: str) -> _Roc:
-    sign = -1 if direction == "high" else 1
-    distinct, point = np.unique(sign * values, return_inverse=True)
-    tpr, fpr = (np.append(0, np.bincount(point, weight).cumsum()) for weight in weights.T)
-    called = (sign * distinct >= threshold) == (direction == "high")
-    return _Roc(fpr / fpr[-1], tpr / tpr[-1], int(called.sum()))
+    sign = 1 if direction == "high" else -1
+    ranking = Ranking.of(np.zeros(len(values), dtype=np.int64), sign * values)
+    tpr, fpr = (np.append(0, ranking.rates(weight).reached) for weight in weights.T)
+    called = (sign * ranking.level_score >= threshold) == (direction == "high")
+    return _Roc(fpr, tpr, int(called.sum()))
 
 
 def _roc_table(rocs: Mapping[tuple[str, str], _Roc]) -> pd.DataFrame:

@@ -10,10 +10,13 @@ from panelsmith.arrays import Ints
 from panelsmith.cohort import Cohort
 from panelsmith.config.study import PrognosisStudy
 from panelsmith.findings import Findings, merge
-from panelsmith.metrics.cox import FEWEST_PATIENTS
-from panelsmith.metrics.kaplan_meier import Curve, curve_table, group_curves, logrank
+from panelsmith.metrics.incidence import reaches
+from panelsmith.metrics.intervals import Interval
+from panelsmith.metrics.kaplan_meier import Curve, curve_table, group_curves
+from panelsmith.metrics.variables import OPTIMISTIC_COHORTS
 from panelsmith.predictions import NO_CALL, HeldOut, Prediction
 from panelsmith.prognosis.cox_tables import cox_tables
+from panelsmith.prognosis.logrank_shuffles import two_group_p
 
 
 def survival_tables(
@@ -43,9 +46,8 @@ def survival_tables(
         for model, prediction in predictions.get(name, {}).items():
             called, high = cohort.take(prediction.call != NO_CALL), prediction.call[prediction.call != NO_CALL] == 1
             curves |= {(model, name, group): curve for group, curve in group_curves(called, high).items()}
-            comparable = min(high.sum(), (~high).sum()) >= FEWEST_PATIENTS
             for metric in "logrank_p", "breslow_p":
-                p = logrank(called, high, breslow=metric == "breslow_p").p if comparable else np.nan
+                p = two_group_p(called, high, breslow=metric == "breslow_p", optimistic=name in OPTIMISTIC_COHORTS)
                 tests.append((model, name, metric, p, np.nan, np.nan))
     for model, folds in held_out.items():
         call = majority_call(folds)
@@ -53,8 +55,11 @@ def survival_tables(
             no_band = np.full(len(curve.time), np.nan)
             curves[model, "nested", group] = replace(curve, low=no_band, high=no_band)
 
-    horizon = np.nan if study.horizon is None else study.horizon
-    groups = [(*key, c.at_risk[0], c.events.sum(), *c.at(horizon), c.time_to(0.5)) for key, c in curves.items()]
+    horizon, groups = study.survival.horizon, []
+    short = {name for name, cohort in cohorts.items() if not reaches(cohort, horizon)}
+    for (model, name, group), curve in curves.items():
+        survival = Interval() if name in short else curve.at(horizon)
+        groups.append((model, name, group, curve.at_risk[0], curve.events.sum(), *survival, curve.time_to(0.5)))
     tables = {
         "kaplan_meier": curve_table(curves, "model"),
         "risk_groups": pd.DataFrame(
