@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -115,3 +116,10 @@ def test_a_long_search_shows_progress(monkeypatch, capsys):
     monkeypatch.setattr(messages, "PROGRESS_SECONDS", -1)
     search(*design(0, 5, 8, 3), list("abc"))
     assert "svm: 1 of 2" in capsys.readouterr().err
+
+
+def test_the_search_ends_where_rounding_blows_up_a_newton_step():
+    table = np.loadtxt(Path(__file__).with_name("pbc_fold.tsv"))
+    steps = search(table[:, :3].copy(), table[:, 3] == 1, ["AST", "Albumin", "Bilirubin"], cost=1, grid=Grid())
+    # libsvm's leave-one-out errors at the same cells.
+    assert [step.loo_loss for step in steps] == [13, 11, 12]

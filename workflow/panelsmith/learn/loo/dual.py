@@ -135,6 +135,8 @@ def follow(dual: Dual, tableau: Tableau, amount: float, slack: float, left_out: 
             if dual.place[point] == BASIC:
                 leave(dual, tableau, point, LOW if dual.rate[point] > 0 else HIGH)
             elif not enter(dual, tableau, point, SMALLEST_PATH_PIVOT):
+                if slack == FAR:  # only rates that rounding has blown up can cross that much slack
+                    break
                 slack = FAR
                 continue
         apply_sweep(dual.direction, tableau.sweeps[tally.sweeps - 1], tableau.pivot_rows[tally.sweeps - 1])
