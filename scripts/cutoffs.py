@@ -2,7 +2,8 @@
 
 from panelsmith.pipeline.job import Job
 from panelsmith.pipeline.workfiles import load_cohort
-from panelsmith.prognosis.cutoffs import Cutoff, learn_cutoffs
+from panelsmith.prognosis.cutoffs import learn_cutoffs
+from panelsmith.prognosis.frozen_cutoff import Cutoff
 from panelsmith.storage import save
 
 

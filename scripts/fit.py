@@ -7,6 +7,7 @@ from panelsmith.pipeline.job import Job
 from panelsmith.pipeline.panels import load_panels, of_split
 from panelsmith.pipeline.provenance import data_hashes, portable_settings
 from panelsmith.pipeline.workfiles import load_cohort
+from panelsmith.prognosis.frozen_cutoff import Cutoff
 from panelsmith.storage import load
 
 
@@ -14,7 +15,8 @@ def main(job: Job) -> None:
     training = load_cohort(job.input("training"))
     models = fit_models(training, job.study, of_split(load_panels(job.inputs["panels"])))
     spectra = load(job.input("reference"), Reference) if job.inputs["reference"] else None
-    origin = (training, portable_settings(job.stamp), data_hashes(job.study, job.stamp), spectra)
+    cutoffs = load(job.input("cutoffs"), list[Cutoff]) if job.inputs["cutoffs"] else []
+    origin = (training, portable_settings(job.stamp), data_hashes(job.study, job.stamp), spectra, cutoffs)
     write_models(job.output["model"], freeze(models, *origin))
     job.output["each"].mkdir()
     for name, model in models.items():

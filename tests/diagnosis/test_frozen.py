@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 from pydantic import TypeAdapter
+from scipy.special import logit
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score, roc_curve
 
 from panelsmith.config.methods import BUILT_IN_CLASSIFIERS
-from panelsmith.diagnosis.frozen import PROBABILISTIC, fit_frozen
+from panelsmith.diagnosis.frozen import fit_frozen
 from panelsmith.learn.model import Model
 from panelsmith.predictions import NO_CALL
 from tests.cohorts import cohort_of, diagnosis_cohort
@@ -34,7 +36,7 @@ def test_calls_are_at_equal_priors_and_probabilities_at_the_prevalence(name):
     fresh = diagnosis_cohort(2, 3000, 500, markers=5)
     prediction = model.predict(fresh.features)
     assert prediction.probability.mean() == pytest.approx(6 / 7, abs=0.03)
-    if name.endswith(PROBABILISTIC):
+    if name == "compact-logistic":
         assert np.array_equal(prediction.call, prediction.probability > 6 / 7)
     # Equal priors ask for the point of the ROC curve with the highest balanced accuracy.
     fpr, tpr, _ = roc_curve(fresh.case, prediction.score)
@@ -46,6 +48,15 @@ def test_a_target_specificity_holds_on_new_patients(name):
     study, controls = study_of(DIAGNOSIS, target_specificity=0.9), diagnosis_cohort(99, 0, 1000).features
     models = [fit_frozen(name, diagnosis_cohort(seed), study) for seed in range(25)]
     assert np.mean([model.predict(controls).call == 0 for model in models]) == pytest.approx(0.91, abs=0.03)
+
+
+def test_probabilities_are_not_made_overconfident_by_selection():
+    fresh, slopes = diagnosis_cohort(99, 600, 400, markers=100, informative=30, shift=0.6), []
+    for seed in range(15):
+        model = fit_frozen("forward-lda", diagnosis_cohort(seed, markers=100, informative=30, shift=0.6), STUDY)
+        log_odds = logit(model.predict(fresh.features).probability)
+        slopes.append(LogisticRegression(C=1e6).fit(log_odds[:, None], fresh.case).coef_[0, 0])
+    assert 0.8 < np.median(slopes) < 1.5
 
 
 def test_an_empty_panel_makes_no_call():

@@ -225,7 +225,10 @@ class TestNested:
         values, curve = figures(findings).value, findings.tables["roc"]
         assert values["auc"] == pytest.approx(np.mean([metrics.roc_auc_score(*split) for split in by_split]))
         assert values["sensitivity"] == pytest.approx(np.mean([np.mean(s[case] > 0.3) for case, s in by_split]))
-        assert metrics.auc(curve.fpr, curve.tpr) == pytest.approx(values["auc"], abs=1e-5)
+        ranked = [(s[case], np.sort(s[~case])[::-1]) for case, s in by_split]
+        above = np.mean([(cases[:, None] > controls).mean(axis=0) for cases, controls in ranked], axis=0)
+        assert curve.tpr.tolist() == pytest.approx([0, *above, 1], abs=1e-5)
+        assert curve.fpr.tolist() == pytest.approx(np.linspace(0, 1, len(above) + 2), abs=1e-5)
         assert values["n"] == 169
         assert "tp" not in values
 

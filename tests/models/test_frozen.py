@@ -7,8 +7,9 @@ import pytest
 
 from panelsmith.cli.predict import predict
 from panelsmith.config.methods import BUILT_IN_CLASSIFIERS
+from panelsmith.learn.equation import INTERCEPT
 from panelsmith.messages import InputError
-from panelsmith.models.equations import INTERCEPT, model_tables
+from panelsmith.models.equations import model_tables
 from panelsmith.models.file import read_content
 from panelsmith.models.frozen import read_models, write_models
 from tests.studies import DIAGNOSIS, PROGNOSIS, diagnosis_table, prognosis_table

@@ -13,7 +13,8 @@ from panelsmith.metrics.incidence import censoring_weights
 from panelsmith.prognosis import logrank_shuffles
 from panelsmith.prognosis.cutoff_search import permute_search, prepare_search
 from panelsmith.prognosis.cutoff_tables import cutoff_tables
-from panelsmith.prognosis.cutoffs import Cutoff, learn_cutoffs
+from panelsmith.prognosis.cutoffs import learn_cutoffs
+from panelsmith.prognosis.frozen_cutoff import Cutoff
 from tests.cohorts import cohort_of, features_of, prognosis_cohort
 from tests.follow_up import liver_cohort, study_of
 

@@ -57,7 +57,7 @@ def test_changed_code_settings_and_data_each_give_the_result_of_a_clean_run(diag
     shutil.copy(workflow_root() / "Snakefile", root)
     library = root / "workflow/panelsmith/diagnosis/selection_tables.py"
     original = library.read_text()
-    library.write_text(original.replace("rule.coefficients /", "2 * rule.coefficients /"))
+    library.write_text(original.replace("apparent_auc=auc(", "apparent_auc=-auc("))
     project.folder.mkdir()
     project.save("dx.csv", diagnosis_table(9))
     project.configure(QUICK_DIAGNOSIS | {"screen": {"fdr": 0.5}})

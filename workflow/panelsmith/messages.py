@@ -50,7 +50,8 @@ class Note:
 def suggest(name: str, choices: Iterable[str]) -> str:
     """A sentence, with a leading space, that offers the nearest of `choices`; empty when none is near."""
     folded = {choice.casefold(): choice for choice in choices}
-    nearest = get_close_matches(name.casefold(), folded, n=1, cutoff=0.4)
+    longer = sorted((choice for choice in folded if name and choice.startswith(name.casefold())), key=len)
+    nearest = longer or get_close_matches(name.casefold(), folded, n=1, cutoff=0.4)
     return f" Did you mean '{folded[nearest[0]]}'?" if nearest else ""
 
 

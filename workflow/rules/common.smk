@@ -29,7 +29,7 @@ if "studies" not in config and not (workflow.overwrite_configfiles and set(confi
     configfile: or_exit(default_config, ROOT)
 
 
-CONFIG = or_exit(load_config, config, config_folder(workflow.configfiles))
+CONFIG = or_exit(load_config, config, or_exit(config_folder, workflow.configfiles))
 # Under `module`, results may have a prefix.
 RESULTS = Path(workflow.modifier.path_modifier.replace_prefix("results/"))
 PLAN = Plan(CONFIG, ROOT / "scripts", RESULTS, refresh=workflow.is_main_process)

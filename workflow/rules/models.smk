@@ -5,6 +5,7 @@ rule fit:
         training="results/{study}/work/training.npz",
         panels=lambda wildcards: panels(wildcards, "all"),
         reference=lambda wildcards: reference(wildcards, layout.OWN),
+        cutoffs=lambda wildcards: work(wildcards, "cutoffs.json") if PLAN[wildcards.study].horizon else [],
     output:
         model="results/{study}/model.json",
         each=directory("results/{study}/models"),

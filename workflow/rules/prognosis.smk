@@ -47,7 +47,6 @@ rule survival:
     input:
         job("survival"),
         unpack(judged),
-        cutoffs=own("cutoffs.json"),
     output:
         findings="results/{study}/work/survival.json",
     log:

@@ -21,8 +21,8 @@ from panelsmith.learn.preprocess import fit_preprocessor
 from panelsmith.learn.rules import Linear, StoredRule
 from panelsmith.sampling import fold_splits, generator
 
-# Their scores are log-odds. The others need a calibration of their own.
-PROBABILISTIC = ("logistic", "lda", "qda")
+# The classifiers whose scores are log-odds, so that equal priors have a known threshold.
+LOG_ODDS = ("logistic", "lda", "qda")
 
 
 def fit_compact(cohort: Cohort, study: DiagnosisStudy) -> Compact:
@@ -63,34 +63,33 @@ def fit_scorer(name: str, cohort: Cohort, study: DiagnosisStudy, found: Mapping[
     if panel.model and classifier == "logistic":
         return panel.model
     model = classifier_on(Classifier(name=classifier), study)(cohort, panel.names)
-    if not panel.names or classifier not in PROBABILISTIC:
+    if not panel.names or classifier not in LOG_ODDS:
         return model
-    if classifier == "logistic" and study.selection.class_weights:
-        return replace(model, calibration=Calibration(intercept=_prior_log_odds(cohort)))
-    return replace(model, threshold=_prior_log_odds(cohort), calibration=Calibration())
+    weighted = classifier == "logistic" and study.selection.class_weights
+    return model if weighted else replace(model, threshold=_prior_log_odds(cohort))
 
 
 def fit_frozen(name: str, cohort: Cohort, study: DiagnosisStudy, found: Mapping[str, Panel] = {}) -> Model:
     """`fit_scorer`, with probabilities, and a call at equal priors or at the target specificity.
 
-    What the classifier cannot give itself comes from a cross-validation of the whole method inside `cohort`.
+    A fit to a panel that the same patients chose is overconfident. So probabilities come from a cross-validation of the
+    whole method inside `cohort`, unless the panel has done that itself.
     """
-    model = fit_scorer(name, cohort, study, found)
+    scorer = model = fit_scorer(name, cohort, study, found)
     if not model.names or (model.calibration and not study.target_specificity):
         return model
-    margins, case = _inner_margins(name, cohort, study), cohort.case
-    unit, origin = _unit(model), model.threshold
+    scores, case = scorer.threshold + _inner_margins(name, cohort, study), cohort.case
     if not model.calibration:
-        platt = fit_logistic(margins[:, None].copy(), case, class_weights=False)
-        slope = float(platt.coefficients[0])
-        calibration = Calibration(platt.intercept, slope) if slope > 0 else Calibration(_prior_log_odds(cohort), 0.0)
-        model = replace(model, threshold=_most_balanced(margins, case), calibration=calibration)
+        curve = fit_logistic(scores[:, None].copy(), case, class_weights=False)
+        slope = float(curve.coefficients[0])
+        calibration = Calibration(curve.intercept, slope) if slope > 0 else Calibration(_prior_log_odds(cohort), 0.0)
+        model = replace(model, calibration=calibration)
     if study.target_specificity:
-        controls = np.sort(margins[~case])
+        controls = np.sort(scores[~case])
         # This order statistic bounds a new control with the target probability, where there are controls enough.
         rank = min(math.ceil((len(controls) + 1) * study.target_specificity), len(controls))
-        model = replace(model, threshold=origin + float(controls[rank - 1]) / unit)
-    return model
+        return replace(model, threshold=float(controls[rank - 1]))
+    return model if name.endswith(LOG_ODDS) else replace(model, threshold=_most_balanced(scores, case))
 
 
 def _inner_margins(name: str, cohort: Cohort, study: DiagnosisStudy) -> Floats:
@@ -99,7 +98,7 @@ def _inner_margins(name: str, cohort: Cohort, study: DiagnosisStudy) -> Floats:
     for split in fold_splits(cohort.status, study.folds, generator(study.seed, "threshold")):
         model = fit_scorer(name, cohort.take(split), study)
         if model.names:
-            margins[~split] = (model.score(cohort.features.take(~split)) - model.threshold) * _unit(model)
+            margins[~split] = model.score(cohort.features.take(~split)) - model.threshold
     return margins
 
 
@@ -109,11 +108,6 @@ def _most_balanced(scores: Floats, case: Bools) -> float:
     missed, cleared = (np.cumsum(np.bincount(rank, members)) / members.sum() for members in (case, ~case))
     best = int(np.argmin(np.hypot(missed, 1 - cleared)))
     return float(values[best : best + 2].mean())
-
-
-def _unit(model: Model) -> float:
-    """Log-odds for each unit of score, which puts the margins of different fits on one scale."""
-    return (model.calibration.slope if model.calibration else 0.0) or 1.0
 
 
 def _prior_log_odds(cohort: Cohort) -> float:

@@ -13,12 +13,13 @@ from panelsmith.config.methods import Screen, Selection
 from panelsmith.diagnosis.screen import Screened, screen_markers
 from panelsmith.diagnosis.selection import Selector
 from panelsmith.findings import Findings
+from panelsmith.learn.equation import unstandardised
 from panelsmith.learn.logistic import fit_logistic
 from panelsmith.learn.preprocess import fit_preprocessor
 from panelsmith.messages import Note, listing
 from panelsmith.metrics.discrimination import auc
 
-INTERCEPT = "(intercept)"
+_TERM_COLUMNS = ["panel", "marker", "coefficient"]
 TOO_OFTEN_MISSING = "left out: too often missing"
 CONSTANT = "constant"
 SEPARATES = "separates the classes"
@@ -114,16 +115,8 @@ def _panel_table(cohort: Cohort, name: str, panel: tuple[str, ...], settings: Se
     preprocessor = fit_preprocessor(cohort.features, panel)
     x = preprocessor.transform(cohort.features)
     rule = fit_logistic(x, cohort.case, class_weights=settings.class_weights)
-    slopes = rule.coefficients / preprocessor.scale
-    return pd.DataFrame(
-        {
-            "panel": name,
-            "marker": [INTERCEPT, *panel],
-            "coefficient": [rule.intercept - slopes @ preprocessor.centre, *slopes],
-            "firth": rule.stabilised,
-            "apparent_auc": auc(rule.score(x), cohort.case),
-        }
-    )
+    table = pd.DataFrame([(name, *term) for term in unstandardised(rule, preprocessor)], columns=_TERM_COLUMNS)
+    return table.assign(firth=rule.stabilised, apparent_auc=auc(rule.score(x), cohort.case))
 
 
 def _marker_notes(screened: pd.DataFrame, max_missing: float) -> Iterator[Note]:

@@ -88,7 +88,7 @@ def _evaluate(
             time_aucs[model] = list(_time_aucs(scored, ranking, at_times))
         performance[model] = [*figures(scored, concordances[model], evidence, nested=nested), *_panel_figures(splits)]
         if roc.defined.any():
-            curves[model] = np.column_stack(roc.curve()).tolist()
+            curves[model] = np.column_stack(roc.expected_curve() if nested else roc.curve()).tolist()
         if has_probabilities(scored) and not class_shortfall(scored):
             groups[model] = risk_groups(scored)
             benefit = net_benefit(scored.probability, scored.case, scored.weight * scored.part)

@@ -89,6 +89,7 @@ class Roc:
         self._true, self._false = ranking.rates(weight * case), ranking.rates(weight * ~case)
         self.defined = (self._true.totals > 0) & (self._false.totals > 0)
         self._sizes = np.bincount(ranking.level_split[ranking.level])
+        self._controls = np.bincount(ranking.level_split[ranking.level], (weight > 0) & ~case)
         self._split_weight = _split_weights(self._sizes, self.defined)
         # DeLong's placements: the share of the other class that a patient at each level is rightly ordered against.
         self._case_placement = 1 - self._false.reached + self._false.step / 2
@@ -119,6 +120,16 @@ class Roc:
         x = np.insert(self._false.reached + 2 * self._ranking.level_split, starts, 2 * splits)
         y = np.insert(self._true.reached, starts, 0)
         return np.asarray(self._split_weight @ np.interp(2 * splits[:, None] + fpr, x, y))
+
+    def expected_curve(self) -> Curve:
+        """The curve of many small test sets, at the false positive rates that their thresholds have on new patients.
+
+        A threshold at the k-th highest of m controls leaves k / (m + 1) of new controls above it, not (k − 1) / m.
+        """
+        controls = round(float(self._split_weight @ self._controls))
+        ranks = np.unique(np.linspace(1, controls, MAX_STEPS).round())
+        tpr = self.sensitivity_at((ranks - 0.5) / controls)
+        return Curve(np.r_[0, ranks / (controls + 1), 1].round(6), np.r_[0, tpr, 1].round(6))
 
     def curve(self) -> Curve:
         """Exact up to MAX_STEPS distinct false positive rates, and read off a grid beyond that."""

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from panelsmith.findings import Findings
+from panelsmith.learn.equation import unstandardised
 from panelsmith.learn.model import Model, Predictor
 from panelsmith.learn.rules import Linear
 from panelsmith.models.frozen import FrozenModels
 
-INTERCEPT = "(intercept)"
 Term = tuple[str, float, str]
 
 
@@ -43,11 +43,11 @@ def _terms(model: Predictor) -> Iterator[Term]:
         yield from ((name, np.nan, "") for name in model.names)
         return
     preprocessor = model.preprocessor
-    slopes = model.rule.coefficients / preprocessor.scale
-    yield INTERCEPT, model.rule.intercept - float(slopes @ preprocessor.centre), ""
-    for term, group, slope in zip(preprocessor.terms, preprocessor.groups, slopes, strict=True):
+    intercept, *terms = unstandardised(model.rule, preprocessor)
+    yield *intercept, ""
+    for (term, slope), group in zip(terms, preprocessor.groups, strict=True):
         name = model.names[group]
         scale = (
             "indicator" if name in preprocessor.levels else "percentile" if name in preprocessor.knots else "own units"
         )
-        yield term, float(slope), scale
+        yield term, slope, scale

@@ -1,6 +1,6 @@
 """What model.json holds: all that is needed to score one patient, and where it came from."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -16,6 +16,7 @@ from panelsmith.messages import InputError
 from panelsmith.models.distributions import Distributions, summarise
 from panelsmith.models.file import read_content, write_content
 from panelsmith.models.patients import Fingerprints, fingerprint
+from panelsmith.prognosis.frozen_cutoff import Cutoff
 
 FITTING_PACKAGES = ("numpy", "numba", "scipy", "pandas")
 
@@ -42,6 +43,7 @@ class FrozenModels:
     models: Mapping[str, Predictor]
     spectra: Reference | None
     training: Training
+    cutoffs: tuple[Cutoff, ...] = ()
 
     @property
     def needed(self) -> tuple[str, ...]:
@@ -55,12 +57,13 @@ def freeze(
     settings: Mapping[str, Any],
     data: Mapping[str, str],
     spectra: Reference | None = None,
+    cutoffs: Iterable[Cutoff] = (),
 ) -> FrozenModels:
     versions = {"panelsmith": __version__} | {name: version(name) for name in FITTING_PACKAGES}
     fingerprints = fingerprint(training, _features_of(models), with_id=bool(settings["id"] or settings["subject"]))
     features, positives = training.features, int(training.case.sum())
     summary = Training(len(training), positives, features.schema, summarise(features), fingerprints)
-    return FrozenModels(settings["analysis"], versions, settings, data, models, spectra, summary)
+    return FrozenModels(settings["analysis"], versions, settings, data, models, spectra, summary, tuple(cutoffs))
 
 
 def write_models(path: Path, frozen: FrozenModels) -> None:

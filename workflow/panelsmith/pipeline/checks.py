@@ -8,12 +8,12 @@ from panelsmith.cohort import Cohort, Schema
 from panelsmith.config.source import Source
 from panelsmith.config.study import AnyStudy, DiagnosisStudy, PrognosisStudy
 from panelsmith.ingest.read import read_cohort
-from panelsmith.messages import InputError, Note, naming, suggest
+from panelsmith.messages import InputError, Note, naming
 from panelsmith.models.matching import match_cohort
 from panelsmith.pipeline.costs import Size
 from panelsmith.pipeline.reading import read_new_cohort
 from panelsmith.pipeline.splits import FEWEST_IN_TRAINING, class_sizes, fraction_problem, training_mask
-from panelsmith.prognosis.limits import search_problem
+from panelsmith.prognosis.limits import fixed_cutoffs, search_problem
 
 # Peaks are not known until the spectra are processed. Estimates of time and memory assume so many.
 ASSUMED_PEAKS = 300
@@ -106,9 +106,11 @@ def _cohort_problems(training: Cohort, study: AnyStudy) -> Iterator[str]:
             return
         if study.searches and (problem := search_problem(len(usable))):
             yield problem
-        for name in study.cutoffs.fixed:
-            if features.schema.markers and name.casefold() not in map(str.casefold, names):
-                yield f"cutoffs.fixed names '{name}', which is no marker or covariate.{suggest(name, names)}"
+        if features.schema.markers:
+            try:
+                fixed_cutoffs(features.schema, study.cutoffs.fixed)
+            except InputError as error:
+                yield from error.problems
     else:
         yield from filter(None, (fraction_problem(share, labels) for share in study.holdout.train_fractions))
     sizes = class_sizes(labels)

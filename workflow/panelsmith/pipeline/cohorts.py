@@ -4,13 +4,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from panelsmith.cohort import Cohort
-from panelsmith.config.study import RESERVED_COHORTS, AnyStudy
+from panelsmith.config.study import AnyStudy
 from panelsmith.findings import Findings, merge
 from panelsmith.messages import Note, listing
 from panelsmith.metrics.batch import batch_checks
 from panelsmith.metrics.characteristics import characteristics
 from panelsmith.metrics.evaluation import evaluate_cohort, evaluate_nested
-from panelsmith.models.frozen import read_models
+from panelsmith.metrics.variables import OPTIMISTIC_COHORTS
+from panelsmith.models.frozen import FrozenModels, read_models
 from panelsmith.models.scoring import predict
 from panelsmith.pipeline.job import Job
 from panelsmith.pipeline.workfiles import load_cohort, load_held_out, load_mask
@@ -23,6 +24,7 @@ BY_BATCH = "leave-one-batch-out"
 class Judged:
     """`predictions` and `held_out` go by cohort and then by model. The held-out ones are of the training cohort."""
 
+    frozen: FrozenModels
     cohorts: Mapping[str, Cohort]
     predictions: Mapping[str, Mapping[str, Prediction]]
     held_out: Mapping[str, Mapping[str, HeldOut]]
@@ -40,7 +42,7 @@ def gather(job: Job) -> Judged:
     held_out = {
         BY_BATCH if path.parent.name == "batch" else "nested": load_held_out(path) for path in job.inputs["nested"]
     }
-    return Judged(cohorts, {name: predict(frozen, cohort) for name, cohort in cohorts.items()}, held_out)
+    return Judged(frozen, cohorts, {name: predict(frozen, cohort) for name, cohort in cohorts.items()}, held_out)
 
 
 def evaluate(judged: Judged, study: AnyStudy) -> Findings:
@@ -67,7 +69,7 @@ def _evaluations(judged: Judged, study: AnyStudy) -> Iterator[Findings]:
                 text = "No batch can be left out and tested, as the other batches would lack one of the classes."
                 yield Findings(notes=(Note(text, "warning"),))
     for name, cohort in judged.cohorts.items():
-        if name not in RESERVED_COHORTS:
+        if name not in OPTIMISTIC_COHORTS:
             confounded = batch_checks(cohort, horizon).notes
             yield Findings(notes=tuple(Note(f"Cohort '{name}': {note.text}", note.level) for note in confounded))
         yield evaluate_cohort(name, cohort, judged.predictions[name], horizon=horizon, evidence=evidence, seed=seed)

@@ -4,9 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import yaml
-
-from panelsmith.config.loading import parse_config
+from panelsmith.config.loading import parse_config, read_yaml
 from panelsmith.config.study import Config, merge_outcomes
 from panelsmith.messages import InputError
 from panelsmith.models.file import read_content
@@ -15,7 +13,7 @@ from panelsmith.sources import PACKAGE
 # How the training data was read is the default for the data that a model file is given.
 INHERITED = ("format", "missing", "id", "subject", "covariates", "categorical", "levels", "outcome", "ihc")
 # These belong to the fitted model, and cannot be set again.
-FIXED = ("analysis", "spectra", "freeze")
+FIXED = ("analysis", "spectra", "cutoffs", "freeze")
 
 
 def default_config(root: Path) -> str:
@@ -29,7 +27,7 @@ def default_config(root: Path) -> str:
 
 def config_folder(config_files: Sequence[str | Path]) -> Path:
     """Where paths start: beside the last config file that lists studies, or else in the working directory."""
-    listing = [path for path in map(Path, config_files) if "studies" in (yaml.safe_load(path.read_bytes()) or {})]
+    listing = [path for path in map(Path, config_files) if "studies" in read_yaml(path)]
     return listing[-1].parent if listing else Path()
 
 
@@ -48,7 +46,7 @@ def _with_model_settings(study: Any, folder: Path) -> Any:
         return study
     content = read_content(folder / Path(study["model"]).expanduser())
     fitted = content["settings"] | {"freeze": list(content["models"])}
-    inherited = {key: fitted[key] for key in (*INHERITED, *FIXED)}
+    inherited = {key: fitted[key] for key in INHERITED}
     own = study.get("outcome")
     if isinstance(own, dict):
         study = study | {"outcome": merge_outcomes(fitted["outcome"], own)}
@@ -56,4 +54,4 @@ def _with_model_settings(study: Any, folder: Path) -> Any:
             raise InputError(f"config, study '{study.get('name')}': the model's horizon is {horizon}. Leave it out.")
     if study.get("analysis", fitted["analysis"]) != fitted["analysis"]:
         raise InputError(f"config, study '{study.get('name')}': {study['model']} is a {fitted['analysis']} model.")
-    return inherited | study | {key: fitted[key] for key in FIXED}
+    return inherited | study | {key: fitted[key] for key in FIXED if key in fitted}

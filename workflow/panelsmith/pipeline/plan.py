@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from panelsmith import __version__
-from panelsmith.config.study import AnyStudy, Config
+from panelsmith.config.study import AnyStudy, Config, DiagnosisStudy
 from panelsmith.messages import InputError
 from panelsmith.pipeline import layout
 from panelsmith.pipeline.costs import Size
@@ -80,7 +81,8 @@ class Plan:
             yield "refuse", {"study": name}, Stamp("refuse", [], {}, extra=self.verdicts[name].problems)
             for script in SETTINGS:
                 for variant in _variants(script, study):
-                    wildcards, own_assets = {"study": name, **variant}, assets if script == "report" else []
+                    wildcards = {"study": name, **variant}
+                    own_assets = assets if script == "report" else _classifier_code(script, study, wildcards)
                     files, extra = _particulars(script, study, wildcards)
                     path, settings = self.scripts / f"{script}.py", settings_of(script, study, wildcards)
                     yield script, wildcards, make_stamp(path, settings, files=files, assets=own_assets, extra=extra)
@@ -107,6 +109,19 @@ def _variants(script: str, study: AnyStudy) -> list[dict[str, str]]:
         case "predict":
             values = zip(study.cohorts)
     return [dict(zip(_VARIANTS.get(script, ()), each, strict=True)) for each in values]
+
+
+def _classifier_code(script: str, study: AnyStudy, wildcards: Mapping[str, str]) -> list[Path]:
+    """The source of the packages that users' classifiers come from. For scikit-learn, its version is in every stamp."""
+    if script not in ("holdout", "cross_validate") or not isinstance(study, DiagnosisStudy):
+        return []
+    used = [each for each in study.classifiers if wildcards.get("classifier", each.name) == each.name]
+    packages = {each.estimator.partition(".")[0] for each in used if each.estimator} - {"sklearn", ""}
+    files = []
+    for spec in filter(None, map(find_spec, packages)):
+        files += [file for folder in spec.submodule_search_locations or () for file in Path(folder).rglob("*.py")]
+        files += [Path(spec.origin)] if spec.origin and spec.has_location else []
+    return sorted(files)
 
 
 def _particulars(script: str, study: AnyStudy, wildcards: Mapping[str, str]) -> tuple[list[Path], Any]:

@@ -27,7 +27,7 @@ SETTINGS: Mapping[str, tuple[str, ...] | None] = {
     "eliminate": (*_PANEL, "elimination"),
     "nested": _FROZEN,
     "permute": (*_METHOD, "freeze", "folds"),
-    "fit": (*READING, *_FROZEN),
+    "fit": (*READING, *_FROZEN, "cutoffs"),
     "adopt": ("model",),
     "extract_peaks": (),
     "predict": (),

@@ -68,7 +68,7 @@ def make_stamp(
     assets: Iterable[Path] = (),
     extra: Any = None,
 ) -> Stamp:
-    """`assets` are our own files that the script reads without importing them."""
+    """`assets` are templates or code that the script uses, and that its imports do not show."""
     # A file that is not there is for the study's check to report, together with all else that is wrong.
     hashes = {str(path): file_hash(path) if path.is_file() else "" for path in files}
     return Stamp(script.stem, [code_hash(script), *map(file_hash, assets)], _versions(), settings, hashes, extra)

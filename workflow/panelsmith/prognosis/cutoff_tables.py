@@ -18,7 +18,8 @@ from panelsmith.metrics.kaplan_meier import Curve, curve_table, group_curves, sp
 from panelsmith.metrics.partial_likelihood import Ties
 from panelsmith.metrics.roc import Ranking
 from panelsmith.metrics.variables import OPTIMISTIC_COHORTS
-from panelsmith.prognosis.cutoffs import Cutoff, class_weights
+from panelsmith.prognosis.cutoffs import class_weights
+from panelsmith.prognosis.frozen_cutoff import Cutoff
 from panelsmith.prognosis.logrank_shuffles import two_group_p
 
 # There is a curve for each feature, cohort and group, so each is kept to what a small figure can show.

@@ -1,8 +1,7 @@
 """Each feature's cutoff, learnt on the training cohort, with a p-value that allows for the search."""
 
 import math
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,38 +9,12 @@ from panelsmith.arrays import Floats
 from panelsmith.cohort import NEGATIVE, POSITIVE, Cohort
 from panelsmith.config.methods import Cutoffs
 from panelsmith.metrics.incidence import censoring_weights
-from panelsmith.metrics.variables import batch_codes, indicator, values_of
+from panelsmith.metrics.variables import batch_codes, values_of
 from panelsmith.prognosis.cutoff_search import CASE, CONTROL, Search, find_cutoff, prepare_search
+from panelsmith.prognosis.frozen_cutoff import Cutoff
 from panelsmith.prognosis.limits import fixed_cutoffs
 from panelsmith.prognosis.logrank_shuffles import RESOLUTION, Trial, excess_events, permute
 from panelsmith.sampling import generator
-
-
-@dataclass(frozen=True)
-class Cutoff:
-    """A patient is high at or above `value` or, for a categorical covariate, with `level`.
-
-    `direction` is the group at higher risk in training. `p_corrected` comes from `permutations` shuffles, and is None
-    for a fixed cutoff. A feature with neither `value` nor `level` has no cutoff, and `note` says why.
-    """
-
-    marker: str
-    value: float | None = None
-    level: str | None = None
-    direction: Literal["high", "low"] = "high"
-    fixed: bool = False
-    p_corrected: float | None = None
-    permutations: int = 0
-    note: str = ""
-
-    @property
-    def threshold(self) -> float | None:
-        """The least of `measure` that is high."""
-        return self.value if self.level is None else 1.0
-
-    def measure(self, cohort: Cohort) -> Floats:
-        """The feature's values, or the indicator of `level`."""
-        return values_of(cohort, self.marker) if self.level is None else indicator(cohort, self.marker, self.level)
 
 
 def learn_cutoffs(

@@ -14,7 +14,7 @@ from panelsmith.report.figures.style import BLACK, DOTTED, PALE, REFERENCE, SMAL
 from panelsmith.report.words import estimate, model_label
 
 _TREAT_ALL, _TREAT_NONE = Ink(PALE, 3.0), Ink(BLACK, 1.2, DOTTED)
-_NESTED_ROC = " The nested curve is a mean over small test sets, which makes its far left end too high."
+_NESTED_ROC = " A nested curve joins the few points that small test sets give, so its area is a little below the AUC."
 
 
 def roc(material: Material) -> Iterator[Plate]:

@@ -171,10 +171,12 @@ def _survival(lookup: Lookup) -> Iterator[str]:
     if not isinstance(study := lookup.study, PrognosisStudy):
         return
     if len(lookup.table("cox")):
-        details = ", adjusted for the covariates" * bool(study.covariates) + ", stratified by batch" * bool(study.batch)
+        adjusted = ", adjusted for the covariates" * bool(study.covariates)
         yield (
             "Risk groups were compared by Kaplan-Meier curves, log-rank and Breslow tests, and Cox regression "
-            f"({study.cox.ties.capitalize()}'s rule for ties{details}), with score tests of proportional hazards."
+            f"({study.cox.ties.capitalize()}'s rule for ties{adjusted}), with score tests of proportional hazards."
+            + " Tests and regressions were stratified by batch."
+            * bool(study.batch)
         )
     if len(lookup.table("cutoffs")):
         fixed = words.joined(f"{name} at {value:g}" for name, value in study.cutoffs.fixed.items())

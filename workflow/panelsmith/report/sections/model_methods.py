@@ -42,7 +42,7 @@ def diagnosis_methods(study: DiagnosisStudy, *, compared: bool) -> Iterator[str]
         )
     yield (
         f"{words.joined(map(words.model_label, study.freeze))} {'was' if len(study.freeze) == 1 else 'were'} saved, "
-        f"with calls made at {rule}."
+        f"with calls made at {rule}, and probabilities calibrated by cross-validation inside the training patients."
     )
 
 
