@@ -39,7 +39,7 @@ def test_a_cluster_run_with_a_cancelled_job_gives_the_tables_of_a_local_one(tmp_
     cluster.folder.mkdir()
     local.run(*CONFIG)
 
-    log, command = tmp_path / "cluster.log", cluster.command(*CONFIG, "--workflow-profile", "slurm", cores=100)
+    log, command = tmp_path / "cluster.log", cluster.command(*CONFIG, "--workflow-profile", "slurm")
     with log.open("w") as file, subprocess.Popen(command, cwd=cluster.folder, stdout=file, stderr=file) as run:
         while not (job := running_job("compact")):
             assert run.poll() is None, log.read_text()[-6000:]

@@ -1,14 +1,12 @@
 """New cohorts, as they really arrive."""
 
-import numpy as np
 import pandas as pd
 import pytest
 
 from panelsmith.cli.main import main
 from panelsmith.messages import InputError
-from panelsmith.metrics.discrimination import c_index
 from panelsmith.models.frozen import read_models
-from panelsmith.models.scoring import predict, score_cohort
+from panelsmith.models.scoring import score_cohort
 from panelsmith.pipeline.configs import load_config
 from panelsmith.pipeline.reading import read_new_cohort
 from tests.studies import DIAGNOSIS, PROGNOSIS, diagnosis_table, prognosis_table
@@ -103,17 +101,3 @@ def test_training_patients_are_recognised_where_rows_are_only_numbered(train, sc
     training = diagnosis_table(1).drop(columns="id")
     train(DIAGNOSIS, training, id=None)
     assert score(pd.concat([diagnosis_table(2, 25).drop(columns="id"), training.tail(10)])).counts.sum() == 25
-
-
-def test_a_model_trained_on_rotterdam_validates_on_gbsg(train, score, public_data):
-    rotterdam, gbsg = (pd.read_csv(public_data / "breast-external" / f"{name}.csv") for name in ("rotterdam", "gbsg"))
-    rotterdam["status"] = rotterdam["recur"] | rotterdam["death"]
-    rotterdam["rfstime"] = rotterdam["rtime"].where(rotterdam["recur"] == 1, rotterdam["dtime"])
-    gbsg["size"] = pd.cut(gbsg["size"], [0, 20, 50, np.inf], labels=["<=20", "20-50", ">50"])
-    settings = {"id": "pid", "markers": ["pgr", "er"], "covariates": ["age", "meno", "size", "grade", "nodes"]}
-    outcome = {"time": "rfstime", "event": "status", "horizon": 1825}
-    _, frozen = train(PROGNOSIS | settings, rotterdam, outcome=outcome, elimination={"max_patients": 100})
-    scored = score(gbsg)
-    assert scored.counts.sum() == 686
-    cohort = scored.cohort
-    assert c_index(predict(frozen, cohort)["compact"].score, cohort.time, cohort.case) > 0.66

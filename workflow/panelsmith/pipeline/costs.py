@@ -7,8 +7,8 @@ from panelsmith.config.study import AnyStudy, DiagnosisStudy, PrognosisStudy
 from panelsmith.pipeline import layout
 
 START_SECONDS = 1.0
-# A job that meets a cold cache compiles its own kernels.
-COMPILE_SECONDS = 90.0
+# For imports over a shared file system, and for a job that meets a cold cache and compiles its own kernels.
+SLACK_SECONDS = 240.0
 TIME_MARGIN = 4.0
 BASE_MB = 700
 
@@ -25,7 +25,7 @@ class Size:
 def seconds(script: str, study: AnyStudy, size: Size) -> float:
     """CPU time of one job. The constants are from runs at the papers' size and at ten times it."""
     n, p = size.patients, size.features
-    screen, select, compact = 1.5e-8 * n * p, 1.2e-7 * n * min(p, 500), 1e-3 + 1e-7 * n * p
+    screen, select, compact = 1.5e-8 * n * p, 1.2e-7 * n * min(p, 500), 2e-3 + 4e-8 * n * p
     if isinstance(study, DiagnosisStudy):
         splits, search, method = study.holdout.iterations, 0.0, compact + screen + select
     else:
@@ -40,13 +40,13 @@ def seconds(script: str, study: AnyStudy, size: Size) -> float:
         "select": splits * select,
         "compact": splits * compact,
         "holdout": splits * 1e-5 * n,
-        "nested": splits * 1e-5 * n,
+        "nested": splits * study.folds * (screen + select),
         "eliminate": study.folds * search,
         "cutoffs": 2e-4 * n * p,
         "permute": study.folds * layout.PERMUTATIONS_A_JOB["models"] * method,
-        "evaluate": 1 + 3e-3 * (n + size.others),
-        "survival": 4 + 1e-4 * (n + size.others) * p,
-        "report": 10 + 3e-4 * p,
+        "evaluate": 3e-3 * (n + size.others),
+        "survival": 1 + 1e-4 * (n + size.others) * p,
+        "report": 3 + 1e-4 * p,
     }
     work["permute_svm"] = 2 * layout.PERMUTATIONS_A_JOB["svm"] * work["eliminate"]
     return START_SECONDS + 1e-6 * (n + size.others) * p * (script in ("ingest", "predict")) + work.get(script, 0)
@@ -82,7 +82,7 @@ def study_seconds(study: AnyStudy, size: Size) -> float:
 
 def minutes(script: str, study: AnyStudy, size: Size, attempt: int) -> int:
     """A time limit. It doubles with each attempt."""
-    return math.ceil((COMPILE_SECONDS + TIME_MARGIN * seconds(script, study, size)) / 60) << (attempt - 1)
+    return math.ceil((SLACK_SECONDS + TIME_MARGIN * seconds(script, study, size)) / 60) << (attempt - 1)
 
 
 def megabytes(script: str, study: AnyStudy, size: Size, attempt: int) -> int:

@@ -2,6 +2,7 @@
 # Add your site's names with --default-resources slurm_account=NAME slurm_partition=NAME.
 executor: slurm
 jobs: 50
+cores: 2 # of one submission; a group runs the rest of its jobs after each other
 retries: 2 # each retry has twice the memory and run time
 latency-wait: 30
 keep-going: true
