@@ -49,7 +49,7 @@ def analysed(settings, cohorts):
         name: {model: each.predict(cohort.features) for model, each in frozen.models.items()}
         for name, cohort in cohorts.items()
     }
-    judged = Judged(cohorts, predictions, {"nested": nested})
+    judged = Judged(frozen, cohorts, predictions, {"nested": nested})
     excluded = pd.DataFrame({"cohort": "study", "id": ["p99998", "p99999"], "reason": "no outcome"})
     findings = merge([Findings({"excluded": excluded}), evaluate(judged, study), model_tables(frozen)])
     return Results(study, frozen, findings, {}), judged

@@ -1,7 +1,11 @@
+from dataclasses import replace
+
 import pytest
 
+from panelsmith.config.methods import Evidence
 from panelsmith.messages import Note
 from panelsmith.report.answer import NO_PANEL, answer
+from panelsmith.report.lookup import Lookup
 from tests.report.studies import STRONG, WEAK, batches, lookup_of
 
 
@@ -129,3 +133,15 @@ def test_a_sound_study_has_no_cautions():
 def test_each_fault_gives_one_caution(change, caution):
     [found] = answer_of({"nested": STRONG}, p=0.005, **change).cautions
     assert caution in found
+
+
+def test_predictive_values_at_a_given_prevalence_stand_on_the_card():
+    results = lookup_of({"nested": STRONG}, more=[("nested", "ppv_at_prevalence", 0.33, 0.12, 0.65)]).results
+    study = results.study.model_copy(update={"evidence": Evidence(prevalence=0.05)})
+    [card] = answer(Lookup(replace(results, study=study))).cards
+    assert "PPV 0.33 (0.12 to 0.65) at prevalence 0.05" in card.details
+
+
+def test_a_cohort_without_outcomes_is_pointed_to_its_scores():
+    headline = answer_of({"nested": STRONG, "site": STRONG, "clinic": None}).headline
+    assert headline.endswith("Scores that were not evaluated are in cohorts/clinic/predictions.tsv.")

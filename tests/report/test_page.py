@@ -108,3 +108,11 @@ def test_the_checklists_have_every_item(fixture, sizes, request, page_of):
     checklists = page_of(request.getfixturevalue(fixture)).find_class("checklist")
     numbers = [{int(item.rstrip("abcdefg")) for item in each.xpath(".//tbody/tr/td[1]/text()")} for each in checklists]
     assert numbers == [set(range(1, size + 1)) for size in sizes]
+
+
+def test_under_competing_events_no_curve_is_called_kaplan_meier_or_plain_survival(prognosis_results, page_of):
+    study = prognosis_results.study
+    study = study.model_copy(update={"outcome": study.outcome.model_copy(update={"competing": ("transplant",)})})
+    text = page_of(replace(prognosis_results, study=study)).text_content()
+    assert "compared by cumulative incidence curves" in text
+    assert "Survival is 1 minus the cumulative incidence" in text

@@ -124,6 +124,9 @@ def _headline(lookup: Lookup, evidence: Evidence, verdict: Verdict) -> Iterator[
         yield f"That does not show it to be better than chance, which is {words.fixed(0.5)}."
     elif verdict is Verdict.MIXED and not lookup.study.model:
         yield "The checks against chance disagree, so it needs new patients before it can be trusted."
+    if unjudged := [name for name in lookup.study.cohorts if name not in lookup.cohorts]:
+        files = words.joined(f"cohorts/{name}/predictions.tsv" for name in unjudged)
+        yield f"Scores that were not evaluated are in {files}."
 
 
 def _panel_caption(lookup: Lookup, verdict: Verdict) -> str:
@@ -164,6 +167,10 @@ def _details(lookup: Lookup, cohort: str) -> Iterator[str]:
     for metric in "sensitivity", "specificity":
         if (figure := lookup.figure(cohort, metric)).exists:
             yield f"{words.metric_label(metric)} {words.estimate(*figure)}"
+    for metric in "ppv", "npv":
+        if (figure := lookup.figure(cohort, f"{metric}_at_prevalence")).exists:
+            prevalence = lookup.study.evidence.prevalence
+            yield f"{words.metric_label(metric)} {words.estimate(*figure)} at prevalence {prevalence:g}"
     n, positives = (lookup.figure(cohort, metric).value for metric in ("n", "n_positive"))
     if lookup.diagnosis:
         yield f"{words.counted(positives, 'case')} and {words.counted(n - positives, 'control')}"

@@ -33,7 +33,8 @@ _PROTOCOLS = {"nested": "chosen inside each split", "published": "chosen on all 
 _KEY = (
     "True and false positives and negatives are summed over the splits, and give the sensitivity, specificity, "
     "accuracy and balanced accuracy. The AUC is the mean. Empty: splits with no panel. Stabilised: Firth's or a "
-    "shrunk fit."
+    "shrunk fit. Each classifier calls at its own threshold here, so a saved model's sensitivity and specificity can "
+    "differ."
 )
 
 

@@ -172,8 +172,9 @@ def _survival(lookup: Lookup) -> Iterator[str]:
         return
     if len(lookup.table("cox")):
         adjusted = ", adjusted for the covariates" * bool(study.covariates)
+        curves = "cumulative incidence" if study.survival.competing else "Kaplan-Meier"
         yield (
-            "Risk groups were compared by Kaplan-Meier curves, log-rank and Breslow tests, and Cox regression "
+            f"Risk groups were compared by {curves} curves, log-rank and Breslow tests, and Cox regression "
             f"({study.cox.ties.capitalize()}'s rule for ties{adjusted}), with score tests of proportional hazards."
             + " Tests and regressions were stratified by batch."
             * bool(study.batch)

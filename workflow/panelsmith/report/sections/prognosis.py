@@ -55,6 +55,8 @@ def _risk_groups(lookup: Lookup) -> Table | None:
         numeric("Median survival", "median", words.number),
     ]
     legend = "A dash marks a value that follow-up does not reach. Nested groups only describe, and have no interval."
+    if isinstance(lookup.study, PrognosisStudy) and lookup.study.survival.competing:
+        legend += " Survival is 1 minus the cumulative incidence: it includes the patients with a competing event."
     rows = shared.honest_first(lookup, lookup.table("risk_groups"))
     return table("risk_groups", "Risk groups", rows, columns, legend=legend)
 
