@@ -18,6 +18,10 @@ rule all:
         expand("results/{study}/tables.xlsx", study=PLAN.studies),
 
 
+onstart:
+    unthrottle()
+
+
 onsuccess:
     show_headlines(PLAN)
 

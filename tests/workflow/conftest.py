@@ -19,7 +19,7 @@ def prognosed(tmp_path_factory):
     """A finished prognosis with a validation cohort and batches, read from a path of awkward characters."""
     project = Project(tmp_path_factory.mktemp("prognosis") / "é 'a' $HOME")
     project.folder.mkdir()
-    project.study = QUICK_PROGNOSIS | {"data": 'my {data} "$x".csv', "batch": "site"}
+    project.study = QUICK_PROGNOSIS | {"data": 'my {data} "$x".csv', "batch": "site", "svm_permutations": 2}
     project.data = prognosis_table(1, 120).assign(site=["north", "south"] * 60)
     project.save(project.study["data"], project.data)
     project.configure(project.study)

@@ -21,6 +21,7 @@ def test_the_documented_tables_are_written(prognosed):
     assert set(performance["model"]) == MODELS
     assert set(performance["cohort"]) == {"training", "nested", "validation", "pooled", "leave-one-batch-out"}
     assert {"auc", "c_index", "logrank_p", "breslow_p", "permutation_p"} <= set(performance["metric"])
+    assert set(performance.query("metric == 'permutation_p'")["model"]) == MODELS - {"clinical"}
     assert set(prognosed.table("px", "cox")["model"]) == {*MODELS, "all"}
     assert prognosed.table("px", "elimination").query("model == 'svm1'")["size"].tolist() == [7, 6, 5, 4, 3, 2, 1]
     assert {path.stem for path in prognosed.result("px/models").glob("*.json")} == MODELS

@@ -45,6 +45,13 @@ wildcard_constraints:
     scheme=NAME_PATTERN,
 
 
+def unthrottle():
+    """Snakemake's limit on submissions leaks a timer with each job, until planning takes a whole core. Only a cluster
+    needs that limit, and no option lifts it."""
+    if workflow.local_exec:
+        workflow.scheduler.job_rate_limiter = None
+
+
 def command(wildcards, input, output):
     """The stamp among the inputs names the script to run."""
     job = {"input": dict(input.items()), "output": dict(output.items()), "wildcards": dict(wildcards.items())}
@@ -76,7 +83,7 @@ def needs(script):
 
     def limit(estimate):
         return lambda wildcards, attempt: estimate(
-            f"{script}_svm" if wildcards.get("family") == "svm" else script,
+            costs.variant(script, PLAN[wildcards.study], dict(wildcards.items())),
             PLAN[wildcards.study],
             PLAN.verdicts[wildcards.study].size,
             attempt,

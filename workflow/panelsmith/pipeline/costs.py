@@ -1,6 +1,7 @@
 """Rough needs of each job, for a cluster's scheduler and for `panelsmith check`."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from panelsmith.config.study import AnyStudy, DiagnosisStudy, PrognosisStudy
@@ -11,6 +12,8 @@ START_SECONDS = 1.0
 SLACK_SECONDS = 240.0
 TIME_MARGIN = 4.0
 BASE_MB = 700
+# A user's classifier is assumed to be as slow as a random forest.
+FITS_A_SPLIT, EXTERNAL_FIT_SECONDS = 5, 0.2
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,8 @@ def seconds(script: str, study: AnyStudy, size: Size) -> float:
         "survival": 1 + 1e-4 * (n + size.others) * p,
         "report": 3 + 1e-4 * p,
     }
+    if isinstance(study, DiagnosisStudy) and any(each.estimator for each in study.classifiers):
+        work["holdout_external"] = splits * FITS_A_SPLIT * EXTERNAL_FIT_SECONDS * max(n / 200, 1)
     work["permute_svm"] = 2 * layout.PERMUTATIONS_A_JOB["svm"] * work["eliminate"]
     return START_SECONDS + 1e-6 * (n + size.others) * p * (script in ("ingest", "predict")) + work.get(script, 0)
 
@@ -62,7 +67,7 @@ def _search_seconds(study: PrognosisStudy, size: Size) -> float:
 
 def study_seconds(study: AnyStudy, size: Size) -> float:
     """CPU time of a whole run."""
-    jobs = dict.fromkeys(("ingest", "fit", "nested", "evaluate", "tables", "report"), 1.0)
+    jobs = dict.fromkeys(("ingest", "split", "workbook", "describe", "fit", "nested", "evaluate", "tables", "report"), 1.0)
     jobs |= {"predict": len(study.cohorts), "holdout": len(layout.holdout_jobs(study))}
     batches = sum(len(layout.spectra_batches(study, cohort)) for cohort in (layout.OWN, *study.cohorts))
     jobs |= {"detect": batches, "measure": batches}
@@ -76,8 +81,18 @@ def study_seconds(study: AnyStudy, size: Size) -> float:
             "eliminate": len(study.searches) * (study.nested.repeats + 0.3),
         }
         jobs["permute_svm"] = bool(study.searches) * study.svm_permutations / layout.PERMUTATIONS_A_JOB["svm"]
+    if isinstance(study, DiagnosisStudy) and not study.model:
+        jobs["holdout_external"] = sum(bool(each.estimator) for each in study.classifiers) * jobs["screen"]
     jobs["permute"] = (not study.model) * study.permutations / layout.PERMUTATIONS_A_JOB["models"]
     return sum(count * seconds(script, study, size) for script, count in jobs.items())
+
+
+def variant(script: str, study: AnyStudy, wildcards: Mapping[str, str]) -> str:
+    """The name under which a job is costed."""
+    classifiers = study.classifiers if isinstance(study, DiagnosisStudy) else ()
+    if any(each.estimator for each in classifiers if each.name == wildcards.get("classifier")):
+        return "holdout_external"
+    return "permute_svm" if wildcards.get("family") == "svm" else script
 
 
 def minutes(script: str, study: AnyStudy, size: Size, attempt: int) -> int:

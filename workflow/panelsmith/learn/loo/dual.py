@@ -123,7 +123,8 @@ def follow(dual: Dual, tableau: Tableau, amount: float, slack: float, left_out: 
             if point == NOBODY:
                 break
             slide_bias(dual, points, point)
-            enter(dual, tableau, point, -FAR)
+            if not enter(dual, tableau, point, -FAR):  # its row is NaN
+                break
         else:
             step, point = longest_step(dual, tableau.bias, points, sign, slack, left)
             add_multiple(dual.value, step, dual.rate)
