@@ -67,7 +67,9 @@ def _search_seconds(study: PrognosisStudy, size: Size) -> float:
 
 def study_seconds(study: AnyStudy, size: Size) -> float:
     """CPU time of a whole run."""
-    jobs = dict.fromkeys(("ingest", "split", "workbook", "describe", "fit", "nested", "evaluate", "tables", "report"), 1.0)
+    jobs = dict.fromkeys(
+        ("ingest", "split", "workbook", "describe", "fit", "nested", "evaluate", "tables", "report"), 1.0
+    )
     jobs |= {"predict": len(study.cohorts), "holdout": len(layout.holdout_jobs(study))}
     batches = sum(len(layout.spectra_batches(study, cohort)) for cohort in (layout.OWN, *study.cohorts))
     jobs |= {"detect": batches, "measure": batches}
