@@ -28,7 +28,7 @@ def test_a_model_trained_on_rotterdam_validates_on_gbsg(tmp_path, public_data):
     cohorts = {
         "gbsg": gbsg,
         "alone": gbsg.head(1).iloc[:, ::-1].drop(columns=["rfstime", "status"]),
-        "mixed": pd.concat([gbsg.assign(age=12 * gbsg["age"]), rotterdam.tail(50)], join="inner"),
+        "mixed": pd.concat([gbsg.assign(pgr=1000 * gbsg["pgr"]), rotterdam.tail(50)], join="inner"),
     }
     project = Project(tmp_path)
     for name, table in {"rotterdam": rotterdam, **cohorts}.items():

@@ -46,6 +46,9 @@ class Note:
     text: str
     level: Literal["info", "warning"] = "info"
 
+    def of_cohort(self, name: str) -> "Note":
+        return Note(f"Cohort '{name}': {self.text}", self.level)
+
 
 def suggest(name: str, choices: Iterable[str]) -> str:
     """A sentence, with a leading space, that offers the nearest of `choices`; empty when none is near."""

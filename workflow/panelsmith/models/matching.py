@@ -45,7 +45,7 @@ def match_cohort(cohort: Cohort, known: Schema, needed: Collection[str]) -> Matc
                 if name in needed:
                     problems.append(f"{fault} Correct or blank those cells, or merge levels with 'levels'.")
                 else:
-                    notes.append(Note(f"{fault} No model needs it, so those values count as missing."))
+                    notes.append(Note(f"{fault} Where no model needs it, those values count as missing."))
     if problems:
         raise InputError(*problems)
     features = Features(Measurements(known, values), np.arange(len(cohort)))
@@ -103,7 +103,9 @@ def _notes(known: Schema, columns: dict[str, str], peaks: MassMatches) -> Iterat
             f"Peaks matched by mass, after a shift of {peaks.shift:+.3%}: {renamed:,}. See the table of matches."
         )
     if absent := [name for name in known.names if name not in columns]:
-        yield Note(f"No model needs the training columns that have no match in this cohort: {listing(absent)}.")
+        yield Note(
+            f"These training columns have no match, which matters only to a model that uses one: {listing(absent)}."
+        )
 
 
 def _matches_table(peaks: MassMatches) -> pd.DataFrame:

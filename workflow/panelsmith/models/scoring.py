@@ -49,7 +49,7 @@ def score_cohort(name: str, source: Source, reading: Reading, frozen: FrozenMode
     trained = recognise(cohort, frozen.training.fingerprints)
     unknown = (cohort.status == UNKNOWN) & ~trained
     table = prediction_table(cohort, predict(frozen, cohort)).assign(in_training=np.tile(trained, len(frozen.models)))
-    notes = [Note(f"Cohort '{name}': {note.text}", note.level) for note in (*reading.notes, *matched.notes)]
+    notes = [note.of_cohort(name) for note in (*reading.notes, *matched.notes)]
     if trained.any():
         text = (
             f"{trained.sum():,} of the {len(cohort):,} patients in cohort '{name}' trained the models. "

@@ -53,7 +53,8 @@ def check_study(study: AnyStudy) -> Checked:
         with _collecting(problems):
             if source.format == "spectra" and not has_spectra:
                 raise InputError(f"Cohort '{name}' is raw spectra, but the models were not fitted to raw spectra.")
-            cohorts[name] = _check_new_cohort(source, study, known, needed)
+            cohorts[name], found = _check_new_cohort(source, study, known, needed)
+            notes += tuple(note.of_cohort(name) for note in found)
     if problems:
         raise InputError(*dict.fromkeys(problems))
     features = len(known.names) + ASSUMED_PEAKS * (not known.markers)
@@ -78,17 +79,19 @@ def _check_classifiers(study: DiagnosisStudy, problems: list[str]) -> None:
                 make_classifier(spec, class_weights=study.selection.class_weights, seed=study.seed)
 
 
-def _check_new_cohort(source: Source, study: AnyStudy, known: Schema, needed: tuple[str, ...]) -> int:
-    """Its columns can be judged only against markers that are known already."""
+def _check_new_cohort(
+    source: Source, study: AnyStudy, known: Schema, needed: tuple[str, ...]
+) -> tuple[int, tuple[Note, ...]]:
+    """Its size and notes. Its columns can be judged only against markers that are known already."""
     if not known.markers and source.format != "spectra":
         if source.data and not source.data.is_file():
             raise InputError(f"{source.data}: there is no such file. Check the path.")
-        return 0
+        return 0, ()
     cohort = read_new_cohort(source, study, known).cohort
-    if source.format != "spectra":
-        with naming(source.data):
-            match_cohort(cohort, known, needed)
-    return len(cohort)
+    if source.format == "spectra":
+        return len(cohort), ()
+    with naming(source.data):
+        return len(cohort), match_cohort(cohort, known, needed).notes
 
 
 def _cohort_problems(training: Cohort, study: AnyStudy) -> Iterator[str]:

@@ -71,5 +71,5 @@ def _evaluations(judged: Judged, study: AnyStudy) -> Iterator[Findings]:
     for name, cohort in judged.cohorts.items():
         if name not in OPTIMISTIC_COHORTS:
             confounded = batch_checks(cohort, horizon).notes
-            yield Findings(notes=tuple(Note(f"Cohort '{name}': {note.text}", note.level) for note in confounded))
+            yield Findings(notes=tuple(note.of_cohort(name) for note in confounded))
         yield evaluate_cohort(name, cohort, judged.predictions[name], horizon=horizon, evidence=evidence, seed=seed)
