@@ -11,10 +11,10 @@ dependencies:
   - pandas>=2.3,<3
   - platformdirs>=4
   - psims>=1.3
-  - pybaselines>=1.2
   - pydantic>=2.11
   - pyteomics>=4.7
   - python-calamine>=0.6,<0.13
+  - python-zlib-ng>=0.5
   - pyyaml>=6
   - scikit-learn>=1.7
   - scipy>=1.15

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+from pybaselines import Baseline
 from pydantic import ValidationError
 from scipy.stats import spearmanr
 
@@ -16,6 +17,7 @@ from panelsmith.ingest.reading import SpectrumFile
 from panelsmith.ingest.spectra.assemble import assemble
 from panelsmith.ingest.spectra.detect import detect
 from panelsmith.ingest.spectra.measure import measure
+from panelsmith.ingest.spectra.peaks import snip
 from panelsmith.messages import InputError
 from tests.spectra import PEAKS, SETTINGS, as_json, process, save, simulate, stored
 
@@ -36,6 +38,12 @@ def study(tmp_path_factory):
 
 def score(study, folder, spectrum):
     return process([save(folder, "new", spectrum)], folder, reference=study.reference)[0]
+
+
+@pytest.mark.parametrize(("size", "reach"), [(3, 1), (40, 1), (40, 2), (41, 20), (900, 20)])
+def test_the_baseline_is_that_of_pybaselines(size, reach):
+    values = np.random.default_rng(size).lognormal(size=size) + np.linspace(9, 0, size) ** 2
+    np.testing.assert_allclose(snip(values, reach), Baseline().snip(values, max_half_window=reach)[0], rtol=1e-11)
 
 
 def test_known_peaks_shifts_and_heights_are_recovered(study):

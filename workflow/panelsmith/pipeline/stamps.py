@@ -20,7 +20,7 @@ from panelsmith.config.study import AnyStudy, DiagnosisStudy, PrognosisStudy
 from panelsmith.sources import code_hash, file_hash
 from panelsmith.storage import atomic
 
-PACKAGES = ("numpy", "numba", "scipy", "pandas", "scikit-learn", "statsmodels", "pybaselines")
+PACKAGES = ("numpy", "numba", "scipy", "pandas", "scikit-learn", "statsmodels")
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""What detection hands on. Kept apart from it, so that the later jobs do not import SciPy and pybaselines."""
+"""What detection hands on. Kept apart from it, so that the later jobs do not import SciPy."""
 
 from dataclasses import dataclass, field
 from typing import IO, NamedTuple

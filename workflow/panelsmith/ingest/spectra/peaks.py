@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from pybaselines import Baseline
 from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 from scipy.signal import find_peaks, peak_prominences
 
@@ -45,8 +44,23 @@ def baseline(intensity: Floats, grid: Grid) -> Floats:
     width = grid.cells(_BASELINE_BIN)
     centres, bins = _blocks(intensity, width)
     reach = min(max(1, grid.cells(BASELINE_REACH) // width), (len(bins) - 1) // 2)
-    floor, _ = Baseline(check_finite=False).snip(bins.mean(axis=1), max_half_window=reach)
-    return np.asarray(np.interp(np.arange(len(intensity)), centres, floor))
+    return np.asarray(np.interp(np.arange(len(intensity)), centres, snip(bins.mean(axis=1), reach)))
+
+
+def snip(values: Floats, reach: int) -> Floats:
+    """Clip each value to the mean of the two at a distance of 1, then 2, up to `reach`."""
+    floor = np.concatenate([_continued(values[:reach][::-1])[::-1], values, _continued(values[-reach:])])
+    for distance in range(1, reach + 1):
+        middle = floor[distance:-distance]
+        np.minimum(middle, (floor[: -2 * distance] + floor[2 * distance :]) / 2, out=middle)
+    return floor[reach:-reach]
+
+
+def _continued(values: Floats) -> Floats:
+    """As many values again, along their least-squares line."""
+    place = np.arange(len(values)) - (len(values) - 1) / 2
+    slope = place @ values / (place @ place or 1)
+    return np.asarray(values.mean() + slope * (place + len(values)))
 
 
 def pick_peaks(signal: Floats, grid: Grid, scale: float) -> Peaks:

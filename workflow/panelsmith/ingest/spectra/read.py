@@ -1,11 +1,10 @@
 """Reads one spectrum from a file, whatever its name ends in."""
 
-import gzip
 import json
-import zlib
 from pathlib import Path
 
 import numpy as np
+from zlib_ng import gzip_ng, zlib_ng
 
 from panelsmith.ingest.spectra.spectrum import Spectrum, SpectrumError
 from panelsmith.ingest.spectra.text import parse_text
@@ -18,8 +17,8 @@ def read_spectrum(path: Path) -> Spectrum:
     try:
         content = path.read_bytes()
         if content.startswith(_GZIP):
-            content = gzip.decompress(content)
-    except (gzip.BadGzipFile, EOFError, zlib.error):
+            content = gzip_ng.decompress(content)
+    except (gzip_ng.BadGzipFile, EOFError, zlib_ng.error):
         raise SpectrumError("is a damaged or incomplete gzip file. Copy or export it again.") from None
     except OSError as error:
         raise SpectrumError(f"cannot be opened ({error.strerror}). Check its path in the sample sheet.") from None
