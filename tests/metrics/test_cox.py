@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from firthmodels import FirthCoxPH
+from scipy.stats import chi2
 from statsmodels.duration.hazard_regression import PHReg
 
 from panelsmith.metrics.cox import fit_cox
@@ -80,6 +81,29 @@ def test_separation_agrees_with_firthmodels(seed):
     assert np.log([fit.ratios[0].low, fit.ratios[0].high]) == pytest.approx(oracle.conf_int(method="pl")[0], abs=1e-3)
     assert fit.ratios[0].p == pytest.approx(oracle.lrt_pvalues_[0], rel=1e-4)
     assert proportional_hazards(cohort, fit, ["a", "b", "c"]) == []
+
+
+def test_a_small_group_takes_the_more_cautious_of_wald_and_the_profile_likelihood():
+    time = np.arange(1.0, 61)
+    cohort = cohort_of(np.isin(time, [1, 3, 9])[:, None], time % 2 == 1, time)
+    [ratio] = fit_cox(cohort, matrix(cohort), "efron").ratios
+    model = PHReg(cohort.time, matrix(cohort), cohort.case)
+    wald = model.fit(start_params=[2.0])
+
+    def deviance(hr):
+        return 2 * (wald.llf - model.loglike(np.log([hr])))
+
+    assert ratio.hr == pytest.approx(np.exp(wald.params[0]))
+    assert ratio.p == pytest.approx(chi2.sf(deviance(1), 1))
+    assert ratio.p > 3 * wald.pvalues[0]
+    assert [deviance(ratio.low), deviance(ratio.high)] == pytest.approx([Z**2, Z**2], abs=1e-4)
+    assert np.log(ratio.low) < wald.conf_int()[0, 0] < wald.conf_int()[0, 1] < np.log(ratio.high)
+
+
+def test_a_group_of_three_is_not_significant_too_often():
+    rng, group = np.random.default_rng(0), (np.arange(75) < 3)[:, None] * 1.0
+    cohorts = (cohort_of(group, rng.random(75) < 0.5, rng.exponential(size=75)) for _ in range(500))
+    assert np.mean([fit_cox(cohort, group, "efron").ratios[0].p < 0.02 for cohort in cohorts]) <= 0.025
 
 
 def test_firth_gradient_under_strata_and_efron_ties():

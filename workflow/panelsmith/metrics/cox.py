@@ -8,7 +8,7 @@ import numpy as np
 
 from panelsmith.arrays import Bools, Floats, Ints
 from panelsmith.cohort import Cohort
-from panelsmith.metrics.association import ChiSquare
+from panelsmith.metrics.association import SMALLEST_EXPECTED, ChiSquare
 from panelsmith.metrics.intervals import Z
 from panelsmith.metrics.partial_likelihood import Likelihood, RiskSets, Ties
 from panelsmith.metrics.variables import batch_codes
@@ -56,8 +56,9 @@ def fit_cox(cohort: Cohort, x: Floats, ties: Ties, *, likelihood_ratio: Collecti
     """The hazard ratio for one unit of each column of `x`, stratified by batch. A unit should not dwarf the spread.
 
     Intervals and p-values are Wald's, but for the p of the columns in `likelihood_ratio`. Under separation the fit is
-    Firth's, and the columns that separate take both from the penalised profile likelihood. A column that cannot be
-    estimated is left out; of columns that determine each other, the last.
+    Firth's, and the columns that separate take both from the penalised profile likelihood. A column that marks a small
+    group takes the more cautious of the two. One that cannot be estimated is left out; of columns that determine each
+    other, the last.
     """
     events = int(cohort.case.sum())
     obstacles = [_obstacle(column) if events else "no events" for column in x.T]
@@ -90,18 +91,33 @@ def fit_cox(cohort: Cohort, x: Floats, ties: Ties, *, likelihood_ratio: Collecti
                 return without_fit("the terms predict the order of events perfectly")
         errors = np.sqrt(np.diag(np.linalg.inv(optimum.information)))
         for k, column in enumerate(fitted):
-            ratios[column] = _hazard_ratio(optimum, k, errors[k], scale[column], separating=separating[k])
+            small = is_small_group(_set_apart(x[:, column]), cohort)
+            ratios[column] = _hazard_ratio(optimum, k, errors[k], scale[column], separating=separating[k], small=small)
             if column in likelihood_ratio:
                 ratios[column] = ratios[column]._replace(p=_likelihood_ratio_p(optimum, k))
     return CoxFit(tuple(ratios), fitted, optimum)
 
 
-def _hazard_ratio(optimum: Likelihood, column: int, error: float, scale: float, *, separating: bool) -> HazardRatio:
-    beta, margin = optimum.beta[column], Z * error
-    p = _likelihood_ratio_p(optimum, column) if separating else ChiSquare.of((beta / error) ** 2, 1).p
+def is_small_group(patients: int, cohort: Cohort) -> bool:
+    """Whether their share of the events is so small that Wald's and the log-rank test make too much of an early one."""
+    return bool(patients * cohort.case.mean() < SMALLEST_EXPECTED)
+
+
+def _hazard_ratio(
+    optimum: Likelihood, column: int, error: float, scale: float, *, separating: bool, small: bool
+) -> HazardRatio:
+    beta, margins = optimum.beta[column], [-Z * error, Z * error]
+    p_values, bounds = [], []
+    if not separating:
+        p_values.append(ChiSquare.of((beta / error) ** 2, 1).p)
+        bounds += [beta + margin for margin in margins]
+    if separating or small:
+        p_values.append(_likelihood_ratio_p(optimum, column))
+    p = max(p_values)
     if not _extreme(beta, scale):
-        bounds = [_profile_bound(optimum, column, side) if separating else beta + side for side in (-margin, margin)]
-        hr, low, high = np.exp(np.array([beta, *bounds]) / scale).tolist()
+        if separating or small:
+            bounds += [_profile_bound(optimum, column, margin) for margin in margins]
+        hr, low, high = np.exp(np.array([beta, np.min(bounds), np.max(bounds)]) / scale).tolist()
         if low > 0 and high < np.inf:
             note = "this term separates patients with events from the others, so its size is uncertain"
             return HazardRatio(hr, low, high, p, note if separating else "")
@@ -116,9 +132,13 @@ def _likelihood_ratio_p(optimum: Likelihood, column: int) -> float:
     return ChiSquare.of(2 * (optimum.value - _profile(optimum, column, 0.0).value), 1).p
 
 
+def _set_apart(column: Floats) -> int:
+    """How many patients lack the commonest value."""
+    return len(column) - int(np.unique_counts(column).counts.max())
+
+
 def _obstacle(column: Floats) -> str:
-    # A value that nearly everyone has is the median.
-    others = np.count_nonzero(column != np.median(column))
+    others = _set_apart(column)
     if not others:
         return "the same in every patient"
     return f"fewer than {FEWEST_PATIENTS} patients differ from the rest" if others < FEWEST_PATIENTS else ""

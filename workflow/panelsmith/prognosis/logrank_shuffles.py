@@ -8,8 +8,8 @@ import numpy as np
 from panelsmith.arrays import Bools, Floats, Ints
 from panelsmith.cohort import Cohort
 from panelsmith.messages import progress
-from panelsmith.metrics.association import SMALLEST_EXPECTED, logrank
-from panelsmith.metrics.cox import FEWEST_PATIENTS
+from panelsmith.metrics.association import logrank
+from panelsmith.metrics.cox import FEWEST_PATIENTS, is_small_group
 from panelsmith.metrics.variables import batch_codes
 from panelsmith.prognosis.cutoff_search import Search, find_cutoff, permute_search, prepare_search
 
@@ -33,7 +33,7 @@ def two_group_p(cohort: Cohort, high: Bools, *, breslow: bool = False, optimisti
     """
     smaller, batch = int(min(high.sum(), (~high).sum())), batch_codes(cohort)
     p = logrank(cohort, high, strata=batch, breslow=breslow).p if smaller >= FEWEST_PATIENTS else np.nan
-    if optimistic or not p < TAIL or smaller * cohort.case.mean() >= SMALLEST_EXPECTED:
+    if optimistic or not p < TAIL or not is_small_group(smaller, cohort):
         return p
     # With one candidate there is nothing to search for, and the classes at the horizon play no part.
     outcome = np.column_stack([np.zeros((len(cohort), 2)), excess_events(cohort, batch, breslow=breslow)])
