@@ -1,5 +1,6 @@
 """New cohorts, as they really arrive."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -95,6 +96,20 @@ def test_training_patients_never_count_but_strangers_with_their_ids_do(train, sc
         scored = score(table)
         assert scored.counts.tolist() == [False] * 30 + [True] * 70
         assert "30 of the 100 patients" in warnings(scored)
+
+
+def test_training_patients_are_recognised_under_new_ids(train, score):
+    training = diagnosis_table(1)
+    train(DIAGNOSIS, training)
+    renamed = training.tail(10).assign(id=[f"Z{number}" for number in range(10)])
+    assert score(pd.concat([diagnosis_table(2, 25, prefix="N"), renamed])).counts.tolist() == [True] * 25 + [False] * 10
+
+
+def test_a_few_coarse_markers_identify_nobody(train, score):
+    training = diagnosis_table(1)
+    training[training.columns[2:]] = np.ceil(3 * training[training.columns[2:]].rank(pct=True))
+    train(DIAGNOSIS, training)
+    assert score(training.assign(id="Z" + training["id"])).counts.all()
 
 
 def test_training_patients_are_recognised_where_rows_are_only_numbered(train, score):

@@ -1,22 +1,26 @@
-"""Recognises training patients in a new cohort, from hashes of id and values together."""
+"""Recognises training patients in a new cohort, from hashes of their id and values."""
 
 import hashlib
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 
-from panelsmith.arrays import Bools
+from panelsmith.arrays import Bools, Floats
 from panelsmith.cohort import Cohort
 
 # Values are compared to this many significant bits, about four digits, so that saving a file again changes nothing.
 SIGNIFICANT_BITS = 13
 # A panel on which fewer training patients than this differ would mistake strangers who share an id.
 DISTINCTIVE = 0.9
+# Markers alone identify a patient when a stranger would share them all by this chance, if they were independent. That
+# leaves room for their correlation, and for a million pairs of patients.
+UNMISTAKABLE = 1e-15
 
 
 @dataclass(frozen=True)
 class Fingerprints:
-    """One hash for each training patient, of the features `names`, and of the id unless rows were merely numbered."""
+    """A hash for each training patient whom the features `names`, with the id or without it, can identify."""
 
     names: tuple[str, ...]
     with_id: bool
@@ -27,17 +31,46 @@ def fingerprint(training: Cohort, panel: tuple[str, ...], *, with_id: bool) -> t
     """In order of preference. A new cohort always has the panel, but may lack other features or have corrected them."""
     distinctive = with_id and len(set(_hashes(training, panel, with_id=False))) >= DISTINCTIVE * len(training)
     keys = [panel] if distinctive else dict.fromkeys(filter(None, [training.features.schema.names, panel]))
-    return tuple(Fingerprints(k, with_id, tuple(sorted(_hashes(training, k, with_id=with_id)))) for k in keys)
+    own = [_fingerprints(training, key, with_id=with_id) for key in keys]
+    if not with_id:
+        return tuple(own)
+    # Patients are often given new ids when a cohort is shared.
+    markers = training.features.schema.markers
+    return (*own, _fingerprints(training.take(_unmistakable(training, markers)), markers, with_id=False))
 
 
 def recognise(cohort: Cohort, fingerprints: tuple[Fingerprints, ...]) -> Bools:
     """Who in `cohort`, which has the training schema, is a training patient."""
     seen = np.zeros(len(cohort), dtype=np.bool_)
-    for known in fingerprints:
-        seen |= np.isin(_hashes(cohort, known.names, with_id=known.with_id), known.hashes)
-        if not np.isnan(cohort.features.matrix(known.names)).all(axis=0).any():
-            break
+    for _, alternatives in groupby(fingerprints, key=lambda known: known.with_id):
+        for known in alternatives:
+            seen |= np.isin(_hashes(cohort, known.names, with_id=known.with_id), known.hashes)
+            if not np.isnan(cohort.features.matrix(known.names)).all(axis=0).any():
+                break
     return seen
+
+
+def _fingerprints(cohort: Cohort, names: tuple[str, ...], *, with_id: bool) -> Fingerprints:
+    return Fingerprints(names, with_id, tuple(sorted(_hashes(cohort, names, with_id=with_id))))
+
+
+def _unmistakable(cohort: Cohort, markers: tuple[str, ...]) -> Bools:
+    log_chance = np.zeros(len(cohort))
+    for marker in markers:
+        _, value, counts = np.unique(
+            _rounded(cohort.features.matrix([marker])), return_inverse=True, return_counts=True
+        )
+        log_chance += np.log(counts[value.ravel()] / len(cohort))
+        if log_chance.max() < np.log(UNMISTAKABLE):
+            break
+    return np.asarray(log_chance < np.log(UNMISTAKABLE))
+
+
+def _rounded(x: Floats) -> Floats:
+    """With infinity for a missing value, and the same bytes on every machine."""
+    mantissa, exponent = np.frexp(x)
+    rounded = np.ldexp(np.round(mantissa * 2**SIGNIFICANT_BITS), exponent - SIGNIFICANT_BITS)
+    return np.where(np.isnan(x), np.inf, rounded + 0.0).astype("<f8")
 
 
 def _hashes(cohort: Cohort, names: tuple[str, ...], *, with_id: bool) -> list[str]:
@@ -47,10 +80,7 @@ def _hashes(cohort: Cohort, names: tuple[str, ...], *, with_id: bool) -> list[st
             # Each cohort numbers its own levels.
             codes = [int(hashlib.sha256(level.encode()).hexdigest()[:3], 16) for level in levels[name]]
             x[:, column] = np.array([*codes, np.nan])[np.nan_to_num(x[:, column], nan=-1).astype(np.int64)]
-    mantissa, exponent = np.frexp(x)
-    rounded = np.ldexp(np.round(mantissa * 2**SIGNIFICANT_BITS), exponent - SIGNIFICANT_BITS)
-    rows = np.where(np.isnan(x), np.inf, rounded + 0.0).astype("<f8")
     return [
         hashlib.sha256((str(id_).casefold().encode() if with_id else b"") + b"\0" + row.tobytes()).hexdigest()[:16]
-        for id_, row in zip(cohort.ids, rows, strict=True)
+        for id_, row in zip(cohort.ids, _rounded(x), strict=True)
     ]
