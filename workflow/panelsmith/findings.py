@@ -1,7 +1,9 @@
 """Tables and notes, as each stage hands them to the report."""
 
+import csv
 import json
 from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TextIO
@@ -9,6 +11,8 @@ from typing import Any, TextIO
 import pandas as pd
 
 from panelsmith.messages import Note
+
+CELLS_AT_ONCE = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +49,12 @@ def _stack(frames: list[pd.DataFrame]) -> pd.DataFrame:
 
 
 def write_table(path: Path | TextIO, table: pd.DataFrame) -> None:
-    table.to_csv(path, sep="\t", index=False, lineterminator="\n")
+    """As pandas would, whose own writer visits every column for each row of a very wide table."""
+    with path.open("w", encoding="utf-8", newline="") if isinstance(path, Path) else nullcontext(path) as file:
+        writer, step = csv.writer(file, delimiter="\t", lineterminator="\n"), CELLS_AT_ONCE // (table.shape[1] + 1) + 1
+        writer.writerow(table.columns)
+        for start in range(0, len(table), step):
+            writer.writerows(table.iloc[start : start + step].to_numpy(dtype=object, na_value="", copy=True).tolist())
 
 
 def save_findings(path: Path, findings: Findings) -> None:

@@ -1,6 +1,7 @@
 """What the library tells its user: refusals, notes for the report, and progress."""
 
 import sys
+import threading
 import time
 import traceback
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,6 +12,7 @@ from typing import Literal, TypeVar
 
 T = TypeVar("T")
 PROGRESS_SECONDS = 3.0
+_progress_shown = threading.Event()
 # Starts the cause of a failure in a log, so that the end of the run can show it again.
 FAILURE = "panelsmith stopped"
 
@@ -74,5 +76,24 @@ def progress(items: Sequence[T], label: str) -> Iterator[T]:
         if now - last > PROGRESS_SECONDS and done:
             left = (now - start) * (len(items) - done) / done
             print(f"{label}: {done:,} of {len(items):,}, about {left:.0f} s left", file=sys.stderr, flush=True)
+            _progress_shown.set()
             last = now
         yield item
+
+
+@contextmanager
+def heartbeat(label: str) -> Iterator[None]:
+    """Say every few seconds that the block is still running, while no loop in it shows its progress."""
+    start, ended = time.monotonic(), threading.Event()
+
+    def beat() -> None:
+        while not ended.wait(2 * PROGRESS_SECONDS):
+            if not _progress_shown.is_set():
+                print(f"{label}: still running, {time.monotonic() - start:.0f} s so far", file=sys.stderr, flush=True)
+            _progress_shown.clear()
+
+    threading.Thread(target=beat, daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()

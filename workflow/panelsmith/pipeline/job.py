@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import cast
 
 from panelsmith.config.study import AnyStudy, DiagnosisStudy, PrognosisStudy
-from panelsmith.messages import InputError, Note, failure
+from panelsmith.messages import InputError, Note, failure, heartbeat
 from panelsmith.pipeline.stamps import Stamp
 
 
@@ -46,7 +46,8 @@ class Job:
     def label(self) -> str:
         """For progress lines, such as 'serum: select 0.4'."""
         others = [value for key, value in self.wildcards.items() if key != "study"]
-        return " ".join([f"{self.wildcards['study']}: {self.stamp.script}", *others])
+        work = " ".join([self.stamp.script, *others])
+        return f"{self.wildcards['study']}: {work}" if "study" in self.wildcards else work
 
     def tell(self, notes: Iterable[Note]) -> None:
         """In the log and on the terminal."""
@@ -73,7 +74,9 @@ def _run(
     stamp = Stamp.read(stamp_path)
     with tempfile.TemporaryDirectory(prefix=".partial-", dir=stamp_path.parent) as scratch:
         output = {name: Path(scratch, f"{name}{path.suffix}") for name, path in final.items()}
-        runpy.run_path(str(scripts / f"{stamp.script}.py"))["main"](Job(stamp, inputs, output, final, wildcards))
+        job = Job(stamp, inputs, output, final, wildcards)
+        with heartbeat(job.label):
+            runpy.run_path(str(scripts / f"{stamp.script}.py"))["main"](job)
         if Stamp.read(stamp_path) != stamp:
             raise InputError("The config or an input changed while this job ran. Run the workflow again.")
         for name, path in final.items():
