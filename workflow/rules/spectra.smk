@@ -20,7 +20,7 @@ rule detect:
 
 
 rule find_peaks:
-    """Cluster the peaks of the study's own spectra."""
+    """Cluster the peaks of the training spectra."""
     input:
         job("find_peaks", kernels=False),
         detections=lambda wildcards: batches(wildcards, "detections.json", layout.OWN),

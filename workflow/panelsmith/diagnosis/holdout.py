@@ -11,6 +11,8 @@ from panelsmith.cohort import Cohort
 from panelsmith.config.methods import PANELS, Classifier
 from panelsmith.config.study import DiagnosisStudy
 from panelsmith.diagnosis.frozen import classifier_on, find_panel, fit_compact
+from panelsmith.diagnosis.screen import screen
+from panelsmith.diagnosis.selection import select_panels
 from panelsmith.learn.model import Model, Panel
 from panelsmith.messages import progress
 from panelsmith.metrics.discrimination import auc
@@ -89,9 +91,17 @@ def compare(
 def cross_validate(cohort: Cohort, study: DiagnosisStudy) -> list[HoldoutRow]:
     """The paper's own check: the whole method in each fold, so that every patient is tested once."""
     splits = fold_splits(cohort.status, study.folds, generator(study.seed, "cross-validation"))
-    panels = {name: [find_panel(name, cohort.take(split), study) for split in splits] for name in PANELS}
+    found = [_every_panel(cohort.take(split), study) for split in splits]
+    panels = {name: [each[name] for each in found] for name in PANELS}
     fraction = 1 - 1 / study.folds
     return [row for spec in study.classifiers for row in compare(spec, cohort, splits, fraction, panels, {}, study)]
+
+
+def _every_panel(cohort: Cohort, study: DiagnosisStudy) -> dict[str, Panel]:
+    candidates = screen(cohort.features, cohort.case, study.screen, study.max_missing)
+    selected = select_panels(cohort.features, cohort.case, candidates, study.selection)
+    logit = {name: Panel(markers) for name, markers in selected._asdict().items()}
+    return logit | {"compact": find_panel("compact", cohort, study)}
 
 
 def _test(model: Model, test: Cohort) -> _Result:

@@ -156,7 +156,8 @@ def _assemble(
     notes += [note for link in patients.links for note in link.table.notes]
     parts = [Findings(assay.tables, assay.notes), profiles.findings, _exclusions(patients, reasons)]
     findings = merge([*parts, Findings(notes=(*notes, *split_notes))])
-    return Reading(cohort, None if training is None else training[rows], findings.notes, findings.tables)
+    patient_of = {sample: patients.ids[index] for sample, index in patients.of_sample.items()}
+    return Reading(cohort, None if training is None else training[rows], findings.notes, findings.tables, patient_of)
 
 
 def _leave_out_copies(profiles: _Profiles, outcomes: Outcomes, training: Bools | None, reasons: list[str]) -> None:

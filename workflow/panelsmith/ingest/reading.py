@@ -18,13 +18,15 @@ class Reading:
     """A cohort, and what was learnt on the way to it.
 
     `training` marks the training patients where `split` names a column. `tables` holds `excluded` (id, reason), and
-    whatever else the format reports. Only a table with an `id` column may identify a patient.
+    whatever else the format reports. Only a table with an `id` column may identify a patient. `patient_of` leads from
+    a sample's id to its patient's.
     """
 
     cohort: Cohort
     training: Bools | None = None
     notes: tuple[Note, ...] = ()
     tables: "Mapping[str, pd.DataFrame]" = field(default_factory=dict)
+    patient_of: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

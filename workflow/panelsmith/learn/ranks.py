@@ -10,6 +10,7 @@ import numpy as np
 from panelsmith.arrays import Bools, Floats, Ints
 from panelsmith.cohort import Features
 from panelsmith.jit import inner_kernel
+from panelsmith.metrics.discrimination import exit_order
 
 
 class Outcome(NamedTuple):
@@ -27,9 +28,7 @@ def gehan_scores(outcome: Outcome, splits: Bools) -> Floats:
 
     It is 0 outside the split. Without follow-up, it is proportional to case − prevalence.
     """
-    stage = (~outcome.event).astype(np.int64)
-    if outcome.time is not None:
-        stage += 2 * np.sort(outcome.time).searchsorted(outcome.time)
+    stage = (~outcome.event).astype(np.int64) if outcome.time is None else exit_order(outcome.time, outcome.event)
     order = stage.argsort()
     passed = np.zeros((2, len(splits), len(stage) + 1))
     passed[0, :, 1:] = splits[:, order]

@@ -26,14 +26,14 @@ def auc(score: Floats, case: Bools) -> float:
 
 def c_index(score: Floats, time: Floats, event: Bools) -> float:
     """NaN without a comparable pair. An event comes before a censoring at the same time, as in R's `concordance`."""
-    pairs = _pairs_with_earlier(score, -_exit_order(time, event), np.ones(len(score), dtype=np.bool_))
+    pairs = _pairs_with_earlier(score, -exit_order(time, event), np.ones(len(score), dtype=np.bool_))
     comparable = float(pairs.comparable @ event)
     return float(pairs.concordant @ event) / comparable if comparable else math.nan
 
 
 def patient_pairs(score: Floats, time: Floats, event: Bools) -> Pairs:
     """The pairs behind `c_index`, each counted for both of its patients."""
-    exits = _exit_order(time, event)
+    exits = exit_order(time, event)
     first = _pairs_with_earlier(score, -exits, np.ones(len(score), dtype=np.bool_))
     second = _pairs_with_earlier(-score, exits, event)
     return Pairs(event * first.concordant + second.concordant, event * first.comparable + second.comparable)
@@ -63,7 +63,8 @@ def _ranks(values: Floats) -> Ints:
     return np.sort(values).searchsorted(values)
 
 
-def _exit_order(time: Floats, event: Bools) -> Ints:
+def exit_order(time: Floats, event: Bools) -> Ints:
+    """Rises with time. At one time, events leave before the censored."""
     return 2 * _ranks(time) + ~event
 
 

@@ -8,7 +8,7 @@ from panelsmith.cohort import Cohort, Schema
 from panelsmith.config.source import Source
 from panelsmith.config.study import AnyStudy, DiagnosisStudy, PrognosisStudy
 from panelsmith.ingest.read import read_cohort
-from panelsmith.messages import InputError, Note, naming
+from panelsmith.messages import InputError, Note, heartbeat, naming
 from panelsmith.models.matching import match_cohort
 from panelsmith.pipeline.costs import Size
 from panelsmith.pipeline.reading import read_new_cohort
@@ -31,6 +31,11 @@ class Checked:
 
 
 def check_study(study: AnyStudy) -> Checked:
+    with heartbeat(f"{study.name}: check"):
+        return _check(study)
+
+
+def _check(study: AnyStudy) -> Checked:
     problems: list[str] = []
     notes: tuple[Note, ...] = ()
     needed: tuple[str, ...] = ()
@@ -43,8 +48,9 @@ def check_study(study: AnyStudy) -> Checked:
             known, needed, has_spectra = frozen.training.schema, frozen.needed, frozen.spectra is not None
         else:
             reading = read_cohort(study)
-            training = reading.cohort.take(training_mask(reading.cohort, reading.training, study))
-            known, validation, notes = training.features.schema, len(reading.cohort) - len(training), reading.notes
+            whole = reading.cohort
+            training = whole.take(training_mask(whole.labels(study.horizon), reading.training, study))
+            known, validation, notes = training.features.schema, len(whole) - len(training), reading.notes
             problems += (f"{study.data}: {problem}" for problem in _cohort_problems(training, study))
     if isinstance(study, DiagnosisStudy):
         _check_classifiers(study, problems)

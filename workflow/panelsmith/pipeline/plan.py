@@ -139,7 +139,8 @@ def _particulars(script: str, study: AnyStudy, wildcards: Mapping[str, str]) -> 
             batch = layout.spectra_batches(study, wildcards["cohort"])[int(wildcards["batch"])]
             return [Path(path) for path, _ in batch], batch
         case "find_peaks":
-            return [], len(layout.spectra_batches(study, layout.OWN))
+            sheets = [*filter(None, [study.data, study.samples])] if study.split else []
+            return sheets, len(layout.spectra_batches(study, layout.OWN))
         case "evaluate" | "survival":
             return [], [layout.kind_of(study), list(study.cohorts), layout.validation_schemes(study)]
         case "tables":

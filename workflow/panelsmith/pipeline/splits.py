@@ -12,12 +12,12 @@ from panelsmith.sampling import fold_splits, generator, holdout_splits, training
 FEWEST_IN_TRAINING = 3
 
 
-def training_mask(cohort: Cohort, named: Bools | None, study: AnyStudy) -> Bools:
+def training_mask(labels: Ints, named: Bools | None, study: AnyStudy) -> Bools:
     """Who trains. `named` comes from the split column, where there is one."""
     if study.split and study.split.fraction:
         rng = generator(study.seed, "validation")
-        return np.asarray(holdout_splits(cohort.labels(study.horizon), study.split.fraction, 1, rng)[0])
-    return np.ones(len(cohort), dtype=np.bool_) if named is None else named
+        return np.asarray(holdout_splits(labels, study.split.fraction, 1, rng)[0])
+    return np.ones(len(labels), dtype=np.bool_) if named is None else named
 
 
 def draw_splits(scheme: str, cohort: Cohort, study: AnyStudy) -> Bools:

@@ -13,7 +13,7 @@ _FROZEN = (*_METHOD, "freeze", "covariates", "target_specificity", "folds")
 
 SETTINGS: Mapping[str, tuple[str, ...] | None] = {
     "detect": ("spectra",),
-    "find_peaks": ("spectra",),
+    "find_peaks": ("spectra", "split"),
     "measure": (),
     "ingest": READING,
     "split": ("outcome", "seed"),
@@ -52,8 +52,8 @@ def settings_of(script: str, study: AnyStudy, wildcards: Mapping[str, str]) -> d
 def _narrower(script: str, study: AnyStudy, wildcards: Mapping[str, str]) -> dict[str, Any]:
     """The settings of which a job reads one part, or that only some of a script's jobs read."""
     scheme = wildcards.get("scheme", "all")
-    if script == "ingest" and study.split and study.split.fraction:
-        return {"seed": True}
+    if script in ("ingest", "find_peaks") and study.split:
+        return dict.fromkeys(READING, True) | ({"seed": True} if study.split.fraction else {})
     if script == "predict":
         return {"outcome": True, "cohorts": {wildcards["cohort"]}}
     if script == "holdout" and isinstance(study, DiagnosisStudy):

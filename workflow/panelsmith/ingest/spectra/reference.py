@@ -1,6 +1,6 @@
 """Step 2: from the peaks of all training spectra to the reference at which every spectrum is measured."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from statistics import median_high, median_low
 
@@ -43,9 +43,9 @@ class Reference:
         return tuple(name for fraction in self.fractions for name in fraction.names)
 
 
-def build_reference(batches: Sequence[Detections], settings: Spectra) -> Reference:
-    """Raises one InputError for the bad files of all batches."""
-    spectra = [spectrum for batch in batches for spectrum in batch.spectra]
+def build_reference(batches: Sequence[Detections], settings: Spectra, set_aside: Container[str] = ()) -> Reference:
+    """From all but the paths `set_aside`. Raises one InputError for the bad files of all batches."""
+    spectra = [spectrum for batch in batches for spectrum in batch.spectra if spectrum.path not in set_aside]
     by_fraction: dict[str, list[Detection]] = {}
     for spectrum in spectra:
         if not spectrum.left_out:

@@ -74,7 +74,7 @@ def _assay(lookup: Lookup, study: AnyStudy) -> Iterator[str]:
             f"the total ion current. Peaks were detected at a signal-to-noise ratio of {spectra.snr[0]:g} and "
             f"clustered in windows of {100 * spectra.window:g}% of their mass. Clusters found in at least "
             f"{100 * spectra.min_fraction:g}% of spectra were kept, and completed at a ratio of {spectra.snr[1]:g}. "
-            "These steps used all of the study's spectra and no outcome, and were not repeated in resampling."
+            "These steps used no outcome and no validation patient's spectrum, and were not repeated in resampling."
         )
     if study.format == "ihc-scores":
         bounds = words.joined(f"{bound:g}%" for bound in study.ihc.extent_bounds)
