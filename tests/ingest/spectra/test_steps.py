@@ -17,6 +17,7 @@ from panelsmith.ingest.reading import SpectrumFile
 from panelsmith.ingest.spectra.assemble import assemble
 from panelsmith.ingest.spectra.detect import detect
 from panelsmith.ingest.spectra.measure import measure
+from panelsmith.ingest.spectra.median import median
 from panelsmith.ingest.spectra.peaks import snip
 from panelsmith.messages import InputError
 from tests.spectra import PEAKS, SETTINGS, as_json, process, save, simulate, stored
@@ -44,6 +45,12 @@ def score(study, folder, spectrum):
 def test_the_baseline_is_that_of_pybaselines(size, reach):
     values = np.random.default_rng(size).lognormal(size=size) + np.linspace(9, 0, size) ** 2
     np.testing.assert_allclose(snip(values, reach), Baseline().snip(values, max_half_window=reach)[0], rtol=1e-11)
+
+
+@pytest.mark.parametrize("shape", [(1,), (6,), (3, 7), (3, 400)])
+def test_the_median_is_numpys(shape):
+    values = np.random.default_rng(0).normal(size=shape)
+    np.testing.assert_array_equal(median(values), np.median(values, axis=-1))
 
 
 def test_known_peaks_shifts_and_heights_are_recovered(study):

@@ -1,7 +1,6 @@
 """The arguments of each subcommand. Each imports its own work, so that none pays for another's."""
 
 import argparse
-import gc
 import os
 import re
 import sys
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from panelsmith import __version__
+from panelsmith.memory import spare_the_allocator
 from panelsmith.messages import InputError, failure
 from panelsmith.sources import workflow_root
 
@@ -30,7 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if arguments[:1] == ["run"]:
         _run(arguments[1:])
     options = _parser().parse_args(arguments)
-    gc.set_threshold(200_000)
+    spare_the_allocator()
     try:
         _dispatch(options)
     except InputError as error:

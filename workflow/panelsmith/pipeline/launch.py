@@ -4,7 +4,6 @@ The library is loaded from where this file is. Putting its parent on the path in
 site-packages into a conda environment, and leaving it off would prefer an installed copy to the checkout's.
 """
 
-import gc
 import importlib.util
 import os
 import sys
@@ -12,13 +11,15 @@ from pathlib import Path
 
 
 def main() -> None:
-    # Imports make a million objects and free none, so collecting garbage this often would be a tenth of a short job.
-    gc.set_threshold(200_000)
     spec = importlib.util.spec_from_file_location("panelsmith", Path(__file__).parents[1] / "__init__.py")
     assert spec is not None
     assert spec.loader is not None
     sys.modules["panelsmith"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules["panelsmith"])
+
+    from panelsmith.memory import spare_the_allocator
+
+    spare_the_allocator()
 
     from panelsmith.pipeline.job import run
 

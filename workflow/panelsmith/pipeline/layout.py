@@ -30,7 +30,7 @@ def source_of(study: AnyStudy, cohort: str) -> Source:
 
 
 def files_of(source: Source) -> list[Path]:
-    return [*filter(None, [source.data, source.samples]), *(Path(path) for path, _ in _spectra(source))]
+    return [*filter(None, [source.data, source.samples]), *(path for path, _ in _spectra(source))]
 
 
 def all_files(study: AnyStudy) -> list[Path]:
@@ -38,7 +38,7 @@ def all_files(study: AnyStudy) -> list[Path]:
     return [*filter(None, [study.model]), *(path for source in sources for path in files_of(source))]
 
 
-def spectra_batches(study: AnyStudy, cohort: str) -> list[list[tuple[str, str]]]:
+def spectra_batches(study: AnyStudy, cohort: str) -> list[list[tuple[Path, str]]]:
     """The path and fraction of each spectrum, in one list for each job."""
     source = source_of(study, cohort)
     if source.format != "spectra":
@@ -48,18 +48,19 @@ def spectra_batches(study: AnyStudy, cohort: str) -> list[list[tuple[str, str]]]
     return [spectra[start::count] for start in range(count)]
 
 
-def _spectra(source: Source) -> list[tuple[str, str]]:
+def _spectra(source: Source) -> list[tuple[Path, str]]:
     return _listed(source.model_dump_json(include=set(Source.model_fields))) if source.format == "spectra" else []
 
 
 @cache
-def _listed(source: str) -> list[tuple[str, str]]:
+def _listed(source: str) -> list[tuple[Path, str]]:
     from panelsmith.ingest.sample_sheet import list_spectra
 
     try:
-        return sorted((str(file.path), file.fraction) for file in list_spectra(Source.model_validate_json(source)))
+        files = list_spectra(Source.model_validate_json(source))
     except InputError:
         return []  # the study's check reports it, and no job starts
+    return [(file.path, file.fraction) for file in sorted(files, key=lambda file: str(file.path))]
 
 
 def headline_scheme(study: AnyStudy) -> str:

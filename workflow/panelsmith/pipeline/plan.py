@@ -137,7 +137,7 @@ def _particulars(script: str, study: AnyStudy, wildcards: Mapping[str, str]) -> 
             return layout.files_of(study.cohorts[wildcards["cohort"]]), None
         case "detect":
             batch = layout.spectra_batches(study, wildcards["cohort"])[int(wildcards["batch"])]
-            return [Path(path) for path, _ in batch], batch
+            return [path for path, _ in batch], [(str(path), fraction) for path, fraction in batch]
         case "find_peaks":
             sheets = [*filter(None, [study.data, study.samples])] if study.split else []
             return sheets, len(layout.spectra_batches(study, layout.OWN))

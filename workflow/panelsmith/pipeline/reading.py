@@ -8,7 +8,12 @@ from panelsmith.cohort import Cohort, Schema
 from panelsmith.config.source import ClassOutcome, Source
 from panelsmith.ingest.read import read_cohort
 from panelsmith.ingest.reading import PeakMatrix, Reading
+from panelsmith.ingest.sample_sheet import list_spectra
+from panelsmith.ingest.spectra.assemble import assemble
+from panelsmith.ingest.spectra.measure import Measured
+from panelsmith.ingest.spectra.reference import Reference
 from panelsmith.pipeline.job import Job
+from panelsmith.storage import load
 
 
 def read_new_cohort(source: Source, study: Source, known: Schema, peaks: PeakMatrix | None = None) -> Reading:
@@ -19,9 +24,8 @@ def read_new_cohort(source: Source, study: Source, known: Schema, peaks: PeakMat
 def measured_peaks(job: Job, source: Source) -> PeakMatrix | None:
     if source.format != "spectra":
         return None
-    from panelsmith.pipeline.spectra import gather_peaks
-
-    return gather_peaks(source, job.inputs["measured"], job.input("reference"))
+    batches = [load(path, Measured) for path in job.inputs["measured"]]
+    return assemble(list_spectra(source), batches, load(job.input("reference"), Reference))
 
 
 def cohort_table(cohort: Cohort, training: Bools, source: Source) -> pd.DataFrame:

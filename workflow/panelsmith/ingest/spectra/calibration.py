@@ -6,6 +6,7 @@ import numpy as np
 
 from panelsmith.arrays import Floats
 from panelsmith.ingest.spectra.grid import HALF_WINDOW, Grid
+from panelsmith.ingest.spectra.median import median
 
 MOST_ANCHORS = 40
 FEWEST_ANCHORS = 3
@@ -62,5 +63,5 @@ def _fit_line(observed: Floats, errors: Floats) -> Calibration:
     slope = 0.0
     if len(errors) >= _ANCHORS_FOR_DRIFT:
         run, rise = observed[:, None] - observed, errors[:, None] - errors
-        slope = float(np.median(rise[run > 0] / run[run > 0]))
-    return Calibration(knots, np.median(errors - slope * observed) + slope * knots)
+        slope = float(median(rise[run > 0] / run[run > 0]))
+    return Calibration(knots, median(errors - slope * observed) + slope * knots)

@@ -8,6 +8,7 @@ from scipy.signal import find_peaks, peak_prominences
 
 from panelsmith.arrays import Floats, Ints
 from panelsmith.ingest.spectra.grid import WINDOW_CELLS, Grid
+from panelsmith.ingest.spectra.median import median
 from panelsmith.ingest.spectra.spectrum import Spectrum
 
 # These three are shares of the mass. SNIP takes whatever is wider than its reach for baseline.
@@ -82,7 +83,7 @@ def pick_peaks(signal: Floats, grid: Grid, scale: float) -> Peaks:
 def _local_median(values: Floats, grid: Grid) -> Floats:
     """By block, since noise falls several-fold along a spectrum."""
     centres, blocks = _blocks(values, min(len(values), max(grid.cells(_NOISE_BLOCK), 10 * WINDOW_CELLS)))
-    return np.interp(np.arange(len(values)), centres, np.median(blocks, axis=1))
+    return np.interp(np.arange(len(values)), centres, median(blocks))
 
 
 def _blocks(values: Floats, width: int) -> tuple[Floats, Floats]:

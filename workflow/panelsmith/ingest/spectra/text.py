@@ -1,6 +1,7 @@
 """Spectra as two columns of text."""
 
 import re
+import struct
 from typing import Annotated
 
 import numpy as np
@@ -19,17 +20,18 @@ def parse_text(text: str) -> Spectrum:
     """The points start at the first row of numbers. Titles, comments and a header may stand above it."""
     if not text or text.isspace():
         raise SpectrumError("is empty. Export it again, or remove its row from the sample sheet.")
-    if "\n" not in text.rstrip():
+    text = text.rstrip()
+    if "\n" not in text:
         text = text.replace("\r", "\n")
     first = _FIRST_ROW.search(text)
     if not first:
         raise SpectrumError("is not mzML, mzXML or text with two columns of numbers. Export it as one of these.")
-    body = _with_spaces(text[first.start() :].rstrip(), comma_delimits="," in first[2])
-    columns, cells = len(body.partition("\n")[0].split()), body.split()
+    body = _with_spaces(text[first.start() :], comma_delimits="," in first[2])
+    columns, cells = len(body[: len(first[0])].split()), body.split()
     if len(cells) != columns * (body.count("\n") + 1):
         _check_rows(text, first.start(), body, columns)
     try:
-        numbers = np.fromiter(_NUMBERS.validate_python(cells), np.float64, len(cells))
+        numbers = np.frombuffer(struct.pack(f"{len(cells)}d", *_NUMBERS.validate_python(cells)))
     except ValidationError:
         _check_rows(text, first.start(), body, columns)
         raise
