@@ -1,7 +1,9 @@
-"""Time and memory of whole studies through Snakemake, as their simulated cohorts grow and change shape."""
+"""Time and memory of whole default studies through Snakemake, as their simulated cohorts grow and change shape."""
 
 import sys
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,9 +11,7 @@ import pandas as pd
 from benchmarks.runs import SNAKEMAKE, example, project, timed
 from examples.simulate import nsclc, serum
 
-# A tenth of the splits and permutations, and one nested repeat, keep the table affordable. Both only multiply time.
-DIAGNOSIS = example("serum") | {"holdout": {"iterations": 100}, "permutations": 19}
-PROGNOSIS = example("nsclc") | {"nested": {"repeats": 1}, "permutations": 19}
+DIAGNOSIS, PROGNOSIS = example("serum"), example("nsclc")
 
 
 def wide(rng: np.random.Generator, peaks: int) -> pd.DataFrame:
@@ -38,12 +38,18 @@ COHORTS: dict[str, tuple[dict, Callable[[np.random.Generator], pd.DataFrame]]] =
 }
 
 
+def write(name: str, path: Path) -> None:
+    COHORTS[name][1](np.random.default_rng(7)).to_csv(path, index=False)
+
+
 def main(only: str = "") -> None:
     print("| Cohort | Wall s, 2 cores | CPU s | Largest job, MB |\n|---|--:|--:|--:|")
-    for name, (study, simulate) in COHORTS.items():
+    for name, (study, _) in COHORTS.items():
         if only in name:
             with project(study | {"data": "data.csv"}) as folder:
-                simulate(np.random.default_rng(7)).to_csv(folder / "data.csv", index=False)
+                # Elsewhere, since a process inherits the peak memory of the one that starts it.
+                with ProcessPoolExecutor(1) as pool:
+                    pool.submit(write, name, folder / "data.csv").result()
                 usage = timed(folder, *SNAKEMAKE, "--cores", "2")
             print(f"| {name} | {usage.wall:.0f} | {usage.cpu:.0f} | {usage.megabytes:,.0f} |", flush=True)
 

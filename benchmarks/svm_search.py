@@ -115,10 +115,10 @@ def measure() -> list[Timing]:
             signal_seconds,
         ),
         Timing(
-            "The same on pure noise, `svm2`'s loss alone",
-            run(simulate(10 * PATIENTS, 0), "step", COSTS[-1]).seconds,
-            "ours with signal, that loss alone",
-            signal[-1].seconds,
+            "The same on pure noise",
+            sum(run(simulate(10 * PATIENTS, 0), "step", cost).seconds for cost in COSTS),
+            "ours with signal",
+            signal_seconds,
         ),
     ]
 

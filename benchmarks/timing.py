@@ -38,9 +38,9 @@ def public_data() -> Path:
 def show(timings: Iterable[Timing]) -> None:
     print("| Work | Seconds | Peer | Its seconds | Ratio |\n|---|--:|---|--:|--:|")
     for row in timings:
-        peer = f"{_figure(row.peer_seconds)} | {_figure(row.peer_seconds / row.seconds)}×" if row.peer else "|"
-        print(f"| {row.work} | {_figure(row.seconds)} | {row.peer} | {peer} |", flush=True)
+        peer = f"{rounded(row.peer_seconds)} | {rounded(row.peer_seconds / row.seconds)}×" if row.peer else "|"
+        print(f"| {row.work} | {rounded(row.seconds)} | {row.peer} | {peer} |", flush=True)
 
 
-def _figure(value: float) -> str:
-    return f"{float(f'{value:.3g}'):,g}"
+def rounded(value: float, digits: int = 3) -> str:
+    return f"{float(f'{value:.{digits}g}'):,g}"
