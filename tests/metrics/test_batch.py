@@ -5,9 +5,13 @@ import pytest
 from lifelines.statistics import multivariate_logrank_test
 from scipy.stats import chi2_contingency
 
-from panelsmith.metrics.batch import batch_checks
+from panelsmith.config.methods import Evidence
+from panelsmith.metrics.batch import batch_checks, within_batches
+from panelsmith.metrics.evaluation import evaluate_cohort
 from panelsmith.metrics.incidence import incidence_at
+from panelsmith.predictions import Prediction
 from tests.cohorts import cohort_of, diagnosis_cohort, prognosis_cohort
+from tests.follow_up import tied_cohort
 
 PLATES = np.repeat(["a", "b", "c"], 20)
 
@@ -21,6 +25,22 @@ def test_class_confounded_with_batch():
     (note,) = found.notes
     assert note.level == "warning"
     assert "from 10% to 90%" in note.text
+
+
+def test_concordance_within_batches_is_rs_with_strata():
+    cohort = tied_cohort(batches=True)
+    score, classes = cohort.features.store.values[0], replace(cohort, time=None, status=cohort.case * 1)
+    assert within_batches(cohort, score) == pytest.approx([0.601522843, 0.442049383, 0.742016821])
+    assert within_batches(classes, score) == pytest.approx([0.516025641, 0.326440133, 0.701107943])
+
+
+@pytest.mark.parametrize(("cases", "within"), [([18, 10, 2], [0.5]), ([20, 20, 0], [np.nan]), ([10, 10, 10], [])])
+def test_a_score_that_only_knows_the_batch_is_exposed_in_a_confounded_cohort(cases, within):
+    cohort = cohort_of(np.zeros((60, 1)), np.tile(np.arange(20), 3) < np.repeat(cases, 20), batch=PLATES)
+    score = np.repeat([0.9, 0.5, 0.1], 20)
+    said = {"m": Prediction(score, score, (score > 0.3) * 1, np.zeros(60, int))}
+    table = evaluate_cohort("site", cohort, said, horizon=None, evidence=Evidence(), seed=0).tables["performance"]
+    np.testing.assert_array_equal(table.value[table.metric == "auc_within_batch"], within)
 
 
 def test_survival_confounded_with_batch():

@@ -80,5 +80,21 @@ def test_no_other_figure_makes_a_batch_effect_a_success():
         assert not verdict_of(figures, p=p, **batches([90, 10])).credible
 
 
+@pytest.mark.parametrize(
+    ("figures", "within", "verdict"),
+    [
+        ({"site": STRONG}, WEAK, Verdict.BATCH),
+        ({"site": STRONG}, (math.nan,) * 3, Verdict.BATCH),
+        ({"site": STRONG}, STRONG, Verdict.BEATS_CHANCE),
+        ({"site": WEAK}, WEAK, Verdict.CHANCE),
+        ({"site": STRONG, "other": STRONG}, WEAK, Verdict.MIXED),
+        ({"nested": STRONG, "site": STRONG}, WEAK, Verdict.NOT_EVERYWHERE),
+        ({"nested": WEAK, "site": STRONG}, WEAK, Verdict.MIXED),
+    ],
+)
+def test_a_confounded_new_cohort_counts_only_within_its_batches(figures, within, verdict):
+    assert verdict_of(figures, p=0.005, more=[("site", "auc_within_batch", *within)]) is verdict
+
+
 def test_balanced_batches_ask_for_no_more_evidence():
     assert verdict_of({"nested": STRONG, BY_BATCH: WEAK}, p=0.005, **batches([52, 48], p=0.6)) is Verdict.BEATS_CHANCE

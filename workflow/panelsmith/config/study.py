@@ -9,8 +9,8 @@ from panelsmith.config import methods
 from panelsmith.config.base import File, Name, Settings, Share, one_will_do
 from panelsmith.config.source import ClassOutcome, Source, SurvivalOutcome
 from panelsmith.messages import listing, suggest
+from panelsmith.names import RESERVED_COHORTS
 
-RESERVED_COHORTS = ("training", "nested", "validation", "pooled", "leave-one-batch-out", "study")
 READY_CLASSIFIERS = {"random_forest": "sklearn.ensemble.RandomForestClassifier"}
 # What describes one file, or the study's own patients, does not pass to a new cohort.
 _NOT_INHERITED = {"data", "samples", "sheet", "samples_sheet", "encoding", "decimal", "split"}

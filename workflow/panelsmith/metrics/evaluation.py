@@ -11,15 +11,16 @@ from panelsmith.cohort import Cohort
 from panelsmith.config.methods import Evidence
 from panelsmith.findings import Findings
 from panelsmith.messages import Note, listing
+from panelsmith.metrics.batch import is_confounded
 from panelsmith.metrics.calibration import THRESHOLDS, RiskGroup, net_benefit, risk_groups
 from panelsmith.metrics.estimates import Outcomes, Scored
 from panelsmith.metrics.intervals import wald
-from panelsmith.metrics.performance import Figure, class_shortfall, figures, has_probabilities
+from panelsmith.metrics.performance import Figure, class_shortfall, figures, has_probabilities, within_batch_figure
 from panelsmith.metrics.roc import Concordance, Ranking, Roc, harrell
+from panelsmith.names import BASELINE
 from panelsmith.predictions import HeldOut, Prediction
 from panelsmith.sampling import generator
 
-BASELINE = "clinical"
 TREAT_ALL = "treat all"
 EVENT_QUANTILES = np.linspace(0.1, 0.9, 9)
 
@@ -78,6 +79,7 @@ def _evaluate(
     outcomes = Outcomes.at(cohort, horizon).with_bootstrap(horizon, evidence.bootstrap, generator(seed, "bootstrap"))
     at_times = {} if horizon is None else {time: Outcomes.at(cohort, time) for time in _times(cohort, horizon)}
     concordances, performance, curves, groups, benefits, time_aucs = {}, {}, {}, {}, {}, {}
+    confounded = not nested and is_confounded(cohort)
     for model, splits in held_out.items():
         scored = Scored.of(outcomes, splits)
         ranking = Ranking.of(scored.split, scored.score)
@@ -87,6 +89,8 @@ def _evaluate(
             concordances[model]["c_index"] = harrell(scored)
             time_aucs[model] = list(_time_aucs(scored, ranking, at_times))
         performance[model] = [*figures(scored, concordances[model], evidence, nested=nested), *_panel_figures(splits)]
+        if confounded:
+            performance[model].append(within_batch_figure(cohort, scored.score))
         if roc.defined.any():
             curves[model] = np.column_stack(roc.expected_curve() if nested else roc.curve()).tolist()
         if has_probabilities(scored) and not class_shortfall(scored):

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from panelsmith.cohort import NEGATIVE, POSITIVE
+from panelsmith.arrays import Floats
+from panelsmith.cohort import NEGATIVE, POSITIVE, Cohort
 from panelsmith.config.methods import Evidence
+from panelsmith.metrics.batch import within_batches
 from panelsmith.metrics.calibration import calibration_intercept, calibration_slope
 from panelsmith.metrics.estimates import Scored, Share
 from panelsmith.metrics.intervals import Interval, first_share, logit_wald
@@ -59,6 +61,11 @@ def figures(
     if not nested:
         for metric, call, label in (("tp", 1, POSITIVE), ("tn", 0, NEGATIVE), ("fp", 1, NEGATIVE), ("fn", 0, POSITIVE)):
             yield Figure(metric, int(np.sum((scored.call == call) & (scored.outcomes.labels == label))))
+
+
+def within_batch_figure(cohort: Cohort, score: Floats) -> Figure:
+    metric = f"{'auc' if cohort.time is None else 'c_index'}_within_batch"
+    return _figure(metric, within_batches(cohort, score), "jackknife", "no batch holds patients who can be compared")
 
 
 def _figure(metric: str, interval: Interval, method: str, if_no_value: str, if_no_interval: str = "") -> Figure:

@@ -5,9 +5,6 @@ import numpy as np
 from panelsmith.arrays import Bools, Floats, Ints
 from panelsmith.cohort import Cohort
 
-# The cohorts that hold the patients on whom cutoffs and models were fitted.
-OPTIMISTIC_COHORTS = ("training", "pooled")
-
 
 def batch_codes(cohort: Cohort) -> Ints:
     """Each patient's batch as a number; all 0 without batches."""

@@ -10,14 +10,12 @@ from panelsmith.messages import Note, listing
 from panelsmith.metrics.batch import batch_checks
 from panelsmith.metrics.characteristics import characteristics
 from panelsmith.metrics.evaluation import evaluate_cohort, evaluate_nested
-from panelsmith.metrics.variables import OPTIMISTIC_COHORTS
 from panelsmith.models.frozen import FrozenModels, read_models
 from panelsmith.models.scoring import predict
+from panelsmith.names import BY_BATCH, OPTIMISTIC_COHORTS
 from panelsmith.pipeline.job import Job
 from panelsmith.pipeline.workfiles import load_cohort, load_held_out, load_mask
 from panelsmith.predictions import HeldOut, Prediction
-
-BY_BATCH = "leave-one-batch-out"
 
 
 @dataclass(frozen=True, eq=False)

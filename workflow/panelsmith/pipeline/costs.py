@@ -28,14 +28,12 @@ class Size:
 def seconds(script: str, study: AnyStudy, size: Size) -> float:
     """CPU time of one job. The constants are from runs at the papers' size and at ten times it."""
     n, p = size.patients, size.features
-    screen, select, compact = 1.5e-8 * n * p, 1.2e-7 * n * min(p, 500), 2e-3 + 4e-8 * n * p
+    screen, select, compact = 8e-9 * n * p, 8e-8 * n * min(p, 500), 1e-3 + n * (1e-5 + 1.2e-8 * p)
     if isinstance(study, DiagnosisStudy):
-        splits, search, method = study.holdout.iterations, 0.0, compact + screen + select
+        splits, search, method = study.holdout.iterations, 0.0, compact + screen
     else:
         splits, search, method = study.folds * study.nested.repeats, _search_seconds(study, size), compact
-    spectra = max(
-        (len(batch) for c in (layout.OWN, *study.cohorts) for batch in layout.spectra_batches(study, c)), default=0
-    )
+    spectra = max(_spectra_batches(study), default=0)
     work = {
         "detect": 0.01 * spectra,
         "measure": 0.003 * spectra,
@@ -46,15 +44,16 @@ def seconds(script: str, study: AnyStudy, size: Size) -> float:
         "nested": splits * study.folds * (screen + select),
         "eliminate": study.folds * search,
         "cutoffs": 2e-4 * n * p,
-        "permute": study.folds * layout.PERMUTATIONS_A_JOB["models"] * method,
+        "permute": study.folds * min(study.permutations + 1, layout.PERMUTATIONS_A_JOB["models"]) * method,
         "evaluate": 3e-3 * (n + size.others),
         "survival": 1 + 1e-4 * (n + size.others) * p,
-        "report": 3 + 1e-4 * p,
+        "report": 2 + 1e-5 * p,
     }
     if isinstance(study, DiagnosisStudy) and any(each.estimator for each in study.classifiers):
         work["holdout_external"] = splits * FITS_A_SPLIT * EXTERNAL_FIT_SECONDS * max(n / 200, 1)
     work["permute_svm"] = 2 * layout.PERMUTATIONS_A_JOB["svm"] * work["eliminate"]
-    return START_SECONDS + 1e-6 * (n + size.others) * p * (script in ("ingest", "predict")) + work.get(script, 0)
+    work |= dict.fromkeys(("ingest", "predict", "describe", "fit"), 1e-6 * (n + size.others) * p)
+    return START_SECONDS + work.get(script, 0)
 
 
 def _search_seconds(study: PrognosisStudy, size: Size) -> float:
@@ -67,26 +66,23 @@ def _search_seconds(study: PrognosisStudy, size: Size) -> float:
 
 def study_seconds(study: AnyStudy, size: Size) -> float:
     """CPU time of a whole run."""
-    jobs = dict.fromkeys(
-        ("ingest", "split", "workbook", "describe", "fit", "nested", "evaluate", "tables", "report"), 1.0
-    )
-    jobs |= {"predict": len(study.cohorts), "holdout": len(layout.holdout_jobs(study))}
-    batches = sum(len(layout.spectra_batches(study, cohort)) for cohort in (layout.OWN, *study.cohorts))
-    jobs |= {"detect": batches, "measure": batches}
-    if isinstance(study, DiagnosisStudy) and not study.model:
-        jobs |= dict.fromkeys(("screen", "select", "compact"), len(study.holdout.train_fractions))
-    elif isinstance(study, PrognosisStudy) and not study.model:
-        jobs |= {
-            "compact": 1,
-            "cutoffs": 1,
-            "survival": 1,
-            "eliminate": len(study.searches) * (study.nested.repeats + 0.3),
-        }
-        jobs["permute_svm"] = bool(study.searches) * study.svm_permutations / layout.PERMUTATIONS_A_JOB["svm"]
-    if isinstance(study, DiagnosisStudy) and not study.model:
-        jobs["holdout_external"] = sum(bool(each.estimator) for each in study.classifiers) * jobs["screen"]
-    jobs["permute"] = (not study.model) * study.permutations / layout.PERMUTATIONS_A_JOB["models"]
-    return sum(count * seconds(script, study, size) for script, count in jobs.items())
+    jobs = ["evaluate", "tables", "workbook", "report", *["predict"] * len(study.cohorts)]
+    jobs += ["detect", "measure"] * len(_spectra_batches(study))
+    holdouts, kind = layout.holdout_jobs(study), layout.kind_of(study)
+    jobs += [variant("holdout", study, {"classifier": name}) for name, _ in holdouts]
+    jobs += [variant("permute", study, {"family": name.partition("-")[0]}) for name in layout.permutation_jobs(study)]
+    if kind != "frozen":
+        jobs += ["ingest", "fit", "nested"]
+    if kind == "diagnosis":
+        jobs += ["describe", "cross_validate", *["screen", "select", "compact"] * len({s for _, s in holdouts})]
+    if isinstance(study, PrognosisStudy) and kind != "frozen":
+        jobs += ["compact", "cutoffs", "survival", *["eliminate"] * len(study.searches) * study.nested.repeats]
+    return sum(seconds(script, study, size) for script in jobs)
+
+
+def _spectra_batches(study: AnyStudy) -> list[int]:
+    """The size of each, in all cohorts."""
+    return [len(batch) for cohort in (layout.OWN, *study.cohorts) for batch in layout.spectra_batches(study, cohort)]
 
 
 def variant(script: str, study: AnyStudy, wildcards: Mapping[str, str]) -> str:

@@ -16,7 +16,8 @@ from panelsmith.metrics.association import ChiSquare
 from panelsmith.metrics.cox import HazardRatio, fit_cox, not_estimable
 from panelsmith.metrics.partial_likelihood import Ties
 from panelsmith.metrics.proportional_hazards import proportional_hazards
-from panelsmith.metrics.variables import OPTIMISTIC_COHORTS, batch_codes
+from panelsmith.metrics.variables import batch_codes
+from panelsmith.names import BASELINE, OPTIMISTIC_COHORTS
 from panelsmith.predictions import NO_CALL, Prediction
 from panelsmith.prognosis.terms import Term, feature_terms
 
@@ -96,7 +97,7 @@ def _analyses(
             alone = _Analysis(model, "unadjusted", called, prediction.n_imputed > 0, [], subject)
             yield alone
             # The clinical model is the covariates, so there is nothing to adjust it for.
-            if model != "clinical" and any(not term.obstacle for term in covariates):
+            if model != BASELINE and any(not term.obstacle for term in covariates):
                 yield replace(alone, name="adjusted", adjusters=covariates)
     markers = feature_terms(schema.markers, cohort, training, max_missing)
     yield _Analysis("all", "adjusted", everyone, ~everyone, covariates + markers)

@@ -17,7 +17,7 @@ from panelsmith.metrics.incidence import reaches
 from panelsmith.metrics.kaplan_meier import Curve, curve_table, group_curves, spread
 from panelsmith.metrics.partial_likelihood import Ties
 from panelsmith.metrics.roc import Ranking
-from panelsmith.metrics.variables import OPTIMISTIC_COHORTS
+from panelsmith.names import OPTIMISTIC_COHORTS
 from panelsmith.prognosis.cutoffs import class_weights
 from panelsmith.prognosis.frozen_cutoff import Cutoff
 from panelsmith.prognosis.logrank_shuffles import two_group_p

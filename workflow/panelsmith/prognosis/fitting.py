@@ -14,6 +14,7 @@ from panelsmith.learn.model import Combined, Model, Panel, Predictor
 from panelsmith.learn.preprocess import fit_preprocessor
 from panelsmith.learn.svm import fit_svm
 from panelsmith.messages import InputError
+from panelsmith.names import BASELINE
 from panelsmith.prognosis.elimination import Step, best_step, eliminate
 from panelsmith.prognosis.limits import search_problem
 from panelsmith.sampling import generator
@@ -103,7 +104,7 @@ def fit_models(
 def _fit_single(name: str, cohort: Cohort, study: PrognosisStudy) -> Model:
     if name == "compact":
         return fit_compact(cohort, study).model
-    if name == "clinical":
+    if name == BASELINE:
         covariates = cohort.features.usable(cohort.features.schema.covariates, study.max_missing)
         return fit_clinical_cox(cohort, covariates, horizon=study.survival.horizon)
     return search_svm(name, cohort, study)[1]

@@ -13,7 +13,7 @@ from panelsmith.findings import Findings, merge
 from panelsmith.metrics.incidence import reaches
 from panelsmith.metrics.intervals import Interval
 from panelsmith.metrics.kaplan_meier import Curve, curve_table, group_curves
-from panelsmith.metrics.variables import OPTIMISTIC_COHORTS
+from panelsmith.names import OPTIMISTIC_COHORTS
 from panelsmith.predictions import NO_CALL, HeldOut, Prediction
 from panelsmith.prognosis.cox_tables import cox_tables
 from panelsmith.prognosis.logrank_shuffles import two_group_p

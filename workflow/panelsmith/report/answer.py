@@ -6,9 +6,10 @@ from typing import Literal, NamedTuple
 
 from panelsmith.config.source import ClassOutcome
 from panelsmith.config.study import DiagnosisStudy
+from panelsmith.names import BY_BATCH
 from panelsmith.report import words
 from panelsmith.report.cautions import cautions
-from panelsmith.report.lookup import BY_BATCH, Estimate, Lookup
+from panelsmith.report.lookup import Estimate, Lookup
 from panelsmith.report.replies import Reply, replies
 from panelsmith.report.verdict import Baseline, Evidence, Verdict, against_baseline, judge, weigh
 
@@ -116,6 +117,9 @@ def _headline(lookup: Lookup, evidence: Evidence, verdict: Verdict) -> Iterator[
         yield f"{subject} scored the new patients. No cohort has the outcomes that its {metric} needs."
     for name, other in evidence.new.items():
         yield f"In {words.cohort_phrase(name)} it was {other.phrase()}."
+    for name, within in evidence.within.items():
+        if within.exists:
+            yield f"Among patients who share a batch in {words.cohort_phrase(name)}, it was {within.phrase()}."
     if verdict is Verdict.BATCH:
         yield "But the outcome goes with the batch, and nothing shows that the panel works within a batch."
         if evidence.by_batch.exists:
@@ -139,7 +143,8 @@ def _cards(lookup: Lookup, evidence: Evidence) -> Iterator[Card]:
     for cohort in lookup.cohorts:
         if cohort in (evidence.basis, *evidence.new, BY_BATCH) and lookup.figure(cohort).exists:
             title = f"New cohort: {cohort}" if cohort in lookup.study.cohorts else words.cohort_label(cohort)
-            title += ", batch effect included" * (evidence.confounded and cohort not in (BY_BATCH, *evidence.new))
+            own = evidence.confounded and cohort not in (BY_BATCH, *evidence.new)
+            title += ", batch effect included" * (own or cohort in evidence.within)
             title += ", units in doubt" * (cohort in evidence.other_units)
             figure, details = lookup.figure(cohort), tuple(_details(lookup, cohort))
             role: Literal["headline", "honest"] = "headline" if cohort == evidence.basis else "honest"
@@ -164,7 +169,7 @@ def _key(lookup: Lookup, evidence: Evidence) -> str:
 
 
 def _details(lookup: Lookup, cohort: str) -> Iterator[str]:
-    for metric in "sensitivity", "specificity":
+    for metric in f"{lookup.metric}_within_batch", "sensitivity", "specificity":
         if (figure := lookup.figure(cohort, metric)).exists:
             yield f"{words.metric_label(metric)} {words.estimate(*figure)}"
     for metric in "ppv", "npv":

@@ -22,7 +22,6 @@ def cautions(lookup: Lookup, evidence: Evidence, verdict: Verdict) -> tuple[str,
     if verdict.credible:
         own += [*_training(lookup, evidence), *_panel(lookup)]
         own += [text for cohort in (evidence.basis, *evidence.new) for text in _use(lookup, evidence, cohort)]
-        own += _unchecked_batches(lookup, evidence)
     return (*noted, *own)
 
 
@@ -95,11 +94,3 @@ def _use(lookup: Lookup, evidence: Evidence, cohort: str) -> Iterator[str]:
         )
     if (share := lookup.figure(cohort, "no_call_fraction").value) >= OFTEN:
         yield f"In {place}, {words.percent(share)} of patients lack over half of the panel and got no call."
-
-
-def _unchecked_batches(lookup: Lookup, evidence: Evidence) -> Iterator[str]:
-    if lookup.study.model and len(lookup.table("characteristics", variable="batch", cohort=evidence.basis)) > 1:
-        yield (
-            "These figures compare patients across batches. If the outcome differs between batches, they may be too "
-            "high."
-        )

@@ -9,12 +9,9 @@ import pandas as pd
 
 from panelsmith.config.source import SurvivalOutcome
 from panelsmith.config.study import AnyStudy
-from panelsmith.metrics.variables import OPTIMISTIC_COHORTS
+from panelsmith.names import BASELINE, BY_BATCH, OPTIMISTIC_COHORTS
 from panelsmith.report import words
 from panelsmith.report.results import Results
-
-BY_BATCH = "leave-one-batch-out"
-BASELINE = "clinical"
 
 
 class Estimate(NamedTuple):
@@ -91,6 +88,10 @@ class Lookup:
     def figure(self, cohort: str, metric: str | None = None, model: str | None = None) -> Estimate:
         """By default the headline model's AUC or C-index."""
         return self._figures.get((model or self.headline, cohort, metric or self.metric), Estimate())
+
+    def within_batch(self, cohort: str) -> Estimate | None:
+        """The headline model's figure among patients who share a batch; None unless the outcome goes with the batch."""
+        return self._figures.get((self.headline, cohort, f"{self.metric}_within_batch"))
 
     def over_baseline(self, cohort: str) -> Estimate:
         """The headline model's figure less that of the clinical covariates alone."""

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from panelsmith.messages import listing
+from panelsmith.names import BASELINE
 from panelsmith.report import words
-from panelsmith.report.lookup import BASELINE, Lookup
+from panelsmith.report.lookup import Lookup
 from panelsmith.report.verdict import Baseline, Evidence, Verdict, against_baseline, beats_chance
 
 _UNPROVEN = "Not demonstrated."
@@ -39,6 +40,8 @@ def _chance(lookup: Lookup, evidence: Evidence) -> Iterator[str]:
         names = [name for name, figure in (figures | evidence.new).items() if beats_chance(figure) == above]
         if names:
             yield f"The interval {says} in {listing(map(words.cohort_phrase, names))}."
+    if names := [name for name in evidence.within if evidence.only_across_batches(name)]:
+        yield f"Within the batches of {listing(map(words.cohort_phrase, names))}, nothing shows it to beat chance."
     if lookup.study.model:
         return
     passed, nested = evidence.permutation_passed, evidence.basis == "nested"

@@ -4,7 +4,8 @@ import math
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from panelsmith.report.lookup import BY_BATCH, Estimate, Lookup
+from panelsmith.names import BY_BATCH
+from panelsmith.report.lookup import Estimate, Lookup
 
 CHANCE = 0.5
 ALPHA = 0.05
@@ -37,7 +38,10 @@ class Baseline(Enum):
 
 @dataclass(frozen=True)
 class Evidence:
-    """What is known of the headline model. `basis` names the cohort behind `figure`; `new` holds the other new ones."""
+    """What is known of the headline model. `basis` names the cohort behind `figure`; `new` holds the other new ones.
+
+    `confounded` speaks of the training cohort. `within` has the figure within batches of each other cohort that is.
+    """
 
     basis: str
     figure: Estimate
@@ -47,9 +51,15 @@ class Evidence:
     confounded: bool
     mixed_batches: bool
     by_batch: Estimate
+    within: dict[str, Estimate]
     over_baseline: dict[str, Estimate]
     other_units: frozenset[str]
     empty: bool
+
+    def only_across_batches(self, cohort: str) -> bool:
+        """Whether this cohort beats chance, but not among patients who share a batch."""
+        figure = self.new.get(cohort, self.figure)
+        return beats_chance(figure) and not beats_chance(self.within.get(cohort, figure))
 
     @property
     def permutation_passed(self) -> bool | None:
@@ -88,6 +98,7 @@ def weigh(lookup: Lookup) -> Evidence:
         confounded=bool(len(test) and test["p"].iloc[0] < ALPHA),
         mixed_batches=bool(len(batches) and batches["positives"].between(0, batches["n"], "neither").any()),
         by_batch=lookup.figure(BY_BATCH),
+        within={name: within for name in (basis, *new) if (within := lookup.within_batch(name)) is not None},
         over_baseline={name: gain for name in (basis, *new) if (gain := lookup.over_baseline(name)).exists},
         other_units=frozenset(rescaled["cohort"][rescaled["marker"].isin(lookup.panel)] if len(rescaled) else ()),
         empty=not lookup.panel,
@@ -98,13 +109,15 @@ def judge(evidence: Evidence) -> Verdict:
     if evidence.empty:
         return Verdict.EMPTY
     own = _on_basis(evidence)
-    held = [beats_chance(figure) for figure in evidence.new.values()]
+    held = [beats_chance(figure) and not evidence.only_across_batches(name) for name, figure in evidence.new.items()]
     # Validation patients may share the training patients' batches, so they cannot clear a panel of this.
     if evidence.confounded and (own not in (Verdict.CHANCE, Verdict.UNJUDGED) or any(held)):
         if not any(evidence.within_batch):
             return Verdict.BATCH
         if not all(evidence.within_batch):
             return Verdict.MIXED
+    if own is Verdict.BATCH:
+        return Verdict.MIXED if any(held) or any(evidence.within_batch) else own
     if not held:
         return own
     if own is Verdict.BEATS_CHANCE:
@@ -128,6 +141,8 @@ def against_baseline(evidence: Evidence) -> Baseline:
 def _on_basis(evidence: Evidence) -> Verdict:
     if not evidence.figure.exists:
         return Verdict.UNJUDGED
+    if evidence.only_across_batches(evidence.basis):
+        return Verdict.BATCH
     above, passed = beats_chance(evidence.figure), evidence.permutation_passed
     if evidence.basis != "nested" or passed == above:
         return Verdict.BEATS_CHANCE if above else Verdict.CHANCE

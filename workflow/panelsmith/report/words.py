@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 
 from panelsmith.messages import listing
+from panelsmith.names import BASELINE, BY_BATCH, WHOLE_STUDY
 
 DASH = "\N{EN DASH}"
 MINUS = "\N{MINUS SIGN}"
@@ -24,20 +25,22 @@ _MODELS = {
     "svm1": "SVM1",
     "svm2": "SVM2",
     "svm3": "SVM3",
-    "clinical": "Clinical baseline",
+    BASELINE: "Clinical baseline",
     "all": "All features",
 }
 _COHORTS = {
-    "study": "Study",
+    WHOLE_STUDY: "Study",
     "training": "Training",
     "nested": "Nested validation",
     "validation": "Validation",
     "pooled": "Pooled",
-    "leave-one-batch-out": "Leave one batch out",
+    BY_BATCH: "Leave one batch out",
 }
 _METRICS = {
     "auc": "AUC",
     "c_index": "C-index",
+    "auc_within_batch": "AUC within batches",
+    "c_index_within_batch": "C-index within batches",
     "ppv": "PPV",
     "npv": "NPV",
     "brier": "Brier score",

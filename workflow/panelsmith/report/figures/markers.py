@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from panelsmith.metrics.variables import OPTIMISTIC_COHORTS
+from panelsmith.names import OPTIMISTIC_COHORTS
 from panelsmith.report.figures.material import Material, Plate, cohort_title, optimism, plain, shortened
 from panelsmith.report.figures.panels import Box, Panel
 from panelsmith.report.figures.scales import Scale, linear, unit

@@ -7,14 +7,12 @@ from functools import cached_property
 import pandas as pd
 
 from panelsmith.config.source import SurvivalOutcome
-from panelsmith.metrics.variables import OPTIMISTIC_COHORTS
+from panelsmith.names import BASELINE, OPTIMISTIC_COHORTS, RESAMPLED_COHORTS, WHOLE_STUDY
 from panelsmith.report.figures.sheet import Sheet
 from panelsmith.report.figures.style import COHORT_COLOURS, DASHED, GREY, MODEL_COLOURS, MUTED, SHAPES, Ink
 from panelsmith.report.results import Results
 from panelsmith.report.words import cohort_label, count
 
-RESAMPLED_COHORTS = ("nested", "leave-one-batch-out")
-OWN_FILE = "study"
 OPTIMISM = " A cohort marked optimistic holds patients that were used in fitting, so it flatters: do not quote it."
 
 
@@ -61,13 +59,13 @@ class Material:
 
     def cohorts_in(self, table: pd.DataFrame) -> list[str]:
         """Patients that the models never saw come first."""
-        order = [OWN_FILE, "validation", *self.results.study.cohorts, *RESAMPLED_COHORTS, *OPTIMISTIC_COHORTS]
+        order = [WHOLE_STUDY, "validation", *self.results.study.cohorts, *RESAMPLED_COHORTS, *OPTIMISTIC_COHORTS]
         present = set(table["cohort"])
         return [cohort for cohort in dict.fromkeys(order) if cohort in present]
 
     def model_ink(self, model: str, cohort: str = "") -> Ink:
         place = self.models.index(model) % len(MODEL_COLOURS) if model in self.models else self._unfrozen_place(model)
-        colour = MUTED if model == "clinical" else MODEL_COLOURS[place]
+        colour = MUTED if model == BASELINE else MODEL_COLOURS[place]
         return _flagged(Ink(colour, 2.2 if model == self.models[0] else 1.3, shape=SHAPES[place]), cohort)
 
     def _unfrozen_place(self, model: str) -> int:

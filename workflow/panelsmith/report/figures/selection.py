@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from panelsmith.config.study import DiagnosisStudy, PrognosisStudy
+from panelsmith.names import BASELINE
 from panelsmith.report.figures.material import Material, Plate, plain, shortened
 from panelsmith.report.figures.panels import Box, Panel, grid, single
 from panelsmith.report.figures.scales import linear, logarithmic, rows, unit
@@ -72,7 +73,7 @@ def panel_size(material: Material) -> Iterator[Plate]:
 
 def stability(material: Material) -> Iterator[Plate]:
     table = material.table("stability", "model", "cohort", "marker", "frequency")
-    table = table[(table["cohort"] == "nested") & (table["model"] != "clinical")]
+    table = table[(table["cohort"] == "nested") & (table["model"] != BASELINE)]
     if not (models := material.models_in(table)):
         return
     finals = {model: material.results.frozen.models[model].names for model in models}

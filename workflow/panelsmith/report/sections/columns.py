@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from panelsmith.metrics.variables import OPTIMISTIC_COHORTS
+from panelsmith.names import OPTIMISTIC_COHORTS
 from panelsmith.report import words
 from panelsmith.report.blocks import numeric, text
 from panelsmith.report.lookup import Lookup

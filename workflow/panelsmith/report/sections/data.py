@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from panelsmith.names import WHOLE_STUDY
 from panelsmith.report import words
 from panelsmith.report.blocks import (
     Block,
@@ -24,7 +25,6 @@ from panelsmith.report.figures.drawing import Drawn
 from panelsmith.report.lookup import Lookup
 from panelsmith.report.sections.columns import COHORT, FEATURE, MARKER, PATIENTS, P
 
-OWN = "study"
 _VARIABLES = {
     "patients": "Patients",
     "class": "Class",
@@ -47,12 +47,12 @@ def data_sections(lookup: Lookup, figures: Mapping[str, Drawn]) -> list[Section]
 
 
 def _flows(lookup: Lookup) -> Iterator[Flow]:
-    sources = {} if lookup.study.model else {OWN: ("training", "validation")}
+    sources = {} if lookup.study.model else {WHOLE_STUDY: ("training", "validation")}
     for source, cohorts in (sources | {name: (name,) for name in lookup.study.cohorts}).items():
         reasons = Counter(lookup.table("excluded", cohort=source).get("reason", ()))
         sizes = {name: int(sum(_about(lookup, name, "patients").values())) for name in cohorts}
         groups = tuple(_group(lookup, name, size) for name, size in sizes.items() if size)
-        title = "The study's data" if source == OWN else f"New cohort: {source}"
+        title = "The study's data" if source == WHOLE_STUDY else f"New cohort: {source}"
         start = Box(title, (f"{words.count(sum(sizes.values()) + reasons.total())} in the files",))
         left_out = tuple(f"{words.count(size)}: {reason}" for reason, size in sorted(reasons.items()))
         yield Flow(start, left_out, groups or (Box("Nobody could be evaluated"),))

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from panelsmith.config.source import ClassOutcome, SurvivalOutcome
 from panelsmith.config.study import AnyStudy, DiagnosisStudy, PrognosisStudy
+from panelsmith.names import BY_BATCH
 from panelsmith.report import words
 from panelsmith.report.blocks import Prose
-from panelsmith.report.lookup import BY_BATCH, Lookup
+from panelsmith.report.lookup import Lookup
 from panelsmith.report.sections.model_methods import diagnosis_methods, prognosis_methods
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from panelsmith.config.study import AnyStudy, DiagnosisStudy, PrognosisStudy
+from panelsmith.names import BASELINE
 from panelsmith.report import words
-from panelsmith.report.lookup import BASELINE
 
 _CLASSIFIERS = {
     "logistic": "logistic regression",

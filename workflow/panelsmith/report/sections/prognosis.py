@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import pandas as pd
 
 from panelsmith.config.study import PrognosisStudy
-from panelsmith.metrics.variables import OPTIMISTIC_COHORTS
+from panelsmith.names import OPTIMISTIC_COHORTS
 from panelsmith.report import words
 from panelsmith.report.blocks import Block, Section, Table, flag, numeric, section, table, text
 from panelsmith.report.figures.drawing import Drawn
