@@ -10,6 +10,8 @@ from panelsmith.arrays import Bools, Floats, Ints
 _NEVER_ALL_ZERO = 100
 _SELDOM_ALL_ZERO = 10
 _VARIED = 6
+# The chance of a whole row, were the markers independent. It leaves room for their correlation and a million pairs.
+_UNMISTAKABLE = 1e-15
 
 
 def group_means(values: Floats, groups: Ints, count: int) -> Floats:
@@ -53,6 +55,24 @@ def find_copies(values: Floats, order: Ints) -> Bools:
     copies = np.zeros(len(values), dtype=np.bool_)
     for row in order:
         digest = hashlib.blake2b(values[row].tobytes()).digest()
-        copies[row] = digest in seen and len(np.unique(values[row])) >= _VARIED
+        copies[row] = digest in seen
         seen.add(digest)
+    if copies.any():
+        copies &= unmistakable(values) | (_distinct(values) >= _VARIED)
     return copies
+
+
+def unmistakable(values: Floats) -> Bools:
+    """The rows of a (patients, markers) matrix that no other patient would share by chance."""
+    log_chance = np.zeros(len(values))
+    for column in values.T:
+        _, value, counts = np.unique(column, return_inverse=True, return_counts=True)
+        log_chance += np.where(np.isnan(column), 0, np.log(counts[value] / len(values)))
+        if log_chance.max() < np.log(_UNMISTAKABLE):
+            break
+    # Related markers are often all high together, so a row of one or two values proves nothing.
+    return np.asarray((log_chance < np.log(_UNMISTAKABLE)) & (_distinct(values) > 2))
+
+
+def _distinct(values: Floats) -> Ints:
+    return np.array([len(np.unique(row[~np.isnan(row)])) for row in values])

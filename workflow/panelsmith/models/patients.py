@@ -8,14 +8,12 @@ import numpy as np
 
 from panelsmith.arrays import Bools, Floats
 from panelsmith.cohort import Cohort
+from panelsmith.ingest.replicates import unmistakable
 
 # Values are compared to this many significant bits, about four digits, so that saving a file again changes nothing.
 SIGNIFICANT_BITS = 13
 # A panel on which fewer training patients than this differ would mistake strangers who share an id.
 DISTINCTIVE = 0.9
-# Markers alone identify a patient when a stranger would share them all by this chance, if they were independent. That
-# leaves room for their correlation, and for a million pairs of patients.
-UNMISTAKABLE = 1e-15
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,8 @@ def fingerprint(training: Cohort, panel: tuple[str, ...], *, with_id: bool) -> t
         return tuple(own)
     # Patients are often given new ids when a cohort is shared.
     markers = training.features.schema.markers
-    return (*own, _fingerprints(training.take(_unmistakable(training, markers)), markers, with_id=False))
+    known = training.take(unmistakable(np.array([_rounded(row) for row in training.features.matrix(markers)])))
+    return (*own, _fingerprints(known, markers, with_id=False))
 
 
 def recognise(cohort: Cohort, fingerprints: tuple[Fingerprints, ...]) -> Bools:
@@ -54,23 +53,9 @@ def _fingerprints(cohort: Cohort, names: tuple[str, ...], *, with_id: bool) -> F
     return Fingerprints(names, with_id, tuple(sorted(_hashes(cohort, names, with_id=with_id))))
 
 
-def _unmistakable(cohort: Cohort, markers: tuple[str, ...]) -> Bools:
-    log_chance = np.zeros(len(cohort))
-    for marker in markers:
-        _, value, counts = np.unique(
-            _rounded(cohort.features.matrix([marker])), return_inverse=True, return_counts=True
-        )
-        log_chance += np.log(counts[value.ravel()] / len(cohort))
-        if log_chance.max() < np.log(UNMISTAKABLE):
-            break
-    return np.asarray(log_chance < np.log(UNMISTAKABLE))
-
-
 def _rounded(x: Floats) -> Floats:
-    """With infinity for a missing value, and the same bytes on every machine."""
     mantissa, exponent = np.frexp(x)
-    rounded = np.ldexp(np.round(mantissa * 2**SIGNIFICANT_BITS), exponent - SIGNIFICANT_BITS)
-    return np.where(np.isnan(x), np.inf, rounded + 0.0).astype("<f8")
+    return np.asarray(np.ldexp(np.round(mantissa * 2**SIGNIFICANT_BITS), exponent - SIGNIFICANT_BITS) + 0.0)
 
 
 def _hashes(cohort: Cohort, names: tuple[str, ...], *, with_id: bool) -> list[str]:
@@ -80,7 +65,8 @@ def _hashes(cohort: Cohort, names: tuple[str, ...], *, with_id: bool) -> list[st
             # Each cohort numbers its own levels.
             codes = [int(hashlib.sha256(level.encode()).hexdigest()[:3], 16) for level in levels[name]]
             x[:, column] = np.array([*codes, np.nan])[np.nan_to_num(x[:, column], nan=-1).astype(np.int64)]
+    rows = (np.where(np.isnan(row), np.inf, _rounded(row)).astype("<f8") for row in x)
     return [
         hashlib.sha256((str(id_).casefold().encode() if with_id else b"") + b"\0" + row.tobytes()).hexdigest()[:16]
-        for id_, row in zip(cohort.ids, _rounded(x), strict=True)
+        for id_, row in zip(cohort.ids, rows, strict=True)
     ]
