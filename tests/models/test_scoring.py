@@ -50,6 +50,13 @@ def test_a_patient_scores_the_same_however_the_cohort_comes(train, score, change
     pd.testing.assert_frame_equal(found, expected.loc[found.index], check_exact=True)
 
 
+def test_another_site_is_read_with_the_batches_of_training_where_it_has_them(train, score):
+    train(DIAGNOSIS, diagnosis_table(1).assign(plate=["a", "b"] * 40), batch="plate")
+    table = diagnosis_table(2, prefix="N")
+    assert score(table).cohort.batch is None
+    assert set(score(table.assign(plate=["c", "d"] * 40)).cohort.batch) == {"c", "d"}
+
+
 def test_a_missing_marker_and_an_unseen_level_are_refused_together(train, score):
     train(PROGNOSIS, prognosis_table(1))
     with pytest.raises(InputError, match=r"(?s)new\.csv.*ihc0.*IV"):

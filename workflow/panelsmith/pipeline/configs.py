@@ -11,7 +11,7 @@ from panelsmith.models.file import read_content
 from panelsmith.sources import PACKAGE
 
 # How the training data was read is the default for the data that a model file is given.
-INHERITED = ("format", "missing", "id", "subject", "covariates", "categorical", "levels", "outcome", "ihc")
+INHERITED = ("format", "missing", "id", "subject", "covariates", "categorical", "levels", "batch", "outcome", "ihc")
 # These belong to the fitted model, and cannot be set again.
 FIXED = ("analysis", "spectra", "cutoffs", "freeze")
 

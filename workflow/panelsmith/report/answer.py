@@ -26,6 +26,7 @@ _TITLES = {
 }
 _FROZEN_TITLES = {
     Verdict.MIXED: _TITLES[Verdict.NOT_EVERYWHERE],
+    Verdict.BATCH: "In new patients, the panel's signal may be only a batch effect",
     Verdict.CHANCE: "The panel did not beat chance in new patients",
     Verdict.UNJUDGED: "New patients were scored, but the panel could not be judged on them",
 }

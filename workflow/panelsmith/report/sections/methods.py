@@ -178,7 +178,7 @@ def _survival(lookup: Lookup) -> Iterator[str]:
             f"Risk groups were compared by {curves} curves, log-rank and Breslow tests, and Cox regression "
             f"({study.cox.ties.capitalize()}'s rule for ties{adjusted}), with score tests of proportional hazards."
             + " Tests and regressions were stratified by batch."
-            * bool(study.batch)
+            * bool(lookup.table("cox")["strata"].max() > 1)
         )
     if len(lookup.table("cutoffs")):
         fixed = words.joined(f"{name} at {value:g}" for name, value in study.cutoffs.fixed.items())
