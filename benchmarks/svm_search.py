@@ -1,33 +1,24 @@
 """CPU time of the SVM elimination: against libsvm at the second paper's size, and at ten times its patients."""
 
 import sys
-from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import cdist
 
 from benchmarks.peers import dense_svm
 from benchmarks.timing import PEERS, Timing, cpu_seconds, output_of, public_data, show
 from panelsmith.arrays import Bools, Floats
 from panelsmith.config.methods import Elimination
-from panelsmith.prognosis.elimination import Step, eliminate
+from panelsmith.prognosis.elimination import eliminate
 
 PATIENTS, FEATURES, COSTS = 73, 37, (1, 2)
-SAMPLED_STEPS = (5, 14, 23, 32)  # the middle of each quarter of the search
 FIVE_YEARS = 1826
 
 
 class Data(NamedTuple):
     x: Floats
     high_risk: Bools
-
-
-class Run(NamedTuple):
-    cost: int
-    seconds: float
-    steps: Sequence[Step]
 
 
 def standardised(x: Floats, high_risk: Bools) -> Data:
@@ -53,73 +44,35 @@ def rotterdam(patients: int) -> Data:
     return standardised(x, table["high_risk"].to_numpy())
 
 
-def run(data: Data, retune: Literal["step", "candidate"], cost: int) -> Run:
-    """Each feature is named by its column's number."""
-    groups, settings, steps = np.arange(data.x.shape[1]), Elimination(retune=retune), []
+def seconds(data: Data, retune: Literal["step", "candidate"]) -> float:
+    """For both losses. Each feature is named by its column's number."""
+    groups, settings = np.arange(data.x.shape[1]), Elimination(retune=retune)
     names = [str(group) for group in groups]
-    seconds = cpu_seconds(
-        lambda: steps.extend(eliminate(data.x, groups, names, data.high_risk, settings, false_negative_cost=cost))
+    return cpu_seconds(
+        lambda: [eliminate(data.x, groups, names, data.high_risk, settings, false_negative_cost=c) for c in COSTS]
     )
-    return Run(cost, seconds, steps)
 
 
-def dense_step_seconds(data: Data, parent: Step, cost: int) -> float:
-    """One step of the dense solver from our own subset and cell. Its distances and tie-breaks are not charged."""
+def dense_seconds(data: Data) -> float:
+    """The same with `retune: step`. Its ties go by column, so it is not charged for the hinge loss."""
     y = np.where(data.high_risk, 1, -1)
-    workspace, columns = dense_svm.Workspace(y), [int(name) for name in parent.kept]
-    seconds, least, best = 0.0, dense_svm.PRUNED - 1, columns[0]
-
-    def search(dropped: int, sigmas: Floats, cs: Floats) -> None:
-        nonlocal seconds, least, best
-        x, tables = data.x[:, [column for column in columns if column != dropped]], []
-        distances = cdist(x, x, "sqeuclidean")
-        seconds += cpu_seconds(
-            lambda: tables.append(dense_svm.loss_table(distances, y, cost, sigmas, cs, least, workspace))
-        )
-        if tables[0].min() < least:
-            least, best = tables[0].min(), dropped
-
-    for column in columns:
-        search(column, np.exp2([parent.log2_sigma]), np.exp2([parent.log2_c]))
-    search(best, dense_svm.GRID, dense_svm.GRID)
-    return seconds
-
-
-def dense_seconds(data: Data, ours: Run) -> float:
-    sampled = sum(dense_step_seconds(data, ours.steps[index], ours.cost) for index in SAMPLED_STEPS)
-    return sampled * FEATURES / len(SAMPLED_STEPS)
+    return cpu_seconds(lambda: [dense_svm.eliminate(data.x, y, cost) for cost in COSTS])
 
 
 def measure() -> list[Timing]:
-    small, large, cohort = simulate(PATIENTS, 0.8), simulate(10 * PATIENTS, 0.8), rotterdam(10 * PATIENTS)
-    dense_seconds(small, run(small, "step", 1))  # compiles both
-    signal = [run(large, "step", cost) for cost in COSTS]
-    signal_seconds = sum(search.seconds for search in signal)
+    small, large = simulate(PATIENTS, 0.8), simulate(10 * PATIENTS, 0.8)
+    seconds(small, "step"), dense_seconds(small)  # compiles both
+    signal = seconds(large, "step")
     return [
         Timing(
             "SVM search, both losses, `retune: candidate`, 73 × 37, simulated",
-            sum(run(small, "candidate", cost).seconds for cost in COSTS),
+            seconds(small, "candidate"),
             "libsvm, scaled up from sampled cells",
             float(output_of(sys.executable, PEERS / "svm_grid.py")),
         ),
-        Timing(
-            "SVM search, both losses, `retune: step`, 730 × 37, simulated with signal",
-            signal_seconds,
-            f"the dense solver, scaled up from {len(SAMPLED_STEPS)} steps",
-            sum(dense_seconds(large, search) for search in signal),
-        ),
-        Timing(
-            "The same on 730 Rotterdam patients × 7",
-            sum(run(cohort, "step", cost).seconds for cost in COSTS),
-            "ours with signal",
-            signal_seconds,
-        ),
-        Timing(
-            "The same on pure noise",
-            sum(run(simulate(10 * PATIENTS, 0), "step", cost).seconds for cost in COSTS),
-            "ours with signal",
-            signal_seconds,
-        ),
+        Timing("`retune: step`, 730 × 37, simulated with signal", signal, "the dense solver", dense_seconds(large)),
+        Timing("The same on Rotterdam, 730 × 7", seconds(rotterdam(10 * PATIENTS), "step"), "ours with signal", signal),
+        Timing("The same on pure noise", seconds(simulate(10 * PATIENTS, 0), "step"), "ours with signal", signal),
     ]
 
 
