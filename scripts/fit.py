@@ -1,7 +1,7 @@
 """Fit the frozen models to all training patients, and save them together and one by one."""
 
 from panelsmith.ingest.spectra.reference import Reference
-from panelsmith.models.frozen import freeze, write_models
+from panelsmith.models.frozen import alone, freeze, write_models
 from panelsmith.pipeline.analyses import fit_models
 from panelsmith.pipeline.job import Job
 from panelsmith.pipeline.panels import load_panels, of_split
@@ -16,8 +16,8 @@ def main(job: Job) -> None:
     models = fit_models(training, job.study, of_split(load_panels(job.inputs["panels"])))
     spectra = load(job.input("reference"), Reference) if job.inputs["reference"] else None
     cutoffs = load(job.input("cutoffs"), list[Cutoff]) if job.inputs["cutoffs"] else []
-    origin = (training, portable_settings(job.stamp), data_hashes(job.study, job.stamp), spectra, cutoffs)
-    write_models(job.output["model"], freeze(models, *origin))
+    frozen = freeze(models, training, portable_settings(job.stamp), data_hashes(job.study, job.stamp), spectra, cutoffs)
+    write_models(job.output["model"], frozen)
     job.output["each"].mkdir()
-    for name, model in models.items():
-        write_models(job.output["each"] / f"{name}.json", freeze({name: model}, *origin))
+    for name in models:
+        write_models(job.output["each"] / f"{name}.json", alone(frozen, name, training))

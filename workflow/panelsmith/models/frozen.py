@@ -1,7 +1,7 @@
 """What model.json holds: all that is needed to score one patient, and where it came from."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal
@@ -60,10 +60,17 @@ def freeze(
     cutoffs: Iterable[Cutoff] = (),
 ) -> FrozenModels:
     versions = {"panelsmith": __version__} | {name: version(name) for name in FITTING_PACKAGES}
-    fingerprints = fingerprint(training, _features_of(models), with_id=bool(settings["id"] or settings["subject"]))
+    fingerprints = _fingerprints(models, training, settings)
     features, positives = training.features, int(training.case.sum())
     summary = Training(len(training), positives, features.schema, summarise(features), fingerprints)
     return FrozenModels(settings["analysis"], versions, settings, data, models, spectra, summary, tuple(cutoffs))
+
+
+def alone(frozen: FrozenModels, name: str, training: Cohort) -> FrozenModels:
+    """One of the models, for a file of its own. Its patients are recognised by its own panel."""
+    models = {name: frozen.models[name]}
+    summary = replace(frozen.training, fingerprints=_fingerprints(models, training, frozen.settings))
+    return replace(frozen, models=models, training=summary)
 
 
 def write_models(path: Path, frozen: FrozenModels) -> None:
@@ -77,6 +84,12 @@ def read_models(path: Path) -> FrozenModels:
         fault = error.errors()[0]
         place = ".".join(map(str, fault["loc"]))
         raise InputError(f"{path}: the model file is damaged at '{place}': {fault['msg']}.") from None
+
+
+def _fingerprints(
+    models: Mapping[str, Predictor], training: Cohort, settings: Mapping[str, Any]
+) -> tuple[Fingerprints, ...]:
+    return fingerprint(training, _features_of(models), with_id=bool(settings["id"] or settings["subject"]))
 
 
 def _features_of(models: Mapping[str, Predictor]) -> tuple[str, ...]:
