@@ -29,8 +29,12 @@ def source_of(study: AnyStudy, cohort: str) -> Source:
     return study if cohort == OWN else study.cohorts[cohort]
 
 
+def sheets_of(source: Source) -> list[Path]:
+    return [*filter(None, [source.data, source.samples])]
+
+
 def files_of(source: Source) -> list[Path]:
-    return [*filter(None, [source.data, source.samples]), *(path for path, _ in _spectra(source))]
+    return [*sheets_of(source), *(path for path, _ in _spectra(source))]
 
 
 def all_files(study: AnyStudy) -> list[Path]:

@@ -139,8 +139,7 @@ def _particulars(script: str, study: AnyStudy, wildcards: Mapping[str, str]) -> 
             batch = layout.spectra_batches(study, wildcards["cohort"])[int(wildcards["batch"])]
             return [path for path, _ in batch], [(str(path), fraction) for path, fraction in batch]
         case "find_peaks":
-            sheets = [*filter(None, [study.data, study.samples])] if study.split else []
-            return sheets, len(layout.spectra_batches(study, layout.OWN))
+            return layout.sheets_of(study) if study.split else [], len(layout.spectra_batches(study, layout.OWN))
         case "evaluate" | "survival":
             return [], [layout.kind_of(study), list(study.cohorts), layout.validation_schemes(study)]
         case "tables":
