@@ -3,9 +3,6 @@
 The data are simulated as in peers/holdout.R. Our side also pays for imputation and scaling in every fit.
 """
 
-from collections.abc import Callable
-from functools import partial
-
 import numpy as np
 
 from benchmarks.timing import PEERS, Timing, cpu_seconds, output_of, show
@@ -40,9 +37,9 @@ def fit_ours(name: str, x: Floats, case: Bools, splits: Bools) -> None:
         Model(preprocessor, fit(preprocessor.transform(training), case[split])).score(features.take(~split))
 
 
-def warm_seconds(work: Callable[[Floats, Bools, Bools], None], x: Floats, case: Bools, splits: Bools) -> float:
-    work(x, case, splits[-1:])
-    return cpu_seconds(lambda: work(x, case, splits))
+def warm_seconds(name: str, x: Floats, case: Bools, splits: Bools) -> float:
+    fit_ours(name, x, case, splits[-1:])
+    return cpu_seconds(lambda: fit_ours(name, x, case, splits))
 
 
 def measure() -> list[Timing]:
@@ -50,8 +47,7 @@ def measure() -> list[Timing]:
     theirs = dict(zip(" ".join(table[::2]).split(), map(float, " ".join(table[1::2]).split()), strict=True))
     data = simulate()
     rows = [
-        Timing(f"`{name}`, 9,000 fits", warm_seconds(partial(fit_ours, name), *data), "R", theirs[name])
-        for name in BUILT_IN_CLASSIFIERS
+        Timing(f"`{name}`, 9,000 fits", warm_seconds(name, *data), "R", theirs[name]) for name in BUILT_IN_CLASSIFIERS
     ]
     return [*rows, Timing("All 63,000 fits", sum(row.seconds for row in rows), "R", sum(theirs.values()))]
 
