@@ -41,6 +41,15 @@ def naming(place: object) -> Iterator[None]:
         raise InputError(*(f"{place}: {problem}" for problem in error.problems)) from None
 
 
+@contextmanager
+def collecting(problems: list[str]) -> Iterator[None]:
+    """A refusal inside the block ends the block, and is added to `problems`."""
+    try:
+        yield
+    except InputError as error:
+        problems += error.problems
+
+
 @dataclass(frozen=True)
 class Note:
     """A sentence for the log and the report, so it holds no patient id. A warning reaches the report's summary."""
@@ -66,6 +75,11 @@ def listing(items: Iterable[object], most: int = 8) -> str:
     if len(words) > most:
         words[most:] = [f"{len(words) - most:,} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def counted(count: float, noun: str, plural: str = "") -> str:
+    """'1 marker', '1,200 markers'."""
+    return f"{count:,.0f} {noun if count == 1 else plural or noun + 's'}"
 
 
 def progress(items: Sequence[T], label: str) -> Iterator[T]:

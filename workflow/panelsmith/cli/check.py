@@ -5,8 +5,7 @@ from pathlib import Path
 
 from panelsmith.config.loading import read_yaml
 from panelsmith.config.study import AnyStudy, DiagnosisStudy, PrognosisStudy
-from panelsmith.ingest.problems import counted
-from panelsmith.messages import InputError, listing, naming
+from panelsmith.messages import InputError, counted, listing, naming
 from panelsmith.pipeline.checks import Checked, check_study
 from panelsmith.pipeline.configs import load_config
 from panelsmith.pipeline.costs import study_seconds

@@ -17,11 +17,11 @@ from panelsmith.ingest.assay import (
     refuse_repeats,
 )
 from panelsmith.ingest.numbers import read_numbers
-from panelsmith.ingest.problems import Problems, counted, quote
+from panelsmith.ingest.problems import Problems, quote
 from panelsmith.ingest.replicates import group_means
 from panelsmith.ingest.spelling import meaning, respell
 from panelsmith.ingest.table import Table, read_table
-from panelsmith.messages import InputError, Note
+from panelsmith.messages import InputError, Note, counted
 
 OVERALL = "(all markers)"
 _HEADERS = {

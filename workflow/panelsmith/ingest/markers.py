@@ -7,9 +7,9 @@ from fnmatch import fnmatchcase, translate
 from panelsmith.cohort import Schema
 from panelsmith.config.source import Source
 from panelsmith.ingest.masses import parse_mass
-from panelsmith.ingest.problems import Problems, counted, quote
+from panelsmith.ingest.problems import Problems, quote
 from panelsmith.ingest.spelling import fold, tidy
-from panelsmith.messages import Note, listing, suggest
+from panelsmith.messages import Note, counted, listing, suggest
 
 _MONTH = "(?:jan|feb|mar|mrz|mär|apr|may|mai|jun|jul|aug|sept?|oct|okt|nov|dec|dez)"
 # Oct-4 is a protein; Excel would write 4-Oct or Oct-04.

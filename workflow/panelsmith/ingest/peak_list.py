@@ -17,11 +17,11 @@ from panelsmith.ingest.assay import (
 )
 from panelsmith.ingest.masses import mass_names
 from panelsmith.ingest.numbers import read_numbers
-from panelsmith.ingest.problems import Problems, counted
+from panelsmith.ingest.problems import Problems
 from panelsmith.ingest.sample_sheet import FRACTION
 from panelsmith.ingest.spelling import respell
 from panelsmith.ingest.table import Table, read_table
-from panelsmith.messages import InputError, Note, listing
+from panelsmith.messages import InputError, Note, counted, listing
 
 _SAMPLE = ("Spectrum Tag", "Sample Tag", "Sample Name", "Sample", "id")
 _SPECTRUM = ("Spectrum #", "Spectrum Number", "Spectrum Name")

@@ -1,7 +1,6 @@
 """Collects the faults of a study's files, so that the user mends them all in one go."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,36 +14,28 @@ _MOST_IN_ALL = 60
 
 class Problems:
     def __init__(self) -> None:
-        self._found: list[str] = []
+        self.found: list[str] = []
 
     def add(self, problem: str) -> None:
-        self._found.append(problem)
+        self.found.append(problem)
 
     def add_each(
         self, faults: Sequence[Any] | NDArray[np.generic], describe: Callable[[Any], str], most: int = _MOST_OF_A_KIND
     ) -> None:
         """Describe the first few of `faults`, and count the rest."""
-        self._found += [describe(fault) for fault in faults[:most]]
+        self.found += [describe(fault) for fault in faults[:most]]
         if len(faults) > most:
-            self._found[-1] += f" There are {len(faults) - most:,} more like it."
-
-    @contextmanager
-    def collecting(self) -> Iterator[None]:
-        """A refusal inside the block ends the block, and is kept for later."""
-        try:
-            yield
-        except InputError as error:
-            self._found += error.problems
+            self.found[-1] += f" There are {len(faults) - most:,} more like it."
 
     def error(self) -> InputError:
-        found = list(dict.fromkeys(self._found))
+        found = list(dict.fromkeys(self.found))
         if len(found) > _MOST_IN_ALL:
             found[_MOST_IN_ALL:] = [f"There are {len(found) - _MOST_IN_ALL:,} more problems."]
         return InputError(*found)
 
     def refuse(self) -> None:
         """Raise what has been found, if anything."""
-        if self._found:
+        if self.found:
             raise self.error()
 
 
@@ -52,7 +43,3 @@ def quote(cell: str) -> str:
     """A cell as a message shows it: in quotes, on one line, and not too long."""
     line = " ".join(cell.split())
     return f"'{line if len(line) <= 60 else line[:57] + '...'}'"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

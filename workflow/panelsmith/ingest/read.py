@@ -15,11 +15,11 @@ from panelsmith.ingest.covariates import Covariate, read_covariates
 from panelsmith.ingest.formats import read_assay, read_clinical, read_markers, refuse_repeated_ids
 from panelsmith.ingest.outcomes import NO_OUTCOME, Outcomes, read_outcomes, require_value, unknown_outcomes
 from panelsmith.ingest.patients import NOT_JOINED, QUALITY_CONTROL, Patients, find_patients
-from panelsmith.ingest.problems import Problems, counted
+from panelsmith.ingest.problems import Problems
 from panelsmith.ingest.reading import PeakMatrix, Reading
 from panelsmith.ingest.replicates import all_zero, find_copies, group_means
 from panelsmith.ingest.spelling import fold, meaning, respell
-from panelsmith.messages import InputError, Note, listing
+from panelsmith.messages import InputError, Note, collecting, counted, listing
 
 _NO_MARKERS = "no marker values"
 _COPY = "the markers repeat another patient's exactly"
@@ -46,12 +46,12 @@ def read_cohort(
     are any; and those of the format.
     """
     problems = Problems()
-    with problems.collecting():
+    with collecting(problems.found):
         assay, patients = _open(source, peaks, known, problems)
         with_outcome = _check_columns(patients, source, new=known is not None, need_outcome=need_outcome)
         profiles = _Profiles((), np.empty((len(patients.ids), 0)), np.ones(len(patients.ids), dtype=bool))
         if source.format != "spectra" or peaks is not None:
-            with problems.collecting():
+            with collecting(problems.found):
                 profiles = _profiles(assay, patients, source, known)
         outcomes = unknown_outcomes(len(patients.ids), source.outcome)
         if source.outcome and with_outcome:
@@ -62,9 +62,9 @@ def read_cohort(
 
 def _open(source: Source, peaks: PeakMatrix | None, known: Schema | None, problems: Problems) -> tuple[Assay, Patients]:
     assay = clinical = None
-    with problems.collecting():
+    with collecting(problems.found):
         assay = read_assay(source, peaks, known, problems)
-    with problems.collecting():
+    with collecting(problems.found):
         clinical = read_clinical(source.samples, source) if source.samples else None
     if assay is None or (source.samples and clinical is None):
         raise problems.error()

@@ -13,9 +13,9 @@ import numpy as np
 from panelsmith.arrays import Ints
 from panelsmith.ingest.files import Row, Sheet, read_sheets
 from panelsmith.ingest.limits import check_limit
-from panelsmith.ingest.problems import Problems, counted, quote
+from panelsmith.ingest.problems import Problems, quote
 from panelsmith.ingest.spelling import fold, letters, tidy
-from panelsmith.messages import InputError, Note, listing, suggest
+from panelsmith.messages import InputError, Note, counted, listing, suggest
 
 Cells = np.ndarray[Any, Any]
 _HEADER_WITHIN = 100
