@@ -123,3 +123,15 @@ def test_training_patients_are_recognised_where_rows_are_only_numbered(train, sc
     training = diagnosis_table(1).drop(columns="id")
     train(DIAGNOSIS, training, id=None)
     assert score(pd.concat([diagnosis_table(2, 25).drop(columns="id"), training.tail(10)])).counts.sum() == 25
+
+
+def test_quality_control_samples_are_no_patients_at_another_site(train, score, tmp_path, capsys):
+    def with_controls(table):
+        pooled = table.head(2).assign(id="pool", label=None, kind="QC")
+        return pd.concat([table.assign(kind="sample"), pooled])
+
+    train(DIAGNOSIS, with_controls(diagnosis_table(1)), qc={"column": "kind", "value": "QC"})
+    table = diagnosis_table(2, prefix="N")
+    pd.testing.assert_frame_equal(score(table).predictions, score(with_controls(table)).predictions)
+    main(["predict", str(tmp_path / "model.json"), str(tmp_path / "new.csv")])
+    assert {line.split("\t")[0] for line in capsys.readouterr().out.splitlines()[1:]} == set(table["id"])

@@ -7,28 +7,12 @@ from pydantic import BeforeValidator, Field, NonNegativeInt, model_validator
 
 from panelsmith.config import methods
 from panelsmith.config.base import File, Name, Settings, Share, one_will_do
+from panelsmith.config.inheritance import inherit
 from panelsmith.config.source import ClassOutcome, Source, SurvivalOutcome
 from panelsmith.messages import listing, suggest
 from panelsmith.names import RESERVED_COHORTS
 
 READY_CLASSIFIERS = {"random_forest": "sklearn.ensemble.RandomForestClassifier"}
-# What describes one file, or the study's own patients, does not pass to a new cohort.
-_NOT_INHERITED = {"data", "samples", "sheet", "samples_sheet", "encoding", "decimal", "split"}
-
-
-def merge_outcomes(inherited: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
-    """`own` keys win. Follow-up given another way, or events coded another way, replace the inherited ones whole."""
-    together = ({"time", "start", "end"}, {"event_value", "censored_value", "competing"})
-    replaced = {key for keys in together if keys & set(own) for key in keys}
-    return {key: value for key, value in inherited.items() if key not in replaced} | own
-
-
-def _cohort_source(study: dict[str, Any], cohort: Any) -> dict[str, Any]:
-    own = cohort if isinstance(cohort, dict) else {"data": cohort}
-    merged = {key: study[key] for key in Source.model_fields if key in study and key not in _NOT_INHERITED} | own
-    if isinstance(own.get("outcome"), dict) and isinstance(study.get("outcome"), dict):
-        merged["outcome"] = merge_outcomes(study["outcome"], own["outcome"])
-    return merged
 
 
 class Study(Source):
@@ -57,7 +41,8 @@ class Study(Source):
     @classmethod
     def _inherit(cls, study: Any) -> Any:
         if isinstance(study, dict) and isinstance(study.get("cohorts"), dict):
-            return study | {"cohorts": {name: _cohort_source(study, c) for name, c in study["cohorts"].items()}}
+            given = {name: own if isinstance(own, dict) else {"data": own} for name, own in study["cohorts"].items()}
+            return study | {"cohorts": {name: inherit(study, own) for name, own in given.items()}}
         return study
 
     @model_validator(mode="after")

@@ -20,7 +20,7 @@ from panelsmith.predictions import NO_CALL, Prediction
 
 
 @dataclass(frozen=True, eq=False)
-class Scored:
+class ScoredCohort:
     """`cohort` has the training schema. `counts` marks those fit for a validation: new patients with an outcome."""
 
     cohort: Cohort
@@ -42,7 +42,7 @@ def prediction_table(cohort: Cohort, predictions: Mapping[str, Prediction]) -> p
     return table.assign(call=table["call"].astype("Int64").mask(table["call"] == NO_CALL))
 
 
-def score_cohort(name: str, source: Source, reading: Reading, frozen: FrozenModels) -> Scored:
+def score_cohort(name: str, source: Source, reading: Reading, frozen: FrozenModels) -> ScoredCohort:
     with naming(source.data):
         matched = match_cohort(reading.cohort, frozen.training.schema, frozen.needed)
     cohort = matched.cohort
@@ -64,4 +64,4 @@ def score_cohort(name: str, source: Source, reading: Reading, frozen: FrozenMode
         Findings({"excluded": pd.DataFrame({"id": cohort.ids[unfit], "reason": reasons[unfit]})}).of_cohort(name),
         compare_distributions(name, cohort.features, frozen.training.distributions, frozen.needed),
     ]
-    return Scored(cohort, ~unfit, table, merge([Findings(notes=tuple(notes)), *parts]))
+    return ScoredCohort(cohort, ~unfit, table, merge([Findings(notes=tuple(notes)), *parts]))

@@ -4,14 +4,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from panelsmith.config.inheritance import inherit
 from panelsmith.config.loading import parse_config, read_yaml
-from panelsmith.config.study import Config, merge_outcomes
+from panelsmith.config.study import Config
 from panelsmith.messages import InputError
 from panelsmith.models.file import read_content
 from panelsmith.sources import PACKAGE
 
-# How the training data was read is the default for the data that a model file is given.
-INHERITED = ("format", "missing", "id", "subject", "covariates", "categorical", "levels", "batch", "outcome", "ihc")
 # These belong to the fitted model, and cannot be set again.
 FIXED = ("analysis", "spectra", "cutoffs", "freeze")
 
@@ -46,12 +45,9 @@ def _with_model_settings(study: Any, folder: Path) -> Any:
         return study
     content = read_content(folder / Path(study["model"]).expanduser())
     fitted = content["settings"] | {"freeze": list(content["models"])}
-    inherited = {key: fitted[key] for key in INHERITED}
-    own = study.get("outcome")
-    if isinstance(own, dict):
-        study = study | {"outcome": merge_outcomes(fitted["outcome"], own)}
-        if own.get("horizon", horizon := fitted["outcome"].get("horizon")) != horizon:
-            raise InputError(f"config, study '{study.get('name')}': the model's horizon is {horizon}. Leave it out.")
+    own, horizon = study.get("outcome"), fitted["outcome"].get("horizon")
+    if isinstance(own, dict) and own.get("horizon", horizon) != horizon:
+        raise InputError(f"config, study '{study.get('name')}': the model's horizon is {horizon}. Leave it out.")
     if study.get("analysis", fitted["analysis"]) != fitted["analysis"]:
         raise InputError(f"config, study '{study.get('name')}': {study['model']} is a {fitted['analysis']} model.")
-    return inherited | study | {key: fitted[key] for key in FIXED if key in fitted}
+    return inherit(fitted, study) | {key: fitted[key] for key in FIXED if key in fitted}

@@ -3,16 +3,15 @@
 import hashlib
 from typing import Any
 
+from panelsmith.config.inheritance import ONE_FILE
 from panelsmith.config.source import Source
 from panelsmith.pipeline.layout import files_of
 from panelsmith.pipeline.stamps import Stamp
 
-_LOCAL = ("name", "data", "samples", "sheet", "samples_sheet", "encoding", "decimal")
-
 
 def portable_settings(stamp: Stamp) -> dict[str, Any]:
     """Without what describes the study's own files."""
-    return {key: value for key, value in stamp.settings.items() if key not in _LOCAL}
+    return {key: value for key, value in stamp.settings.items() if key not in ("name", *ONE_FILE)}
 
 
 def data_hashes(source: Source, stamp: Stamp) -> dict[str, str]:

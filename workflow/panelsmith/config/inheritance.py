@@ -1,0 +1,26 @@
+"""Which reading keys pass from a study, or from its model file, to a new cohort."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from panelsmith.config.source import Source
+
+# These describe one file, so no other file inherits them and no model file holds them.
+ONE_FILE = ("data", "samples", "sheet", "samples_sheet", "encoding", "delimiter", "decimal")
+# Every other reading key passes on, but for `split`, which divides the study's own patients.
+INHERITED = tuple(key for key in Source.model_fields if key not in (*ONE_FILE, "split"))
+
+
+def inherit(settings: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
+    """`own`, completed from `settings`. A key that both lack, as an older model file may, keeps its default."""
+    merged = {key: settings[key] for key in INHERITED if key in settings} | dict(own)
+    if isinstance(own.get("outcome"), dict) and isinstance(settings.get("outcome"), dict):
+        merged["outcome"] = _merge_outcomes(settings["outcome"], own["outcome"])
+    return merged
+
+
+def _merge_outcomes(inherited: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    """`own` keys win. Follow-up given another way, or events coded another way, replace the inherited ones whole."""
+    together = ({"time", "start", "end"}, {"event_value", "censored_value", "competing"})
+    replaced = {key for keys in together if keys & set(own) for key in keys}
+    return {key: value for key, value in inherited.items() if key not in replaced} | own
