@@ -6,9 +6,8 @@ import numpy as np
 
 from panelsmith.arrays import Floats, Ints
 from panelsmith.jit import inner_kernel, kernel
+from panelsmith.metrics.corner import TIE, nearest_corner
 
-# Sums in another order differ by rounding, which must not break a tie.
-TIE = 1e-11
 CASE, CONTROL, EXCESS = 0, 1, 2
 
 
@@ -53,13 +52,13 @@ def prepare_search(values: Floats, outcome: Floats, batch: Ints, ends: Ints, *, 
 
 def find_cutoff(search: Search) -> Found:
     """Of equally near points, the first."""
-    return Found(*_nearest(search, np.arange(len(search.slots))))
+    return Found(*_nearest(search, np.arange(len(search.slots)), np.empty((3, len(search.ends)))))
 
 
 @inner_kernel
-def _nearest(search: Search, patient: Ints) -> tuple[int, bool, float]:
+def _nearest(search: Search, patient: Ints, apart: Floats) -> tuple[int, bool, float]:
+    """`apart` is room for the three sums over the patients that each candidate sets apart."""
     outcome, ends = search.outcome, search.ends
-    best, apart_at_risk, best_excess, least = 0, False, 0.0, np.inf
     cases = controls = excess = 0.0
     i = 0
     for candidate in range(len(ends)):
@@ -71,18 +70,16 @@ def _nearest(search: Search, patient: Ints) -> tuple[int, bool, float]:
             controls += outcome[row, CONTROL]
             excess += outcome[row, EXCESS]
             i += 1
-        if_safe, if_at_risk = cases**2 + (1 - controls) ** 2, (1 - cases) ** 2 + controls**2
-        distance = min(if_safe, if_at_risk)
-        if distance < least - TIE:
-            best, apart_at_risk, best_excess, least = candidate, if_at_risk < if_safe - TIE, excess, distance
-    return best, apart_at_risk, best_excess**2 * search.precision[best]
+        apart[CASE, candidate], apart[CONTROL, candidate], apart[EXCESS, candidate] = cases, controls, excess
+    best, apart_at_risk = nearest_corner(apart[CASE], apart[CONTROL], True)
+    return best, apart_at_risk, apart[EXCESS, best] ** 2 * search.precision[best]
 
 
 @kernel
 def permute_search(search: Search, chi2: float, rng: np.random.Generator, draws: int, enough: int) -> tuple[int, int]:
     """Shuffle outcomes within batches `draws` times, or until `enough` searches reach `chi2`: (hits, draws made)."""
     slots, batch_start = search.slots, search.batch_start
-    patient = np.empty(len(slots), dtype=np.int64)
+    patient, apart = np.empty(len(slots), dtype=np.int64), np.empty((3, len(search.ends)))
     hits = made = 0
     while made < draws and hits < enough:
         for k in range(len(slots)):
@@ -90,6 +87,6 @@ def permute_search(search: Search, chi2: float, rng: np.random.Generator, draws:
             there = np.uint64(slots[np.uint64(batch_start[k] + int(rng.random() * (k + 1 - batch_start[k])))])
             patient[here] = patient[there]
             patient[there] = here
-        hits += _nearest(search, patient)[2] >= chi2 - TIE * (1 + chi2)
+        hits += _nearest(search, patient, apart)[2] >= chi2 - TIE * (1 + chi2)
         made += 1
     return hits, made
