@@ -29,7 +29,7 @@ bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks $(ARGS)
 
 docs: .venv/installed
-	$(BIN)/python -m panelsmith.config.reference > docs/settings.md
+	$(BIN)/python -m panelsmith.cli.reference > docs/settings.md
 
 pins: .venv/installed
 	$(BIN)/pip install -q uv

@@ -14,7 +14,6 @@ dependencies:
   - pydantic>=2.11
   - pyteomics>=4.7
   - python-calamine>=0.6,<0.13
-  - python-zlib-ng>=0.5
   - pyyaml>=6
   - scikit-learn>=1.7
   - scipy>=1.15

@@ -5,8 +5,8 @@ import jsonschema
 import pytest
 import yaml
 
+from panelsmith.cli.reference import json_schema, settings_page
 from panelsmith.config.loading import parse_config, read_yaml
-from panelsmith.config.reference import json_schema, settings_page
 from panelsmith.messages import InputError
 from tests.studies import DIAGNOSIS, PROGNOSIS, study_of
 
@@ -48,8 +48,9 @@ def test_a_faulty_setting_is_named(study, message):
 def test_all_faults_are_reported_together_and_once():
     broken = DIAGNOSIS | {"format": "xls", "cohorts": {"a": "a.csv", "b": "b.csv"}}
     with pytest.raises(InputError) as error:
-        parse_config({"seeds": 1, "studies": [broken, PROGNOSIS | {"folds": 1}]}, Path())
+        parse_config({"seeds": 1, "studies": [broken, PROGNOSIS | {"folds": 1}]}, Path(), ["table", "long"])
     assert len(error.value.problems) == 3
+    assert "'format' should be 'table' or 'long' (it is 'xls')." in str(error.value)
 
 
 def test_a_new_cohort_inherits_how_to_read_but_not_the_files():

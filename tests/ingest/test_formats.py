@@ -7,6 +7,8 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 import panelsmith
+from panelsmith.config.source import Source
+from panelsmith.ingest.formats import FORMATS
 from panelsmith.ingest.masses import mass_names, parse_mass
 from panelsmith.ingest.read import read_cohort
 from panelsmith.ingest.reading import PeakMatrix
@@ -162,6 +164,12 @@ def test_sheet_faults_come_together(tmp_path):
 
 
 def test_listing_spectra_does_not_import_pandas():
-    code = "import sys, panelsmith.ingest.sample_sheet; print('pandas' in sys.modules)"
+    code = "import sys, panelsmith.ingest.formats; print('pandas' in sys.modules)"
     done = subprocess.run([sys.executable, "-c", code], cwd=Path(panelsmith.__file__).parents[1], capture_output=True)
     assert done.stdout.strip() == b"False"
+
+
+def test_a_format_describes_its_own_settings():
+    [sentence] = FORMATS["ihc-scores"].sentences(Source(ihc={"extent_bounds": [5, 50]}))
+    assert "extent grade (0 to 2, with upper limits of 5% and 50% stained)" in sentence
+    assert FORMATS["table"].sentences(Source()) == []

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from panelsmith.ingest.spectra.read import read_spectrum
-from panelsmith.ingest.spectra.spectrum import SpectrumError
+from panelsmith.messages import InputError
 
 MASS, INTENSITY = [2500.25, 2501.0, 2502.5], [3.0, -0.5, 1200.0]
 PLAIN = "2500.25,3\n2501,-0.5\n2502.5,1.2e3\n"
@@ -98,7 +98,7 @@ REFUSALS = [
     ("2500.5\t3\n2501.5\t1,200\n", "line 2"),
     ("2500.5,1,2\n2501.5,3,4\n", "two columns, but 3"),
     (PLAIN * 2, "out of order"),
-    (gzip.compress(PLAIN.encode())[:-9], "incomplete gzip"),
+    (gzip.compress(PLAIN.encode())[:-9], "cannot be read"),
     ("<spectrum/>", "neither mzML nor mzXML"),
     (mzml()[:300], "damaged or incomplete"),
     (mzml("centroid"), "is centroided"),
@@ -112,12 +112,12 @@ REFUSALS = [
 
 @pytest.mark.parametrize(("content", "cause"), REFUSALS, ids=[cause for _, cause in REFUSALS])
 def test_refusals_name_the_cause(read, content, cause):
-    with pytest.raises(SpectrumError, match=cause):
+    with pytest.raises(InputError, match=cause):
         read(content)
 
 
 def test_a_missing_file_is_refused(tmp_path):
-    with pytest.raises(SpectrumError, match="cannot be opened"):
+    with pytest.raises(InputError, match="no such file"):
         read_spectrum(tmp_path / "absent.csv")
 
 
@@ -126,7 +126,7 @@ def test_a_damaged_file_is_refused_or_read_as_a_spectrum(read, content):
     rng = np.random.default_rng(0)
     for start in rng.integers(len(content), size=150):
         patch = rng.choice(["", "\0", "<", '"', "\n", ",", "é", "9"])
-        with contextlib.suppress(SpectrumError):
+        with contextlib.suppress(InputError):
             mass, intensity = read(content[:start] + patch + content[start + rng.integers(12) :])
             assert len(mass) == len(intensity)
             assert (np.diff(mass) >= 0).all()

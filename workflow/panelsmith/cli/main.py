@@ -84,7 +84,7 @@ def _dispatch(options: argparse.Namespace) -> None:
             reading = {name: value for name in READING_OPTIONS if (value := getattr(options, name)) is not None}
             predict(options.model, options.data, reading, options.output)
         case "schema":
-            from panelsmith.config.reference import json_schema
+            from panelsmith.cli.reference import json_schema
 
             print(json_schema(), end="")
 

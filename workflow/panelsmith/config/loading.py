@@ -1,6 +1,6 @@
 """From a parsed config file to checked settings, or to errors that a user can act on."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -51,10 +51,10 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return raw if isinstance(raw, dict) else {}
 
 
-def parse_config(raw: Mapping[str, Any], folder: Path) -> Config:
-    """Paths in `raw` are relative to `folder`."""
+def parse_config(raw: Mapping[str, Any], folder: Path, formats: Collection[str] = ()) -> Config:
+    """Paths in `raw` are relative to `folder`. Each `format` must be one of `formats`, if they are given."""
     try:
-        return Config.model_validate(dict(raw), context={"folder": folder})
+        return Config.model_validate(dict(raw), context={"folder": folder, "formats": formats})
     except ValidationError as error:
         faults = error.errors()
         # A list whose only entries are faulty is also "too short", and a study's fault recurs in its cohorts.

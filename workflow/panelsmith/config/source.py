@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Discriminator, Field, PositiveFloat, Tag, model_validator
+from pydantic import AfterValidator, Discriminator, Field, PositiveFloat, Tag, ValidationInfo, model_validator
 
 from panelsmith.config.base import File, Level, OneOrMore, Settings, Share, Text
 
@@ -118,10 +118,18 @@ Outcome = Annotated[
 ]
 
 
+def _known_format(name: str, info: ValidationInfo) -> str:
+    """The readers lie in a higher layer, so whoever loads a config says which there are."""
+    formats = (info.context or {}).get("formats")
+    if formats and name not in formats:
+        raise ValueError("should be " + " or ".join(", ".join(map(repr, formats)).rsplit(", ", 1)))
+    return name
+
+
 class Source(Settings):
     data: File | None = None
     """The file of measurements; for spectra, a sample sheet with a `file` column. Relative to the config file."""
-    format: Literal["table", "transposed", "peak-list", "spectra", "ihc-scores"] = "table"
+    format: Annotated[str, AfterValidator(_known_format)] = "table"
     """The layout of `data`."""
     samples: File | None = None
     """A second table, of clinical columns, joined on `id`."""

@@ -1,19 +1,21 @@
 """What each format makes of `data`, and the columns that the config gives a role."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from panelsmith.arrays import Floats, Ints
+from panelsmith.arrays import Floats
+from panelsmith.cohort import Schema
 from panelsmith.config.source import ClassOutcome, Source
 from panelsmith.ingest.limits import check_limit
 from panelsmith.ingest.numbers import Notation
 from panelsmith.ingest.problems import Problems
+from panelsmith.ingest.reading import PeakMatrix
 from panelsmith.ingest.spelling import meaning
-from panelsmith.ingest.table import Table
+from panelsmith.ingest.table import Table, read_table
 from panelsmith.messages import InputError, Note
 
 if TYPE_CHECKING:
@@ -25,7 +27,8 @@ class Assay:
     """`row_ids` names the sample on each row of `table`. `values` is (measurements, markers), of the samples `ids`.
 
     A sample has several measurements where it has replicates or fractions. `values` is None while the markers are
-    still columns of the table. `layout` holds the columns that only serve the format, the ids first.
+    still columns of the table. `layout` holds the columns that only serve the format, the ids first. The markers are
+    `pending` where other jobs have yet to measure them.
     """
 
     table: Table
@@ -36,6 +39,33 @@ class Assay:
     layout: tuple[int, ...] = ()
     notes: tuple[Note, ...] = ()
     tables: "dict[str, pd.DataFrame]" = field(default_factory=dict)
+    pending: bool = False
+
+
+class Request(NamedTuple):
+    """What a format reads from. `known` are the features of frozen models, where the cohort is a new one."""
+
+    source: Source
+    known: Schema | None
+    peaks: PeakMatrix | None
+    problems: Problems
+
+    @property
+    def names(self) -> list[str]:
+        """The names by which the worksheet and header of a wide table are found."""
+        source = self.source
+        # With a clinical table, the outcome says nothing of where `data` is: both may be sheets of one workbook.
+        names = [role.name for role in roles(source) if not source.samples or role.key in {"id", "subject"}]
+        markers = [name for name in source.markers if "*" not in name]
+        return [*names, *markers, *(self.known.markers if self.known else ())]
+
+
+class Format(NamedTuple):
+    """A layout of `data`. `sentences` say in the methods text how its values became markers."""
+
+    name: str
+    read: Callable[[Request], Assay]
+    sentences: Callable[[Source], list[str]] = lambda _: []
 
 
 class Role(NamedTuple):
@@ -75,58 +105,26 @@ def data_path(source: Source) -> Path:
     return source.data
 
 
-def id_column(table: Table, name: str) -> int:
-    column = table.find(name)
-    if column is None:
-        raise InputError(table.lacks(name, "id"))
-    return column
+def read_data(source: Source, expected: Collection[str], *, transposed: bool = False) -> Table:
+    return read_table(data_path(source), expected, source.sheet, source.encoding, transposed=transposed)
 
 
-def filled_text(table: Table, column: int, problems: Problems) -> list[str]:
-    """A column that no row may leave empty."""
-    cells = table.text(column)
-    problems.add_each(
-        [row for row, cell in enumerate(cells) if not cell],
-        lambda row: f"{table.place(row, column)}: is empty. Fill it in, or delete the row.",
-    )
-    return cells
+def wide_assay(table: Table, id_name: str | None, problems: Problems) -> Assay:
+    """For a table with a row for each sample, whose markers are among its columns."""
+    ids = sample_ids(table, id_name, problems)
+    return Assay(table, ids, ids, layout=(table.require(id_name, "id"),) if id_name else ())
 
 
 def sample_ids(table: Table, name: str | None, problems: Problems) -> list[str]:
     """The ids as typed. Without a column of them, rows are numbered from 1."""
-    if name is None:
-        return [str(row + 1) for row in range(len(table))]
-    return filled_text(table, id_column(table, name), problems)
-
-
-def optional_text(table: Table, column: int | None) -> list[str]:
-    return [""] * len(table) if column is None else table.text(column)
+    return table.filled(table.require(name, "id"), problems) if name else [str(row + 1) for row in range(len(table))]
 
 
 def quality_controls(table: Table, source: Source) -> list[bool]:
     """Which rows are quality-control samples."""
     values = set(map(meaning, source.qc.value)) if source.qc else set()
     column = table.find(source.qc.column) if source.qc else None
-    return [column is not None and meaning(cell) in values for cell in optional_text(table, column)]
-
-
-def number_groups(*keys: Sequence[object]) -> tuple[Ints, Ints]:
-    """Number the distinct combinations of `keys`. Gives each row's group, and each group's first row."""
-    numbers: dict[tuple[object, ...], int] = {}
-    groups = np.array([numbers.setdefault(key, len(numbers)) for key in zip(*keys, strict=True)], dtype=np.int64)
-    return groups, np.unique(groups, return_index=True)[1]
-
-
-def refuse_repeats(table: Table, keys: Sequence[Sequence[object]], what: str, remedy: str, problems: Problems) -> None:
-    groups, first = number_groups(*keys)
-    kind = "column" if table.transposed else "row"
-    problems.add_each(
-        np.flatnonzero(first[groups] != np.arange(len(groups))),
-        lambda row: (
-            f"{table.place(row)}: repeats the {what} of {kind} {table.row_numbers[first[groups[row]]]} "
-            f"({', '.join(str(key[row]) for key in keys if key[row])}). {remedy}"
-        ),
-    )
+    return [column is not None and meaning(cell) in values for cell in table.text(column)]
 
 
 def empty_matrix(origin: str, samples: int, markers: int) -> Floats:

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import date
+from datetime import date, datetime
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,8 @@ from panelsmith.ingest.patients import Cell, Column
 from panelsmith.ingest.problems import Problems, quote
 
 _DAYS = {"days": 1, "weeks": 7, "months": 365.25 / 12, "years": 365.25}
-_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+_NAMED = ("%Y {} %d", "%d {} %Y", "%d {} %y", "{} %d %Y", "{} %d %y")
+_CLEAR = ("%Y %m %d", *(layout.format(month) for layout in _NAMED for month in ("%b", "%B")))
 _CLOCK = re.compile(r"(?:t|,? )\d\d?:\d\d(?::\d\d(?:\.\d+)?)? ?(?:[ap]m)? ?(?:z|utc|[+-]\d\d:?\d\d)?$")
 _PARTS = re.compile(r"(?<=\d)(?:st|nd|rd|th)\b|([a-z]+|\d+)", re.A)
 _EXCEL_DAY = re.compile(r"([1-7]\d{4})(?:[.,]\d+)?", re.A)
@@ -86,23 +87,17 @@ def _readings(text: str) -> _Readings:
     if serial := _EXCEL_DAY.fullmatch(text):
         return _Readings(*[_EXCEL_EPOCH + int(serial[1])] * 2)
     text = _CLOCK.sub("", text)
-    parts = [text[:4], text[4:6], text[6:]] if re.fullmatch(r"\d{8}", text) else [*filter(None, _PARTS.findall(text))]
-    if len(parts) != 3 or re.search(r"[^\w ,./-]", text):
+    if re.search(r"[^\w ,./-]", text):
         return _Readings(None, None)
-    if len(parts[0]) == 4 and parts[0].isdecimal():
-        return _Readings(*[_day(*parts)] * 2)
-    one, two, year = parts
-    if one.isalpha() or two.isalpha():
-        return _Readings(*[_day(year, one, two) if one.isalpha() else _day(year, two, one)] * 2)
-    return _Readings(_day(year, two, one), _day(year, one, two))
+    parts = [text[:4], text[4:6], text[6:]] if re.fullmatch(r"\d{8}", text) else filter(None, _PARTS.findall(text))
+    spaced = " ".join(parts).replace("sept ", "sep ")
+    return _Readings(*(_day(spaced, [*_CLEAR, f"{order} %Y", f"{order} %y"]) for order in ("%d %m", "%m %d")))
 
 
-def _day(year: str, month: str, day: str) -> int | None:
-    named = [str(number) for number, name in enumerate(_MONTHS, 1) if len(month) > 2 and name.startswith(month)]
-    with suppress(ValueError, OverflowError):
-        # Two digits mean 1969 to 2068, as in POSIX.
-        full = 1969 + (int(year) - 69) % 100 if len(year) == 2 else int(year)
-        # Databases write 1900-01-01 and 9999-12-31 for an unknown date.
-        if 1900 < full < 2200:
-            return date(full, int(named[0] if named else month), int(day)).toordinal()
+def _day(text: str, layouts: list[str]) -> int | None:
+    for layout in layouts:
+        with suppress(ValueError):
+            day = datetime.strptime(text, layout)
+            # Databases write 1900-01-01 and 9999-12-31 for an unknown date.
+            return day.toordinal() if 1900 < day.year < 2200 else None
     return None

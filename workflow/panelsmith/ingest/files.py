@@ -20,11 +20,10 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from panelsmith.ingest.limits import MOST, check_limit
 from panelsmith.ingest.spelling import fold
-from panelsmith.messages import InputError, listing, suggest
+from panelsmith.messages import InputError, listing, naming, suggest
 
 _GZIP = b"\x1f\x8b"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-# In order of preference: the library ranks by how much like prose the text looks, which a table never does.
 _ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
 # Quoted text is passed over, and so is a comma inside a cell that a semicolon or tab ends.
 _SEPARATOR = re.compile(r'"[^"]*"|([\t;|]|,(?![^,;\t]*[;\t]))')
@@ -46,33 +45,43 @@ class Sheet:
     name: str = ""
 
 
+class Number(str):
+    """A workbook's true number. In one that was typed as text, the point may separate thousands."""
+
+    __slots__ = ()
+
+
 def read_sheets(path: Path, sheet: str | None, encoding: str | None) -> list[Sheet]:
     """The one sheet of a text file; of a workbook the named worksheet, or else all that are visible."""
-    content = _content(path)
+    with naming(path):
+        content = unpacked(path)
     if content.startswith(_WORKBOOKS):
         return _worksheets(path, content, sheet)
-    return [_text_sheet(path, content, encoding)]
+    return [_text_sheet(path, content, encoding or encoding_of(content))]
 
 
-def _content(path: Path) -> bytes:
+def unpacked(path: Path) -> bytes:
+    """A file's content, gzipped or not."""
     try:
-        check_limit(str(path), path.stat().st_size, "bytes")
-        content = path.read_bytes()
-        if content.startswith(_GZIP):
-            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MOST["bytes"] + 1)
+        with path.open("rb") as raw, gzip.open(raw) if raw.peek().startswith(_GZIP) else raw as file:
+            content = file.read(MOST["bytes"] + 1)
     except FileNotFoundError:
         near = suggest(path.name, (other.name for other in path.parent.glob("*")))
-        raise InputError(f"{path}: there is no such file. Paths are relative to the config file.{near}") from None
+        raise InputError(f"there is no such file. Paths are relative to the config file.{near}") from None
     except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{path}: cannot be read ({error}). Check the path, or copy the file again.") from None
-    check_limit(str(path), len(content), "bytes")
+        raise InputError(f"cannot be read ({error}). Check the path, or copy the file again.") from None
+    check_limit("", len(content), "bytes")
     return content
 
 
-def _text_sheet(path: Path, content: bytes, encoding: str | None) -> Sheet:
-    if not encoding:
-        matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=10, preemptive_behaviour=False)
-        encoding = min((match.encoding for match in matches), key=_ENCODINGS.index, default="utf_8")
+def encoding_of(content: bytes) -> str:
+    # The library weighs how much like prose a sample looks, which a table never does. With a sample of one byte,
+    # what counts is whether the whole file decodes.
+    match = from_bytes(content, steps=1, chunk_size=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    return match.encoding if match else "utf_8"
+
+
+def _text_sheet(path: Path, content: bytes, encoding: str) -> Sheet:
     separators = [found for line in islice(_lines(path, content, encoding), 100) for found in _separators(line)]
     delimiter = statistics.mode(separators or " ")
     # Excel may append a million rows of bare separators.
@@ -161,6 +170,5 @@ def _worksheet(origin: str, sheet: CalamineSheet, merges: bool) -> Sheet:
 
 def _cell_text(value: object) -> str:
     if isinstance(value, float):
-        # The tab tells a true number from a number typed as text, whose point may separate thousands.
-        return repr(value).removesuffix(".0") if value.is_integer() else f"{value!r}\t"
+        return Number(repr(value).removesuffix(".0"))
     return value.isoformat() if isinstance(value, datetime.date) else str(value)

@@ -13,4 +13,5 @@ _REMEDY = {
 
 def check_limit(origin: str, count: int, unit: str) -> None:
     if count > MOST[unit]:
-        raise InputError(f"{origin}: holds more than {MOST[unit]:,} {unit}, which is the limit. {_REMEDY[unit]}.")
+        problem = f"holds more than {MOST[unit]:,} {unit}, which is the limit. {_REMEDY[unit]}."
+        raise InputError(f"{origin}: {problem}" if origin else problem)

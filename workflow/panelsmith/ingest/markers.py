@@ -1,34 +1,103 @@
-"""Which columns are markers."""
+"""Which columns are markers, and their values."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase, translate
+from typing import NamedTuple
 
+from panelsmith.arrays import Floats
 from panelsmith.cohort import Schema
 from panelsmith.config.source import Source
+from panelsmith.ingest.assay import Assay, notation_of, roles
+from panelsmith.ingest.limits import check_limit
 from panelsmith.ingest.masses import parse_mass
+from panelsmith.ingest.numbers import read_numbers
+from panelsmith.ingest.patients import Patients
 from panelsmith.ingest.problems import Problems, quote
 from panelsmith.ingest.spelling import fold, tidy
-from panelsmith.messages import Note, counted, listing, suggest
+from panelsmith.messages import InputError, Note, counted, listing, suggest
 
 _MONTH = "(?:jan|feb|mar|mrz|mär|apr|may|mai|jun|jul|aug|sept?|oct|okt|nov|dec|dez)"
 # Oct-4 is a protein; Excel would write 4-Oct or Oct-04.
 _DATE = re.compile(
     rf"\d\d?[-./] ?{_MONTH}(?:-\d+)?|{_MONTH}[- ]\d\d|\d{{4}}-\d\d-\d\d(?:[T ][\d:]+)?|\d\d?([-./])\d\d?\1\d{{4}}", re.I
 )
+_NO_MARKER = ", or list the column under `exclude` if it is no marker"
 
 
-def choose_markers(
+class Markers(NamedTuple):
+    """The markers that were `assayed`, with their (measurements, markers) `values`, and the `clinical` ones.
+
+    Each maps the name to give a marker to its name in the file.
+    """
+
+    assayed: dict[str, str]
+    values: Floats
+    clinical: dict[str, str]
+    notes: list[Note]
+
+
+def read_markers(assay: Assay, patients: Patients, source: Source, known: Schema | None) -> Markers:
+    table, problems = assay.table, patients.problems
+    taken = {fold(role.name) for role in roles(source)} | {fold(table.names[column]) for column in assay.layout}
+    taken |= {"", *map(fold, known.covariates if known else ())}
+    own, *others = ([name for name in link.table.names if name.casefold() not in taken] for link in patients.links)
+    names = own if assay.values is None else list(assay.markers)
+    by_name = {name for free in [own, *others] for name in free}.difference(names)
+    check_limit(table.origin, len(names), "markers")
+    if known:
+        chosen, notes = _recognise_markers(names, by_name, known, table.origin, problems)
+        if known.markers and not chosen and not any(map(patients.has, known.covariates)):
+            problems.add(
+                f"{table.origin}: has none of the training markers ({listing(known.markers, 3)}). "
+                "Check that it is the right file and `format`, and name its columns as in training."
+            )
+    else:
+        _check_names(assay, patients, source, own)
+        listed, notes = _choose_markers(names, by_name, sorted(taken - {""}), source, table.origin, problems)
+        chosen = dict(zip(listed, listed, strict=True))
+    assayed = {marker: name for marker, name in chosen.items() if name not in by_name}
+    position = {name: column for column, name in enumerate(table.names if assay.values is None else names)}
+    columns = [position[name] for name in assayed.values()]
+    if assay.values is not None:
+        values = assay.values[:, columns]
+    else:
+        counts = Counter(names)
+        problems.add_each([name for name in assayed.values() if counts[name] > 1], table.twice)
+        hint = ", or delete the column if it is no sample" if table.transposed else "" if known else _NO_MARKER
+        values = read_numbers(table, columns, notation_of(source), problems, hint)
+    return Markers(assayed, values, {marker: name for marker, name in chosen.items() if name in by_name}, notes)
+
+
+def _check_names(assay: Assay, patients: Patients, source: Source, free: list[str]) -> None:
+    for table, _ in patients.links:
+        counts = Counter(filter(None, table.names))
+        patients.problems.add_each([name for name, count in counts.items() if count > 1], table.twice)
+    clinical = [role for role in roles(source) if role.key not in {"id", "subject", "batch", "qc.column"}]
+    if (
+        assay.values is None
+        and not source.markers
+        and any(assay.table.find(role.name) is not None for role in clinical)
+    ):
+        example = quote(free[-1]) if free else "'M*'"
+        raise InputError(
+            f"{assay.table.origin}: holds clinical columns too, and one taken for a marker could give the outcome "
+            f"away. Set `markers` to names or patterns, such as [{example}]."
+        )
+
+
+def _choose_markers(
     names: Sequence[str],
     by_name: Collection[str],
-    roles: Sequence[str],
+    taken: Sequence[str],
     source: Source,
     origin: str,
     problems: Problems,
 ) -> tuple[list[str], list[Note]]:
     """The markers among `names`. One of `by_name`, a clinical column, is a marker only if named in full.
 
-    The columns that have `roles` never are, though a pattern may match them.
+    The columns that a role has `taken` never are, though a pattern may match them.
     """
     folded = {fold(name): name for name in [*by_name, *names]}
     exact = {*names, *by_name}
@@ -51,7 +120,7 @@ def choose_markers(
         other_case.clear()
         for pattern in patterns:
             found.update(matches := matching(pattern))
-            spared = [*roles, *by_name] if key == "exclude" else roles
+            spared = [*taken, *by_name] if key == "exclude" else taken
             if not matches and not any(fnmatchcase(fold(name), fold(pattern)) for name in spared):
                 near = suggest(pattern.strip("*"), [*names[:5000], *by_name]) or " Correct or remove it."
                 problems.add(f"{origin}: nothing that could be a marker matches {quote(pattern)} in `{key}`.{near}")
@@ -69,7 +138,7 @@ def choose_markers(
     return sorted(chosen - excluded), [Note(text, "warning")] if near_misses else []
 
 
-def recognise_markers(
+def _recognise_markers(
     names: Sequence[str], by_name: Collection[str], known: Schema, origin: str, problems: Problems
 ) -> tuple[dict[str, str], list[Note]]:
     """A new cohort's markers, from the name to give each to its name in the file.

@@ -31,7 +31,7 @@ def parse_mass(name: str) -> MassName | None:
 
 def mass_names(masses: Iterable[float], fraction: str = "") -> tuple[str, ...]:
     """A name for each mass, with one decimal, or as many more as keep the names apart. Fraction 3 is written F3."""
-    prefix = f"{'F' * fraction.isdecimal()}{fraction}_M" if fraction else "M"
+    prefix = f"F{fraction}_M" if fraction.isdecimal() else f"{fraction}_M" if fraction else "M"
     values = list(masses)
     for decimals in range(1, _MOST_DECIMALS + 1):
         names = [f"{prefix}{mass:.{decimals}f}" for mass in values]

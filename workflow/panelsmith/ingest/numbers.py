@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from panelsmith.arrays import Bools, Floats, Ints
-from panelsmith.ingest.problems import Problems, quote
+from panelsmith.ingest.files import Number
+from panelsmith.ingest.problems import Problems
 from panelsmith.ingest.spelling import MISSING, fold, tidy
 from panelsmith.ingest.table import Table
 
@@ -18,7 +19,7 @@ _OTHER = {".": ",", ",": "."}
 _SIGNS = str.maketrans("−–’", "--'")
 _PLAIN = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<gap>[., '])\d{3}((?P=gap)\d{3})*((?!(?P=gap))[.,]\d+)?")
-_OPEN = {mark: re.compile(rf"\s*[+−-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}(?!\t)\s*%?\s*") for mark in _OTHER}
+_OPEN = {mark: re.compile(rf"\s*[+−-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}\s*%?\s*") for mark in _OTHER}
 # A number in which the mark cannot separate thousands.
 _DECIMAL = {
     mark: re.compile(
@@ -72,16 +73,13 @@ def read_numbers(
     shown: set[str] = set()
     for rows, cells in _blocks(table, at):
         cells = list(map(as_nan.get, cells, cells))
-        text = "\n".join(cells)
+        text = "\n".join(_typed(table, cells))
         seen |= {mark for mark in _OTHER if mark in text}
         shown |= {mark for mark in seen - shown if _DECIMAL[mark].search(text)}
         values[rows] = _convert(cells, text, blanks).reshape(-1, len(at))
 
     def refuse(faults: Bools, cause: str) -> None:
-        problems.add_each(
-            np.argwhere(faults),
-            lambda cell: f"{table.place(cell[0], at[cell[1]])}: {quote(table.cells[cell[0], at[cell[1]]])} {cause}",
-        )
+        problems.add_each(np.argwhere(faults), lambda cell: table.fault(cell[0], at[cell[1]], cause))
         values[faults] = np.nan
 
     refuse(
@@ -114,11 +112,16 @@ def _blocks(table: Table, columns: Ints) -> Iterator[tuple[slice, list[str]]]:
                 yield rows, table.cells[rows, columns].ravel().tolist()
 
 
+def _typed(table: Table, cells: list[str]) -> list[str]:
+    """Without a workbook's true numbers, which say nothing of how its text was typed."""
+    return cells if table.delimiter else ["" if isinstance(cell, Number) else cell for cell in cells]
+
+
 def _convert(cells: list[str], text: str, blanks: frozenset[str]) -> Floats:
     """Infinity marks a cell that is no number."""
     # Python would read 1_2 as twelve.
     if "_" not in text:
-        pointed = text.replace(",", ".").split("\n") if "," in text else cells
+        pointed = [cell.replace(",", ".") for cell in cells] if "," in text else cells
         try:
             return np.array(pointed, dtype=np.float64).reshape(len(cells))
         except ValueError:
@@ -135,7 +138,7 @@ def _role(mark: str, table: Table, notation: Notation, shown: set[str]) -> str:
         return "decimal"
     decimals, thousands = set(shown), False
     for _, cells in _blocks(table, np.arange(len(table.names))):
-        text = "\n".join(cells)
+        text = "\n".join(_typed(table, cells))
         decimals |= {each for each in _OTHER if each in text and _DECIMAL[each].search(text)}
         thousands = thousands or bool(_THOUSANDS[mark].search(text))
     if thousands:
@@ -146,5 +149,5 @@ def _role(mark: str, table: Table, notation: Notation, shown: set[str]) -> str:
 def _open_cells(table: Table, columns: Ints, mark: str) -> Bools:
     unclear = np.zeros((len(table), len(columns)), dtype=bool)
     for rows, cells in _blocks(table, columns):
-        unclear[rows] = np.reshape(list(map(bool, map(_OPEN[mark].fullmatch, cells))), (-1, len(columns)))
+        unclear[rows].flat[:] = [bool(_OPEN[mark].fullmatch(cell)) for cell in _typed(table, cells)]
     return unclear

@@ -9,9 +9,10 @@ import numpy as np
 
 from panelsmith.arrays import Floats, Ints
 from panelsmith.config.source import Source
-from panelsmith.ingest.assay import Assay, filled_text, notation_of, quality_controls, refuse_repeats
+from panelsmith.ingest.assay import Assay, notation_of, quality_controls
 from panelsmith.ingest.numbers import Notation, read_numbers
 from panelsmith.ingest.problems import Problems, quote
+from panelsmith.ingest.replicates import refuse_repeats
 from panelsmith.ingest.spelling import fold, meaning, respell
 from panelsmith.ingest.table import Table
 from panelsmith.messages import InputError, listing
@@ -38,7 +39,7 @@ class Cell(NamedTuple):
         return self.table.place(self.row, self.column)
 
     def fault(self, cause: str) -> str:
-        return f"{self.place}: {quote(self.text)} {cause}"
+        return self.table.fault(self.row, self.column, cause)
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,7 +158,7 @@ def _owners(keys: Sequence[str], index: dict[str, int]) -> Ints:
 
 def _join(patients: Patients, clinical: Table, key: str, *, unique: bool) -> Patients:
     column = clinical.find(key) or 0
-    keys = filled_text(clinical, column, patients.problems)
+    keys = clinical.filled(column, patients.problems)
     if unique:
         refuse_repeats(clinical, [keys], "id", "Give each patient one row.", patients.problems)
     data = patients.links[0].table

@@ -6,19 +6,22 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from panelsmith.arrays import Bools, Floats, Ints, Texts
+from panelsmith.arrays import Bools, Floats, Texts
 from panelsmith.cohort import Cohort, Features, Measurements, Schema
 from panelsmith.config.source import Source
 from panelsmith.findings import Findings, merge
-from panelsmith.ingest.assay import Assay, outcome_roles, roles
+from panelsmith.ingest.assay import Assay, Request, outcome_roles, quality_controls, roles
 from panelsmith.ingest.covariates import Covariate, read_covariates
-from panelsmith.ingest.formats import read_assay, read_clinical, read_markers, refuse_repeated_ids
+from panelsmith.ingest.formats import FORMATS
+from panelsmith.ingest.limits import check_limit
+from panelsmith.ingest.markers import read_markers
 from panelsmith.ingest.outcomes import NO_OUTCOME, Outcomes, read_outcomes, require_value, unknown_outcomes
 from panelsmith.ingest.patients import NOT_JOINED, QUALITY_CONTROL, Patients, find_patients
 from panelsmith.ingest.problems import Problems
 from panelsmith.ingest.reading import PeakMatrix, Reading
-from panelsmith.ingest.replicates import all_zero, find_copies, group_means
+from panelsmith.ingest.replicates import all_zero, find_copies, group_means, refuse_repeats
 from panelsmith.ingest.spelling import fold, meaning, respell
+from panelsmith.ingest.table import read_table
 from panelsmith.messages import InputError, Note, collecting, counted, listing
 
 _NO_MARKERS = "no marker values"
@@ -50,7 +53,7 @@ def read_cohort(
         assay, patients = _open(source, peaks, known, problems)
         with_outcome = _check_columns(patients, source, new=known is not None, need_outcome=need_outcome)
         profiles = _Profiles((), np.empty((len(patients.ids), 0)), np.ones(len(patients.ids), dtype=bool))
-        if source.format != "spectra" or peaks is not None:
+        if not assay.pending:
             with collecting(problems.found):
                 profiles = _profiles(assay, patients, source, known)
         outcomes = unknown_outcomes(len(patients.ids), source.outcome)
@@ -63,15 +66,26 @@ def read_cohort(
 def _open(source: Source, peaks: PeakMatrix | None, known: Schema | None, problems: Problems) -> tuple[Assay, Patients]:
     assay = clinical = None
     with collecting(problems.found):
-        assay = read_assay(source, peaks, known, problems)
+        assay = FORMATS[source.format].read(Request(source, known, peaks, problems))
     with collecting(problems.found):
-        clinical = read_clinical(source.samples, source) if source.samples else None
+        names, sheet = [role.name for role in roles(source)], source.samples_sheet
+        if source.samples:
+            clinical = read_table(source.samples, names, sheet, source.encoding, sheet_key="samples_sheet")
     if assay is None or (source.samples and clinical is None):
         raise problems.error()
+    check_limit(assay.table.origin, len(assay.ids), "samples")
     patients = find_patients(assay, clinical, source, problems)
     if assay.values is None and not (source.subject and patients.has(source.subject)):
-        refuse_repeated_ids(assay, source, problems)
+        _refuse_repeated_ids(assay, source, problems)
     return assay, patients
+
+
+def _refuse_repeated_ids(assay: Assay, source: Source, problems: Problems) -> None:
+    """For a table without subjects. One quality-control pool may be measured many times."""
+    rows = zip(assay.row_ids, quality_controls(assay.table, source), strict=True)
+    keys = [row if control or not sample else sample for row, (sample, control) in enumerate(rows)]
+    remedy = "If they are replicates of one patient, set `subject`; if not, correct the id."
+    refuse_repeats(assay.table, [keys], "id", remedy, problems)
 
 
 def _check_columns(patients: Patients, source: Source, *, new: bool, need_outcome: bool) -> bool:
@@ -143,7 +157,7 @@ def _assemble(
     rows = np.flatnonzero(keep)
     if not (source.id or assay.layout or (source.subject and patients.has(source.subject))):
         labels = [outcomes.status, outcomes.time, training, None if batch is None else np.unique_inverse(batch)[1]]
-        order = _content_order(np.vstack([store.values, *(each[keep] for each in labels if each is not None)]))
+        order = np.lexsort(np.vstack([store.values, *(each[keep] for each in labels if each is not None)])[::-1])
         store, rows = Measurements(store.schema, store.values.take(order, axis=1)), rows[order]
     cohort = Cohort(
         np.array(patients.ids, dtype=np.str_)[rows],
@@ -173,13 +187,6 @@ def _measurements(profiles: _Profiles, keep: Bools, covariates: dict[str, Covari
     values = np.vstack([profiles.values[keep].T, *(each.values for each in covariates.values())])
     # Adding 0 turns -0 into 0, so that equal values have equal bytes.
     return Measurements(Schema(profiles.names, tuple(covariates), levels), np.add(values, 0.0, order="C"))
-
-
-def _content_order(values: Floats) -> Ints:
-    """Patients by their first row of `values`, then their second, and so on: np.lexsort, without its cost per key."""
-    bits = np.where(np.isnan(values), np.inf, values).T.view(np.int64)
-    rising = (bits ^ ((bits >> 63) | np.int64(-(2**63)))).astype(">i8", order="C")
-    return np.array(sorted(range(len(rising)), key=lambda patient: rising[patient].tobytes()), dtype=np.int64)
 
 
 def _split(patients: Patients, source: Source, reasons: list[str]) -> tuple[Bools | None, list[Note]]:

@@ -1,10 +1,13 @@
 """Replicates: their averages, the blank ones, and those that nobody declared."""
 
 import hashlib
+from collections.abc import Sequence
 
 import numpy as np
 
 from panelsmith.arrays import Bools, Floats, Ints
+from panelsmith.ingest.problems import Problems
+from panelsmith.ingest.table import Table
 
 # Sparse peaks and IHC scores can all be 0 by right. This many cannot, nor can a replicate of a sample that shows ten.
 _NEVER_ALL_ZERO = 100
@@ -12,6 +15,25 @@ _SELDOM_ALL_ZERO = 10
 _VARIED = 6
 # The chance of a whole row, were the markers independent. It leaves room for their correlation and a million pairs.
 _UNMISTAKABLE = 1e-15
+
+
+def number_groups(*keys: Sequence[object]) -> tuple[Ints, Ints]:
+    """Number the distinct combinations of `keys`. Gives each row's group, and each group's first row."""
+    numbers: dict[tuple[object, ...], int] = {}
+    groups = np.array([numbers.setdefault(key, len(numbers)) for key in zip(*keys, strict=True)], dtype=np.int64)
+    return groups, np.unique(groups, return_index=True)[1]
+
+
+def refuse_repeats(table: Table, keys: Sequence[Sequence[object]], what: str, remedy: str, problems: Problems) -> None:
+    groups, first = number_groups(*keys)
+    kind = "column" if table.transposed else "row"
+    problems.add_each(
+        np.flatnonzero(first[groups] != np.arange(len(groups))),
+        lambda row: (
+            f"{table.place(row)}: repeats the {what} of {kind} {table.row_numbers[first[groups[row]]]} "
+            f"({', '.join(str(key[row]) for key in keys if key[row])}). {remedy}"
+        ),
+    )
 
 
 def group_means(values: Floats, groups: Ints, count: int) -> Floats:

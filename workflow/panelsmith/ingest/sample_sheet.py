@@ -4,19 +4,13 @@ import os
 from pathlib import Path
 
 from panelsmith.config.source import Source
-from panelsmith.ingest.assay import (
-    data_path,
-    filled_text,
-    optional_text,
-    quality_controls,
-    refuse_repeats,
-    sample_ids,
-)
+from panelsmith.ingest.assay import data_path, quality_controls, read_data, sample_ids
 from panelsmith.ingest.limits import check_limit
 from panelsmith.ingest.problems import Problems, quote
 from panelsmith.ingest.reading import SpectrumFile
+from panelsmith.ingest.replicates import refuse_repeats
 from panelsmith.ingest.spelling import respell
-from panelsmith.ingest.table import Table, read_table
+from panelsmith.ingest.table import Table
 from panelsmith.messages import InputError
 
 FILE, FRACTION = ("file", "file name", "path"), ("fraction",)
@@ -31,8 +25,7 @@ def list_spectra(source: Source) -> tuple[SpectrumFile, ...]:
 
 
 def read_sample_sheet(source: Source) -> Table:
-    expected = [*filter(None, [source.id]), *FILE]
-    return read_table(data_path(source), expected=expected, sheet=source.sheet, encoding=source.encoding)
+    return read_data(source, [*filter(None, [source.id]), *FILE])
 
 
 def spectrum_files(table: Table, source: Source, problems: Problems) -> tuple[SpectrumFile, ...]:
@@ -41,7 +34,7 @@ def spectrum_files(table: Table, source: Source, problems: Problems) -> tuple[Sp
     if column is None:
         raise InputError(table.lacks("file", "format: spectra"))
     samples = sample_ids(table, source.id, problems)
-    filled_text(table, column, problems)
+    table.filled(column, problems)
     # The cells as typed, since two spaces in a row are part of a path. A sheet from Windows has backslashes.
     names = [cell.strip() for cell in table.cells[:, column].tolist()]
     paths = [data_path(source).parent / Path(os.path.expanduser(name.replace("\\", "/"))) for name in names]  # noqa: PTH111
@@ -55,5 +48,5 @@ def spectrum_files(table: Table, source: Source, problems: Problems) -> tuple[Sp
     )
     refuse_repeats(table, [list(map(os.path.realpath, paths))], "file", "List each spectrum once.", problems)
     fraction = table.find_header(FRACTION)
-    fractions = respell(optional_text(table, None) if fraction is None else filled_text(table, fraction, problems))
+    fractions = respell(table.text(None) if fraction is None else table.filled(fraction, problems))
     return tuple(map(SpectrumFile, paths, samples, fractions, quality_controls(table, source)))

@@ -59,10 +59,26 @@ class Table:
         names = {letters(name): name for name in self.names}
         return next((self.find(names[key]) for key in map(letters, spellings) if key in names), None)
 
-    def text(self, column: int) -> list[str]:
-        cells = self.cells[:, column].tolist()
+    def require(self, name: str, key: str) -> int:
+        if (column := self.find(name)) is None:
+            raise InputError(self.lacks(name, key))
+        return column
+
+    def text(self, column: int | None) -> list[str]:
+        """A column that the table lacks is empty."""
+        cells = [""] * len(self) if column is None else self.cells[:, column].tolist()
         tidied = {cell: tidy(cell) for cell in set(cells)}
         return [tidied[cell] for cell in cells]
+
+    def filled(self, column: int, problems: Problems) -> list[str]:
+        """The text of a column that no row may leave empty."""
+        cells = self.text(column)
+        empty = [row for row, cell in enumerate(cells) if not cell]
+        problems.add_each(empty, lambda row: f"{self.place(row, column)}: is empty. Fill it in, or delete the row.")
+        return cells
+
+    def fault(self, row: int, column: int, cause: str) -> str:
+        return f"{self.place(row, column)}: {quote(self.cells[row, column])} {cause}"
 
     def place(self, row: int, column: int | None = None) -> str:
         across, down = ("row", "column") if self.transposed else ("column", "row")
@@ -89,10 +105,10 @@ class _Start(NamedTuple):
 
 def read_table(
     path: Path,
-    *,
     expected: Collection[str] = (),
     sheet: str | None = None,
     encoding: str | None = None,
+    *,
     transposed: bool = False,
     sheet_key: str = "sheet",
 ) -> Table:
@@ -160,7 +176,8 @@ def _body(start: _Start) -> Table:
     sheet, names = start.sheet, _header(start)
     width = 1 + max((column for column, name in enumerate(names) if name), default=0)
     check_limit(sheet.origin, sheet.height * width, "cells")
-    cells = np.empty((sheet.height, width), dtype=np.dtypes.StringDType())
+    # Objects keep a workbook's `Number` apart from its text.
+    cells = np.empty((sheet.height, width), dtype=np.dtypes.StringDType() if sheet.delimiter else object)
     numbers: list[int] = []
     uneven: list[tuple[int, int]] = []
     for row in chain(start.rows[1:], sheet.rows):

@@ -7,6 +7,7 @@ from typing import Any
 from panelsmith.config.inheritance import inherit
 from panelsmith.config.loading import parse_config, read_yaml
 from panelsmith.config.study import Config
+from panelsmith.ingest.formats import FORMATS
 from panelsmith.messages import InputError
 from panelsmith.models.file import read_content
 from panelsmith.sources import PACKAGE
@@ -37,7 +38,7 @@ def load_config(raw: Mapping[str, Any], folder: Path) -> Config:
         folder = folder.relative_to(Path.cwd())
     if isinstance(raw.get("studies"), list):
         raw = {**raw, "studies": [_with_model_settings(study, folder) for study in raw["studies"]]}
-    return parse_config(raw, folder)
+    return parse_config(raw, folder, FORMATS)
 
 
 def _with_model_settings(study: Any, folder: Path) -> Any:

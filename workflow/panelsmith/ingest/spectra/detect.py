@@ -13,21 +13,20 @@ from panelsmith.ingest.spectra.detections import Detection, Detections, Trace
 from panelsmith.ingest.spectra.grid import WINDOW_CELLS, Grid
 from panelsmith.ingest.spectra.peaks import BASELINE_REACH, baseline, pick_peaks, resample
 from panelsmith.ingest.spectra.read import read_spectrum
-from panelsmith.ingest.spectra.spectrum import Spectrum, SpectrumError
-from panelsmith.messages import progress
+from panelsmith.ingest.spectra.spectrum import Spectrum
+from panelsmith.messages import InputError, collecting, naming, progress
 
 _FEWEST_WINDOWS = 10
 
 
 def detect(files: Sequence[SpectrumFile], settings: Spectra, scratch: Path) -> Detections:
     """Also writes the traces to `scratch`, for `measure`. A bad file raises nothing yet: see Detections."""
-    spectra, problems = [], []
+    spectra = []
+    problems: list[str] = []
     with scratch.open("wb") as traces:
         for file in progress(files, "Reading spectra"):
-            try:
+            with collecting(problems), naming(file.path):
                 spectra.append(_detect_one(file, Grid(settings), traces))
-            except SpectrumError as error:
-                problems.append(f"{file.path} {error}")
     return Detections(tuple(spectra), tuple(problems))
 
 
@@ -55,7 +54,7 @@ def _cells(extent: tuple[float, float], grid: Grid) -> Floats:
     low, high = grid.settings.mass_range
     shared = grid.cells_within(max(low, extent[0]), min(high, extent[1]))
     if len(shared) < max(_FEWEST_WINDOWS * WINDOW_CELLS, grid.cells(BASELINE_REACH / 5)):
-        raise SpectrumError(
+        raise InputError(
             f"covers {extent[0]:,.6g} to {extent[1]:,.6g} Da, which is too little of {low:,.0f} to {high:,.0f} Da. "
             "Check that its masses are in Da, and 'mass_range' and 'window' under 'spectra'."
         )
@@ -69,7 +68,7 @@ def _check_profile(spectrum: Spectrum, grid: Grid) -> None:
     low, high = grid.settings.mass_range
     for gap in np.flatnonzero(mass[1:] > mass[:-1] * (1 + grid.settings.window)):
         if mass[gap + 1] > low and mass[gap] < high and intensity[gap : gap + 2].any():
-            raise SpectrumError(
+            raise InputError(
                 f"has no points from {mass[gap]:,.1f} to {mass[gap + 1]:,.1f} Da, a gap wider than 'window'. "
                 "It is centroided, incomplete or too coarse: export the whole spectrum in profile mode."
             )

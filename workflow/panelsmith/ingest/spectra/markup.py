@@ -13,7 +13,8 @@ from psims.controlled_vocabulary.controlled_vocabulary import load_psims, obo_ca
 from pyteomics import mzml, mzxml
 from pyteomics.auxiliary import PyteomicsError
 
-from panelsmith.ingest.spectra.spectrum import Spectrum, SpectrumError
+from panelsmith.ingest.spectra.spectrum import Spectrum
+from panelsmith.messages import InputError
 
 
 def parse_markup(content: bytes) -> Spectrum:
@@ -21,16 +22,18 @@ def parse_markup(content: bytes) -> Spectrum:
         scans = _first_scans(content)
         if len(scans) != 1:
             count = "more than one spectrum" if scans else "no spectrum"
-            raise SpectrumError(f"holds {count}. Export one summed spectrum to each file.")
+            raise InputError(f"holds {count}. Export one summed spectrum to each file.")
         scan = scans[0]
         centroided = "centroid spectrum" in scan or scan.get("centroided", _run_is_centroided(content))
         mass, intensity = (np.asarray(scan[key], dtype=np.float64) for key in ("m/z array", "intensity array"))
+    except InputError:
+        raise
     except (etree.LxmlError, PyteomicsError, zlib.error, KeyError, TypeError, ValueError) as error:
-        raise SpectrumError(f"is damaged or incomplete ({error}). Copy or export it again.") from None
+        raise InputError(f"is damaged or incomplete ({error}). Copy or export it again.") from None
     if centroided:
-        raise SpectrumError("is centroided, so it has no baseline or noise to measure. Export it in profile mode.")
+        raise InputError("is centroided, so it has no baseline or noise to measure. Export it in profile mode.")
     if mass.shape != intensity.shape:
-        raise SpectrumError(f"has {len(mass):,} masses but {len(intensity):,} intensities. Export it again.")
+        raise InputError(f"has {len(mass):,} masses but {len(intensity):,} intensities. Export it again.")
     return Spectrum(mass, intensity)
 
 
@@ -44,7 +47,7 @@ def _first_scans(content: bytes) -> list[dict[str, Any]]:
     elif kind == "mzXML":
         reader = mzxml.MzXML(io.BytesIO(content), **options)
     else:
-        raise SpectrumError("is XML, but neither mzML nor mzXML. Export it as one of these, or as two-column text.")
+        raise InputError("is XML, but neither mzML nor mzXML. Export it as one of these, or as two-column text.")
     with reader:
         return list(islice(reader, 2))
 

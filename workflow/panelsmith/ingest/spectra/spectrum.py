@@ -8,7 +8,3 @@ from panelsmith.arrays import Floats
 class Spectrum(NamedTuple):
     mass: Floats
     intensity: Floats
-
-
-class SpectrumError(Exception):
-    """Why a file is refused, and the remedy: the words that follow its name."""

@@ -1,26 +1,15 @@
 """The long export of Ciphergen's Biomarker Wizard: a row for each peak of each spectrum."""
 
 import numpy as np
-import pandas as pd
 
 from panelsmith.config.source import Source
-from panelsmith.ingest.assay import (
-    Assay,
-    data_path,
-    empty_matrix,
-    filled_text,
-    id_column,
-    notation_of,
-    number_groups,
-    optional_text,
-    refuse_repeats,
-)
+from panelsmith.ingest.assay import Assay, Format, Request, empty_matrix, notation_of, read_data
 from panelsmith.ingest.masses import mass_names
 from panelsmith.ingest.numbers import read_numbers
-from panelsmith.ingest.problems import Problems
+from panelsmith.ingest.replicates import number_groups, refuse_repeats
 from panelsmith.ingest.sample_sheet import FRACTION
 from panelsmith.ingest.spelling import respell
-from panelsmith.ingest.table import Table, read_table
+from panelsmith.ingest.table import Table
 from panelsmith.messages import InputError, Note, counted, listing
 
 _SAMPLE = ("Spectrum Tag", "Sample Tag", "Sample Name", "Sample", "id")
@@ -32,15 +21,17 @@ _MASS = ("Substance Mass", "M/Z", "Mass")
 _WIDEST_PEAK = 0.02
 
 
-def read_peak_list(source: Source, problems: Problems) -> Assay:
+def _read(request: Request) -> Assay:
     """A marker for each peak number, named by its median mass, and a measurement for each spectrum."""
-    expected = [*filter(None, [source.id]), *_PEAK, *_INTENSITY, *_MASS]
-    table = read_table(data_path(source), expected=expected, sheet=source.sheet, encoding=source.encoding)
+    import pandas as pd
+
+    source, problems = request.source, request.problems
+    table = read_data(source, [*filter(None, [source.id]), *_PEAK, *_INTENSITY, *_MASS])
     sample, peak, intensity, mass = _columns(table, source)
     spectrum, fraction = table.find_header(_SPECTRUM), table.find_header(FRACTION)
-    ids = filled_text(table, sample, problems)
-    peak_numbers = respell(filled_text(table, peak, problems))
-    spectra, fractions = optional_text(table, spectrum), respell(optional_text(table, fraction))
+    ids = table.filled(sample, problems)
+    peak_numbers = respell(table.filled(peak, problems))
+    spectra, fractions = table.text(spectrum), respell(table.text(fraction))
     remedy = "Delete one, or tell replicates apart in a 'Spectrum' column."
     refuse_repeats(table, [ids, spectra, fractions, peak_numbers], "sample and peak", remedy, problems)
 
@@ -78,7 +69,10 @@ def _columns(table: Table, source: Source) -> list[int]:
     named = table.find_header([source.id]) if source.id else None
     # `id` may name the clinical table's column alone; the join then shows whether the vendor's tags are those ids.
     if source.id and (named is not None or not source.samples):
-        columns[0] = id_column(table, source.id) if named is None else named
+        columns[0] = table.require(source.id, "id") if named is None else named
     if absent := [spellings[0] for spellings, column in zip(headers, columns, strict=True) if column is None]:
         raise InputError(*(table.lacks(name, "format: peak-list") for name in absent))
     return [column for column in columns if column is not None]
+
+
+PEAK_LIST = Format("peak-list", _read)

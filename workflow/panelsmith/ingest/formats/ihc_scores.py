@@ -1,29 +1,17 @@
 """From readings of tissue cores to each patient's score, with the readers' agreement."""
 
 import numpy as np
-import pandas as pd
 
 from panelsmith.arrays import Bools, Floats
 from panelsmith.config.source import Source
-from panelsmith.ingest.assay import (
-    Assay,
-    data_path,
-    empty_matrix,
-    filled_text,
-    id_column,
-    notation_of,
-    number_groups,
-    optional_text,
-    refuse_repeats,
-)
+from panelsmith.ingest.assay import Assay, Format, Request, empty_matrix, notation_of, read_data
 from panelsmith.ingest.numbers import read_numbers
 from panelsmith.ingest.problems import Problems, quote
-from panelsmith.ingest.replicates import group_means
+from panelsmith.ingest.replicates import group_means, number_groups, refuse_repeats
 from panelsmith.ingest.spelling import meaning, respell
-from panelsmith.ingest.table import Table, read_table
-from panelsmith.messages import InputError, Note, counted
+from panelsmith.ingest.table import Table
+from panelsmith.messages import InputError, Note, counted, listing
 
-OVERALL = "(all markers)"
 _HEADERS = {
     "marker": ("marker", "antibody"),
     "core": ("core", "core number"),
@@ -34,19 +22,24 @@ _HEADERS = {
 }
 
 
-def read_ihc_scores(source: Source, problems: Problems) -> Assay:
+def _read(request: Request) -> Assay:
     """Adds the table `agreement`: marker, cores (read by two readers), agreement (share of equal scores), kappa."""
+    import pandas as pd
+
+    from panelsmith.ingest.raters import adjudicate, agreement
+
+    source, problems = request.source, request.problems
     id_name = source.id or "id"
-    table = read_table(data_path(source), expected=[id_name, *_HEADERS], sheet=source.sheet, encoding=source.encoding)
+    table = read_data(source, [id_name, *_HEADERS])
     found = {key: table.find_header(spellings) for key, spellings in _HEADERS.items()}
     columns = {key: column for key, column in found.items() if column is not None}
     graded = "value" not in columns or "percent" in columns or "intensity" in columns
-    if absent := [key for key in ["marker", *["percent", "intensity"] * graded] if key not in columns]:
+    if absent := [key for key in (("marker", "percent", "intensity") if graded else ("marker",)) if key not in columns]:
         raise InputError(*(table.lacks(key, "format: ihc-scores") for key in absent))
-    sample = id_column(table, id_name)
-    ids = filled_text(table, sample, problems)
-    markers = respell(filled_text(table, columns["marker"], problems))
-    cores, readers = (respell(optional_text(table, found[key])) for key in ("core", "reader"))
+    sample = table.require(id_name, "id")
+    ids = table.filled(sample, problems)
+    markers = respell(table.filled(columns["marker"], problems))
+    cores, readers = (respell(table.text(found[key])) for key in ("core", "reader"))
     remedy = "Delete one, or tell them apart in the columns 'core' and 'reader'."
     refuse_repeats(table, [ids, markers, cores, readers], "id, marker, core and reader", remedy, problems)
 
@@ -64,7 +57,7 @@ def read_ihc_scores(source: Source, problems: Problems) -> Assay:
     kinds = readings.groupby("marker")["is_count"].nunique()
     for marker in kinds.index[kinds > 1]:
         problems.add(f"{table.origin}: {quote(marker)} has both values and grades. Use one kind for each marker.")
-    core_scores = _adjudicate(readings)
+    core_scores = adjudicate(readings)
     problems.add_each(
         core_scores.index[core_scores["score"].isna()].to_numpy(),
         lambda row: (
@@ -87,8 +80,8 @@ def read_ihc_scores(source: Source, problems: Problems) -> Assay:
         tuple(markers[row] for row in first_of_stain),
         values,
         (sample, *columns.values()),
-        (Note(f"{counted(lost, 'stained core')} could not be read; scores are means over the rest."),) * (lost > 0),
-        {"agreement": _agreement(readings[~readings["consensus"] & ~readings["is_count"]])},
+        (Note(f"{counted(lost, 'stained core')} could not be read; scores are means over the rest."),) if lost else (),
+        {"agreement": agreement(readings[~readings["consensus"] & ~readings["is_count"]])},
     )
 
 
@@ -102,10 +95,7 @@ def _scores(table: Table, columns: dict[str, int], source: Source, problems: Pro
     )
 
     def refuse(faults: Bools, key: str, cause: str) -> None:
-        problems.add_each(
-            np.flatnonzero(faults),
-            lambda row: f"{table.place(row, columns[key])}: {quote(table.cells[row, columns[key]])} {cause}",
-        )
+        problems.add_each(np.flatnonzero(faults), lambda row: table.fault(row, columns[key], cause))
 
     top = source.ihc.max_intensity
     has_percent, has_intensity, is_count = ~np.isnan(percent), ~np.isnan(intensity), ~np.isnan(value)
@@ -127,31 +117,13 @@ def _scores(table: Table, columns: dict[str, int], source: Source, problems: Pro
     return np.where(is_count, value, graded), is_count
 
 
-def _adjudicate(readings: pd.DataFrame) -> pd.DataFrame:
-    """Each core's `score`, indexed by one of its rows: NaN where readers differ and none decides."""
-    settled = readings.groupby("core")["consensus"].transform("any")
-    readings = readings[readings["consensus"] | ~settled]
-    votes = readings.groupby(["core", "score"])["score"].transform("size")
-    leading = readings[readings["is_count"] | (votes == votes.groupby(readings["core"]).transform("max"))]
-    _, first, core = np.unique(leading["core"].to_numpy(), return_index=True, return_inverse=True)
-    scores = group_means(leading[["score"]].to_numpy(), core, len(first))[:, 0]
-    tied = (leading.groupby("core")["score"].nunique().to_numpy() > 1) & ~leading["is_count"].to_numpy()[first]
-    return pd.DataFrame({"score": np.where(tied, np.nan, scores)}, index=leading.index[first])
+def _sentences(source: Source) -> list[str]:
+    grades = source.ihc.extent_bounds
+    return [
+        f"A core's score was its intensity (0 to {source.ihc.max_intensity}) times its extent grade (0 to "
+        f"{len(grades)}, with upper limits of {listing((f'{bound:g}%' for bound in grades), len(grades))} stained). "
+        "A patient's score was the mean over the readable cores."
+    ]
 
 
-def _agreement(readings: pd.DataFrame) -> pd.DataFrame:
-    """Compares each core's two busiest readers, since a third sees only the hard cores and would bias the figure."""
-    workload = readings.groupby("reader")["score"].transform("size")
-    ordered = readings.assign(workload=-workload).sort_values(["workload", "reader"])
-    rank = ordered.groupby("core").cumcount()
-    pairs = ordered[rank == 0].merge(ordered.loc[rank == 1, ["core", "score"]], on="core", suffixes=("", "_second"))
-    groups = [*pairs.groupby("marker"), (OVERALL, pairs)] if len(pairs) else []
-    rows = [(marker, len(group), *_kappa(group["score"], group["score_second"])) for marker, group in groups]
-    return pd.DataFrame(rows, columns=["marker", "cores", "agreement", "kappa"])
-
-
-def _kappa(first: "pd.Series[float]", second: "pd.Series[float]") -> tuple[float, float]:
-    """The share of equal scores, and Cohen's kappa, which does not exist where all scores are the same."""
-    observed = float((first == second).mean())
-    chance = float((first.value_counts() * second.value_counts()).sum()) / len(first) ** 2
-    return observed, (observed - chance) / (1 - chance) if chance < 1 else np.nan
+IHC_SCORES = Format("ihc-scores", _read, _sentences)

@@ -12,6 +12,7 @@ from panelsmith.config.base import Settings
 from panelsmith.config.loading import settings_in
 from panelsmith.config.source import Source
 from panelsmith.config.study import Config, DiagnosisStudy, PrognosisStudy, Study
+from panelsmith.ingest.formats import FORMATS
 
 _HEAD = """# Settings
 
@@ -32,6 +33,8 @@ def json_schema() -> str:
         definitions[study]["required"] = ["name"]
         cohorts = definitions[study]["properties"]["cohorts"]
         cohorts["additionalProperties"] = {"anyOf": [{"type": "string"}, *cohorts.pop("patternProperties").values()]}
+    for name in ("Source", "DiagnosisStudy", "PrognosisStudy"):
+        definitions[name]["properties"]["format"]["enum"] = list(FORMATS)
     for name in ("ClassOutcome", "SurvivalOutcome", "Classifier"):
         del definitions[name]["required"]
     outcome = definitions["Source"]["properties"]["outcome"]["anyOf"][0]
@@ -60,7 +63,7 @@ def settings_page() -> str:
 
 def _rows(key: str, field: FieldInfo) -> Iterator[str]:
     holder: type[Settings] | None = next(settings_in(field.annotation), None)
-    choices = ", ".join(f"`{choice}`" for choice in _choices(field.annotation))
+    choices = ", ".join(f"`{choice}`" for choice in (FORMATS if key == "format" else _choices(field.annotation)))
     meaning = " ".join(f"{field.description}{f' One of {choices}.' if ',' in choices else ''}".split())
     yield f"| `{key}` | {_default(field)} | {meaning} |"
     if holder and holder is not Source:

@@ -1,0 +1,31 @@
+"""A sample sheet of raw spectra, whose peaks are found by jobs of their own."""
+
+import numpy as np
+
+from panelsmith.config.source import Source
+from panelsmith.ingest.assay import Assay, Format, Request
+from panelsmith.ingest.sample_sheet import read_sample_sheet, spectrum_files
+
+
+def _read(request: Request) -> Assay:
+    table, peaks = read_sample_sheet(request.source), request.peaks
+    ids = [file.sample for file in spectrum_files(table, request.source, request.problems)]
+    if peaks is None:
+        return Assay(table, ids, ids, values=np.empty((len(ids), 0)), pending=True)
+    measured = [file.sample for file in peaks.files]
+    return Assay(table, ids, measured, peaks.names, peaks.values, notes=peaks.notes, tables=dict(peaks.tables))
+
+
+def _sentences(source: Source) -> list[str]:
+    spectra = source.spectra
+    return [
+        f"Spectra were restricted to {spectra.mass_range[0]:,g} to {spectra.mass_range[1]:,g} Da, or the part of "
+        "that range which they covered, baseline-corrected (SNIP), calibrated on shared peaks and normalised to "
+        f"the total ion current. Peaks were detected at a signal-to-noise ratio of {spectra.snr[0]:g} and "
+        f"clustered in windows of {100 * spectra.window:g}% of their mass. Clusters found in at least "
+        f"{100 * spectra.min_fraction:g}% of spectra were kept, and completed at a ratio of {spectra.snr[1]:g}. "
+        "These steps used no outcome and no validation patient's spectrum, and were not repeated in resampling."
+    ]
+
+
+SPECTRA = Format("spectra", _read, _sentences)
