@@ -45,7 +45,7 @@ def test_all_that_is_needed_and_wrong_is_refused_together():
     cohort = cohort_with(given, [[1, 0, 0], [2, 1, 1]])
     with pytest.raises(InputError) as refusal:
         match_cohort(cohort, CLINICAL, CLINICAL.names)
-    for problem, words in zip(refusal.value.problems, ["'CD4'", "mean 'Ki-67'", "'old'", "'IV'"], strict=True):
+    for problem, words in zip(refusal.value.problems, ["'CD4'", "mean 'Ki-67'", "'old'"], strict=True):
         assert words in problem
     np.testing.assert_array_equal(values(match_cohort(cohort, CLINICAL, []))[:, 2:], [[61, 0], [np.nan, np.nan]])
 

@@ -57,10 +57,34 @@ def test_another_site_is_read_with_the_batches_of_training_where_it_has_them(tra
     assert set(score(table.assign(plate=["c", "d"] * 40)).cohort.batch) == {"c", "d"}
 
 
-def test_a_missing_marker_and_an_unseen_level_are_refused_together(train, score):
+def test_a_missing_marker_is_refused(train, score):
     train(PROGNOSIS, prognosis_table(1))
-    with pytest.raises(InputError, match=r"(?s)new\.csv.*ihc0.*IV"):
-        score(prognosis_table(2).drop(columns="ihc0").replace({"III": "IV"}))
+    with pytest.raises(InputError, match=r"new\.csv.*ihc0"):
+        score(prognosis_table(2).drop(columns="ihc0"))
+
+
+def test_an_unseen_level_costs_one_patient_the_calls_that_need_it(train, score):
+    _, frozen = train(PROGNOSIS, prognosis_table(1))
+    needing = {name for name, model in frozen.models.items() if "stage" in model.names}
+    assert set() < needing < set(frozen.models)
+    table = prognosis_table(2, prefix="N")
+    clean = score(table).predictions
+    table.loc[table["id"] == "N007", "stage"] = "IV"
+    scored = score(table)
+    lost = (clean["id"] == "N007") & clean["model"].isin(needing)
+    pd.testing.assert_frame_equal(scored.predictions[~lost], clean[~lost])
+    assert scored.predictions.loc[lost, ["score", "probability", "call"]].isna().all(axis=None)
+    assert set(scored.predictions.loc[lost, "no_call_reason"]) == {"training had no stage 'IV'"}
+    assert scored.cohort.ids[~scored.counts].tolist() == ["N007"]
+    assert scored.findings.tables["excluded"]["reason"].tolist() == ["a level that training lacked"]
+    assert "no call for 1 patient" in warnings(scored)
+
+
+def test_a_patient_who_lacks_most_of_a_panel_is_told_so(train, score):
+    train(PROGNOSIS, prognosis_table(1))
+    predictions = score(prognosis_table(2, prefix="N").assign(stage=None, age=None)).predictions
+    assert set(predictions.loc[predictions["call"].isna(), "no_call_reason"]) == {"over half of the panel is missing"}
+    assert set(predictions.loc[predictions["call"].notna(), "no_call_reason"]) == {""}
 
 
 def test_shifted_masses_are_matched_and_listed(train, score):
@@ -85,6 +109,33 @@ def test_predict_does_not_save_tab_separated_text_as_a_workbook(train, tmp_path)
     train(DIAGNOSIS, diagnosis_table(1))
     with pytest.raises(SystemExit, match=r"Name scores\.tsv instead"):
         main(["predict", str(tmp_path / "model.json"), "new.csv", "-o", "scores.xlsx"])
+
+
+def test_predict_replaces_its_own_scores_and_no_other_file(train, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    train(DIAGNOSIS, diagnosis_table(1))
+    diagnosis_table(2, prefix="N").to_csv("new.csv", index=False)
+    main(["predict", "model.json", "dx.csv", "-o", "scores.tsv"])
+    main(["predict", "model.json", "new.csv", "-o", "scores.tsv"])
+    scores = (tmp_path / "scores.tsv").read_text()
+    assert "N000" in scores
+
+    others = {
+        "config.yaml": "studies: []",
+        "empty.tsv": "",
+        "with-a-column.tsv": scores.replace("\n", "\tchecked\n"),
+        "with-a-note.tsv": scores + "Checked on Monday\n",
+        "results/dx/cohorts/site/predictions.tsv": scores,
+    }
+    (tmp_path / "results/dx/cohorts/site").mkdir(parents=True)
+    (tmp_path / "link.tsv").symlink_to("scores.tsv")
+    for name, text in others.items():
+        (tmp_path / name).write_text(text)
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+    for name in [*others, "model.json", "dx.csv", "new.csv", "link.tsv", "results"]:
+        with pytest.raises(SystemExit, match="replaces only its own scores"):
+            main(["predict", "model.json", "dx.csv", "-o", name])
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == before
 
 
 def test_a_feature_that_the_cohort_never_measured_is_pointed_out(train, score):

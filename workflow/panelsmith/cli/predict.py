@@ -15,20 +15,18 @@ from panelsmith.ingest.spectra.measure import measure
 from panelsmith.ingest.spectra.reference import Reference
 from panelsmith.messages import InputError
 from panelsmith.models.frozen import read_models
-from panelsmith.models.scoring import score_cohort
+from panelsmith.models.scoring import COLUMNS, score_cohort
 from panelsmith.pipeline.configs import load_config
 from panelsmith.storage import atomic
 
 
 def predict(model: Path, data: Path, reading: Mapping[str, str], output: Path | None) -> None:
+    if output:
+        _check_output(output)
     frozen, name = read_models(model), "new"
     cohort = {"data": str(data), "outcome": None, **reading}
     [study] = load_config({"studies": [{"name": name, "model": str(model), "cohorts": {name: cohort}}]}, Path()).studies
     source, peaks = study.cohorts[name], None
-    if output and output.exists() and any(output.samefile(path) for path in (model, data, source.samples) if path):
-        raise InputError(f"{output} is one of the inputs, and would be lost. Name another file for --output.")
-    if output and output.suffix.lower() in {".csv", ".xls", ".xlsx"}:
-        raise InputError(f"{output}: the scores are tab-separated text. Name {output.with_suffix('.tsv')} instead.")
     if source.format == "spectra":
         if frozen.spectra is None:
             raise InputError(f"{model} was not fitted to raw spectra, so it cannot score them.")
@@ -42,6 +40,25 @@ def predict(model: Path, data: Path, reading: Mapping[str, str], output: Path | 
             write_table(partial, scored.predictions)
     else:
         write_table(sys.stdout, scored.predictions)
+
+
+def _check_output(path: Path) -> None:
+    if path.is_symlink() or (path.exists() and not _is_earlier_output(path)):
+        raise InputError(
+            f"{path} exists, and `predict` replaces only its own scores. Name another file for --output, or remove it."
+        )
+    if path.suffix.lower() in {".csv", ".xls", ".xlsx"}:
+        raise InputError(f"{path}: the scores are tab-separated text. Name {path.with_suffix('.tsv')} instead.")
+
+
+def _is_earlier_output(path: Path) -> bool:
+    """Known by its columns, which the workflow's own scores share. A column or note that a user added is theirs."""
+    if not path.is_file() or path.resolve().match("cohorts/*/predictions.tsv"):
+        return False
+    with path.open(encoding="utf-8", errors="replace", newline="") as file:
+        header = tuple(file.readline(1000).removesuffix("\n").split("\t"))
+        # Release 0.2.0 wrote all but the last column.
+        return header in (COLUMNS, COLUMNS[:-1]) and all(line.count("\t") == len(header) - 1 for line in file)
 
 
 def _read_peaks(source: Source, reference: Reference) -> PeakMatrix:

@@ -1,16 +1,16 @@
 """Gives a new cohort the columns of the cohort that a model was trained on."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from panelsmith.arrays import Floats
+from panelsmith.arrays import Floats, Texts
 from panelsmith.cohort import Cohort, Features, Measurements, Schema
 from panelsmith.ingest.masses import parse_mass
-from panelsmith.messages import InputError, Note, listing, suggest
+from panelsmith.messages import InputError, Note, counted, listing, suggest
 from panelsmith.models.mass_matching import LARGEST_SHIFT, MassMatches, match_masses
 
 _BY_HAND = "If you know its column, give the model's markers their training names and remove the other peaks."
@@ -18,15 +18,19 @@ _BY_HAND = "If you know its column, give the model's markers their training name
 
 @dataclass(frozen=True, eq=False)
 class Matched:
-    """`matches` has marker, column and shift_ppm for each matched peak, and is empty where names alone sufficed."""
+    """`matches` has marker, column and shift_ppm for each matched peak, and is empty where names alone sufficed.
+
+    `unseen` has the needed columns that hold a level which training lacked: that level for each patient, or ''.
+    """
 
     cohort: Cohort
     matches: pd.DataFrame
+    unseen: Mapping[str, Texts]
     notes: tuple[Note, ...] = ()
 
 
 def match_cohort(cohort: Cohort, known: Schema, needed: Collection[str]) -> Matched:
-    """The cohort under the `known` schema. What it lacks is missing, or refused if it is `needed`."""
+    """The cohort under the `known` schema. A column that it lacks is missing, or refused if it is `needed`."""
     given = cohort.features.schema
     old_peaks, new_peaks = ([name for name in schema.markers if parse_mass(name)] for schema in (known, given))
     peaks = match_masses(old_peaks, new_peaks)
@@ -37,19 +41,28 @@ def match_cohort(cohort: Cohort, known: Schema, needed: Collection[str]) -> Matc
     spare = sorted(set(given.names).difference(columns.values()))
     problems = [_absence(name, peaks, given, spare) for name in sorted(needed) if name not in columns]
     notes = list(_notes(known, columns, peaks))
+    unseen = {}
     for name in known.names:
         if name in columns and (name in known.levels or columns[name] in given.levels):
             row = values[known.position[name]]
-            if unseen := _recode(row, given.levels.get(columns[name]), known.levels.get(name)):
-                fault = _unseen(name, unseen, known)
-                if name in needed:
-                    problems.append(f"{fault} Correct or blank those cells, or merge levels with 'levels'.")
-                else:
-                    notes.append(Note(f"{fault} Where no model needs it, those values count as missing."))
+            strange = _recode(row, given.levels.get(columns[name]), known.levels.get(name))
+            if not (patients := int(np.count_nonzero(strange))):
+                continue
+            fault = _unseen(name, sorted(set(strange.tolist()) - {""}), known)
+            if name not in needed:
+                notes.append(Note(f"{fault} Where no model needs it, those values count as missing."))
+            elif name in known.levels:
+                unseen[name] = strange
+                fate = (
+                    f"The models that need it make no call for {counted(patients, 'patient')}, whom no figure counts."
+                )
+                notes.append(Note(f"{fault} {fate} Correct those cells, or merge levels with 'levels'.", "warning"))
+            else:
+                problems.append(f"{fault} Correct or blank those cells.")
     if problems:
         raise InputError(*problems)
     features = Features(Measurements(known, values), np.arange(len(cohort)))
-    return Matched(replace(cohort, features=features), _matches_table(peaks), tuple(notes))
+    return Matched(replace(cohort, features=features), _matches_table(peaks), unseen, tuple(notes))
 
 
 def _match_names(names: set[str], columns: set[str]) -> dict[str, str]:
@@ -60,8 +73,11 @@ def _match_names(names: set[str], columns: set[str]) -> dict[str, str]:
     return {name: name for name in names & columns} | {name: spare[name.casefold()] for name in recased}
 
 
-def _recode(row: Floats, given: Sequence[str] | None, known: Sequence[str] | None) -> list[str]:
-    """Turns `row` into the known codes, in place. Returns the values that have none. Levels of None mean numbers."""
+def _recode(row: Floats, given: Sequence[str] | None, known: Sequence[str] | None) -> Texts:
+    """Turns `row` into the known codes, in place. Levels of None mean numbers.
+
+    Returns each patient's value where it has no code, and else ''.
+    """
     present = ~np.isnan(row)
     codes, index = np.unique(row[present], return_inverse=True)
     labels = [given[int(code)] if given else f"{code:g}" for code in codes]
@@ -71,7 +87,10 @@ def _recode(row: Floats, given: Sequence[str] | None, known: Sequence[str] | Non
         level_of = _match_names(set(labels), set(known))
         recoded = np.array([known.index(level_of[label]) if label in level_of else np.nan for label in labels])
     row[present] = recoded[index]
-    return [label for label, code in zip(labels, recoded, strict=True) if np.isnan(code)]
+    without_code = np.where(np.isnan(recoded), np.array(labels, dtype=np.str_), "")
+    strange = np.zeros(len(row), dtype=without_code.dtype)
+    strange[present] = without_code[index]
+    return strange
 
 
 def _unseen(name: str, values: list[str], known: Schema) -> str:

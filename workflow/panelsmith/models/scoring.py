@@ -1,12 +1,12 @@
 """New patients, scored by frozen models."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from panelsmith.arrays import Bools
+from panelsmith.arrays import Bools, Texts
 from panelsmith.cohort import UNKNOWN, Cohort
 from panelsmith.config.source import Source
 from panelsmith.findings import Findings, merge
@@ -14,14 +14,19 @@ from panelsmith.ingest.reading import Reading
 from panelsmith.messages import Note, naming
 from panelsmith.models.drift import compare_distributions
 from panelsmith.models.frozen import FrozenModels
-from panelsmith.models.matching import match_cohort
+from panelsmith.models.matching import Matched, match_cohort
 from panelsmith.models.patients import recognise
 from panelsmith.predictions import NO_CALL, Prediction
+
+COLUMNS = ("id", "model", "score", "probability", "call", "n_imputed", "in_training", "no_call_reason")
 
 
 @dataclass(frozen=True, eq=False)
 class ScoredCohort:
-    """`cohort` has the training schema. `counts` marks those fit for a validation: new patients with an outcome."""
+    """`cohort` has the training schema, and `predictions` has `COLUMNS`.
+
+    `counts` marks those fit for a validation: new patients with an outcome, whom every model can score.
+    """
 
     cohort: Cohort
     counts: Bools
@@ -47,8 +52,7 @@ def score_cohort(name: str, source: Source, reading: Reading, frozen: FrozenMode
         matched = match_cohort(reading.cohort, frozen.training.schema, frozen.needed)
     cohort = matched.cohort
     trained = recognise(cohort, frozen.training.fingerprints)
-    unknown = (cohort.status == UNKNOWN) & ~trained
-    table = prediction_table(cohort, predict(frozen, cohort)).assign(in_training=np.tile(trained, len(frozen.models)))
+    table = _explained_predictions(matched, frozen).assign(in_training=np.tile(trained, len(frozen.models)))
     notes = [note.of_cohort(name) for note in (*reading.notes, *matched.notes)]
     if trained.any():
         text = (
@@ -56,12 +60,37 @@ def score_cohort(name: str, source: Source, reading: Reading, frozen: FrozenMode
             "They are scored, but count in no validation figure."
         )
         notes.append(Note(text, "warning"))
-    unfit = trained | unknown
-    reasons = np.where(trained, "a training patient (scored only)", "no outcome (scored only)")
+    left_out = {
+        "a training patient (scored only)": trained,
+        "a level that training lacked": _unseen_levels(matched, frozen.needed) != "",
+        "no outcome (scored only)": cohort.status == UNKNOWN,
+    }
+    reasons = np.select(list(left_out.values()), list(left_out), "")
+    unfit = reasons != ""
     read = {**reading.tables, "matches": matched.matches}
     parts = [
         Findings(read).of_cohort(name),
         Findings({"excluded": pd.DataFrame({"id": cohort.ids[unfit], "reason": reasons[unfit]})}).of_cohort(name),
         compare_distributions(name, cohort.features, frozen.training.distributions, frozen.needed),
     ]
-    return ScoredCohort(cohort, ~unfit, table, merge([Findings(notes=tuple(notes)), *parts]))
+    return ScoredCohort(cohort, ~unfit, table[list(COLUMNS)], merge([Findings(notes=tuple(notes)), *parts]))
+
+
+def _explained_predictions(matched: Matched, frozen: FrozenModels) -> pd.DataFrame:
+    """A level that training lacked has no weight in a model, and the commonest level is no stand-in for it."""
+    table = prediction_table(matched.cohort, predict(frozen, matched.cohort))
+    reasons = np.concatenate([_unseen_levels(matched, model.names) for model in frozen.models.values()])
+    sparse = np.where(table["n_imputed"] > 0, "over half of the panel is missing", "the panel is empty")
+    table["no_call_reason"] = np.where(table["call"].isna() & (reasons == ""), sparse, reasons)
+    table.loc[reasons != "", ["score", "probability", "call"]] = np.nan
+    return table
+
+
+def _unseen_levels(matched: Matched, names: Collection[str]) -> Texts:
+    """For each patient, in words, the levels of these columns that training lacked; or ''."""
+    columns = {name: levels for name, levels in matched.unseen.items() if name in names}
+    found = (
+        [f"{name} '{levels[patient]}'" for name, levels in columns.items() if levels[patient]]
+        for patient in range(len(matched.cohort))
+    )
+    return np.array([f"training had no {' or '.join(levels)}" if levels else "" for levels in found], dtype=np.str_)
