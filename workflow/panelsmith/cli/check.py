@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from panelsmith.config.loading import read_yaml
+from panelsmith.config.loading import read_config
 from panelsmith.config.study import AnyStudy, DiagnosisStudy, PrognosisStudy
 from panelsmith.messages import InputError, counted, listing, naming
 from panelsmith.pipeline.checks import Checked, check_study
@@ -13,7 +13,7 @@ from panelsmith.pipeline.splits import class_sizes
 
 
 def check(path: Path) -> None:
-    config = load_config(read_yaml(path), path.parent)
+    config = load_config(read_config(path), path.parent)
     problems: list[str] = []
     for study in config.studies:
         try:

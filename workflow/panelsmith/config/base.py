@@ -1,9 +1,20 @@
 """The base class and value types of all settings."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
+
+# Of resamples, permutations and the like. More would refine no figure, and is a slip that would fill the memory.
+LARGEST_COUNT = 100_000
+# Names become folders and Snakemake wildcards.
+NAME_PATTERN = r"\w[\w.-]*"
+NAME_RULE = "may hold only letters, digits, '_', '-' and '.', as it becomes a file name"
+# In bytes. A file's name takes 255, and may hold two names.
+LONGEST_NAME = 100
+# Of the files that lie beside folders with users' names, such as results/index.html.
+_OWN_ENDINGS = (".html", ".json", ".log", ".npy", ".npz")
 
 
 class Settings(BaseModel):
@@ -31,11 +42,21 @@ def _beside_config(path: Path, info: ValidationInfo) -> Path:
     return Path((info.context or {}).get("folder", "")) / path.expanduser()
 
 
+def _file_name(name: str) -> str:
+    # Snakemake's \w is Python's, which lacks the combining marks that pydantic's takes.
+    if not re.fullmatch(NAME_PATTERN, name):
+        raise ValueError(NAME_RULE)
+    if len(name.encode()) > LONGEST_NAME:
+        raise ValueError(f"is too long for a file name. Shorten it to {LONGEST_NAME} letters, or fewer if not Latin")
+    if name.casefold().endswith(_OWN_ENDINGS):
+        raise ValueError(f"ends like one of panelsmith's own files. Leave out '.{name.rpartition('.')[2]}'")
+    return name
+
+
 Text = Annotated[str, BeforeValidator(_as_text, json_schema_input_type=str | float | bool)]
 OneOrMore = Annotated[tuple[Text, ...], one_will_do(Text)]
 File = Annotated[Path, AfterValidator(_beside_config)]
 Share = Annotated[float, Field(gt=0, lt=1)]
 Level = Annotated[float, Field(gt=0, le=1)]
-# Names become folders and Snakemake wildcards.
-NAME_PATTERN = r"\w[\w.-]*"
-Name = Annotated[str, Field(pattern=f"^{NAME_PATTERN}$"), BeforeValidator(_as_text)]
+Count = Annotated[int, Field(ge=0, le=LARGEST_COUNT)]
+Name = Annotated[str, Field(pattern=f"^{NAME_PATTERN}$"), BeforeValidator(_as_text), AfterValidator(_file_name)]

@@ -1,5 +1,6 @@
 """From a parsed config file to checked settings, or to errors that a user can act on."""
 
+import math
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from panelsmith.config.base import Settings
+from panelsmith.config.base import NAME_RULE, Settings
 from panelsmith.config.study import Config, DiagnosisStudy, PrognosisStudy
 from panelsmith.messages import InputError, suggest
 
@@ -19,16 +20,37 @@ _PLAINER = {
     "union_tag_not_found": _NEEDS_ANALYSIS,
     "union_tag_invalid": _NEEDS_ANALYSIS,
     "dict_type": "should be a mapping, as {name: value}",
-    "string_pattern_mismatch": "may hold only letters, digits, '_', '-' and '.', as it becomes a file name",
+    "string_pattern_mismatch": NAME_RULE,
     "model_type": "should be a mapping of keys to values",
     "float_parsing": "should be a number",
     "int_parsing": "should be a whole number",
     "tuple_type": "should be a list",
 }
+# Roughly in bytes, once every alias is written out. A few lines of aliases of aliases can stand for gigabytes.
+_LARGEST_CONFIG, _NODE_SIZE = 10_000_000, 10
 
 
 class _Loader(yaml.SafeLoader):
-    """YAML would keep the last of two equal keys without a word."""
+    """YAML would keep the last of two equal keys without a word, and sets no limit to what aliases stand for."""
+
+    def __init__(self, stream: bytes) -> None:
+        super().__init__(stream)
+        self.size = 0.0
+        self.sizes: dict[yaml.Node, float] = {}
+
+    def compose_node(self, parent: Any, index: Any) -> yaml.Node:
+        event, before = self.peek_event(), self.size  # type: ignore[no-untyped-call]
+        node = super().compose_node(parent, index)
+        if isinstance(event, yaml.AliasEvent):
+            # An alias inside its own anchor has no end.
+            self.size += self.sizes.get(node, math.inf)
+            if self.size > _LARGEST_CONFIG:
+                problem = f"the alias *{event.anchor} makes the config too large. Write out what it stands for"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=self.get_mark())
+        else:
+            self.size += _NODE_SIZE + len(getattr(event, "value", ""))
+            self.sizes[node] = self.size - before
+        return node
 
     def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
         node, seen = super().compose_mapping_node(anchor), set()
@@ -42,13 +64,21 @@ class _Loader(yaml.SafeLoader):
 def read_yaml(path: Path) -> dict[str, Any]:
     try:
         raw = yaml.load(path.read_bytes(), _Loader)
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
         cause = str(error)
         if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
             remedy = "" if error.context is None else " Indent with spaces, and put quotes around text with * [ ] or :"
             cause = f"line {error.problem_mark.line + 1}: {error.problem}.{remedy}"
         raise InputError(f"{path} is not valid YAML, {cause}") from None
     return raw if isinstance(raw, dict) else {}
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    """A file that is safe to hand to Snakemake, which runs the Python in any that asks for templates."""
+    raw = read_yaml(path)
+    if "__use_yte__" in raw:
+        raise InputError(f"{path}: '__use_yte__' would run the code in its templates. Remove it, and write values out.")
+    return raw
 
 
 def parse_config(raw: Mapping[str, Any], folder: Path, formats: Collection[str] = ()) -> Config:
@@ -70,7 +100,7 @@ def _explain(fault: ErrorDetails, raw: Mapping[str, Any]) -> str:
     if len(keys) > 1 and isinstance(index := keys[1], int):
         study = raw["studies"][index]
         name = study.get("name") if isinstance(study, dict) else None
-        place, keys = f"config, study '{name}'" if name else f"config, study {index + 1}", keys[2:]
+        place, keys = f"config, study '{name!s:.60}'" if name else f"config, study {index + 1}", keys[2:]
     path = ".".join(key for key in keys if isinstance(key, str))
     if fault["type"] == "extra_forbidden":
         return f"{place}: there is no setting '{path}'.{_nearest_setting(fault['loc'])}"

@@ -96,7 +96,7 @@ class Spectra(Settings):
 class Ihc(Settings):
     extent_bounds: tuple[float, ...] = (0, 10, 25, 50, 75)
     """The largest percent stained of each extent grade, from grade 0 up. Anything above is the top grade."""
-    max_intensity: Annotated[int, Field(ge=1)] = 3
+    max_intensity: Annotated[int, Field(ge=1, le=1000)] = 3
     """The highest intensity grade."""
 
     @model_validator(mode="after")

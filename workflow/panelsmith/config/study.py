@@ -1,12 +1,13 @@
 """A study of either analysis, and the config that lists them."""
 
+import unicodedata
 from collections import Counter
 from typing import Annotated, Any, Literal, Self, cast
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, model_validator
 
 from panelsmith.config import methods
-from panelsmith.config.base import File, Name, Settings, Share, one_will_do
+from panelsmith.config.base import Count, File, Name, Settings, Share, one_will_do
 from panelsmith.config.inheritance import inherit
 from panelsmith.config.source import ClassOutcome, Source, SurvivalOutcome
 from panelsmith.messages import listing, suggest
@@ -32,7 +33,7 @@ class Study(Source):
     """The folds of cross-validation, in the nested check and in the permutation test."""
     compact: methods.Compact = Field(default_factory=methods.Compact)
     """The penalised panel."""
-    permutations: NonNegativeInt = 199
+    permutations: Count = 199
     """Shuffles of the outcome in the permutation test, each of which repeats the whole selection. 0 skips the test."""
     evidence: methods.Evidence = Field(default_factory=methods.Evidence)
     """What is reported about each model."""
@@ -53,6 +54,7 @@ class Study(Source):
             raise ValueError("'outcome' is required")
         if self.model and not self.cohorts:
             raise ValueError("a study with 'model' needs 'cohorts' to score")
+        _once("cohorts", list(self.cohorts))
         for name, cohort in self.cohorts.items():
             if name.casefold() in RESERVED_COHORTS:
                 raise ValueError(f"the tables already use '{name}' as a cohort; give yours another name")
@@ -141,7 +143,7 @@ class PrognosisStudy(Study):
     """Whether `svm3` calls high risk when either of `svm1` and `svm2` does, or only when both do."""
     nested: methods.Nested = Field(default_factory=methods.Nested)
     """Nested validation."""
-    svm_permutations: NonNegativeInt = 0
+    svm_permutations: Count = 0
     """Shuffles in the permutation test of the SVMs. Each repeats the search in every fold, so it is off by default."""
     cox: methods.Cox = Field(default_factory=methods.Cox)
     """The Cox tables."""
@@ -200,5 +202,7 @@ class Config(Settings):
 
 
 def _once(key: str, names: list[str] | tuple[str, ...]) -> None:
-    if repeated := [name for name, count in Counter(map(str.casefold, names)).items() if count > 1]:
-        raise ValueError(f"{key}: '{repeated[0]}' stands twice")
+    """Names that differ only in case or in Unicode form are one file on macOS, and on many shared drives."""
+    folded = Counter(unicodedata.normalize("NFC", name).casefold() for name in names)
+    if repeated := [name for name, count in folded.items() if count > 1]:
+        raise ValueError(f"{key}: '{repeated[0]}' stands twice, letter case aside. Remove or rename one")
