@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -30,6 +32,12 @@ class Contrary(CallsOnly):
 class NoEstimator:
     def __init__(self):
         pytest.fail("a class that is no classifier was instantiated")
+
+
+@pytest.fixture(autouse=True)
+def outside_the_checkout(tmp_path, monkeypatch):
+    """This file's classifiers would be in the working folder."""
+    monkeypatch.chdir(tmp_path)
 
 
 def make(path, seed=1, **params):
@@ -93,6 +101,37 @@ def test_one_core_is_used_unless_more_are_asked_for():
 def test_a_bad_entry_is_refused_before_any_fit(path, params, message):
     with pytest.raises(InputError, match=f"classifiers: 'mine'.*{message}"):
         make(path, **params)
+
+
+@pytest.mark.parametrize(
+    ("path", "message"),
+    [
+        ("os.system", "is not a scikit-learn classifier"),
+        ("this.X", "is not a scikit-learn classifier"),
+        ("absent.X", "is not installed"),
+        ("beside_the_study.X", "is in the working folder"),
+        ("unrelated.X", "never imports sklearn"),
+    ],
+)
+def test_only_an_installed_package_that_uses_scikit_learn_is_imported(path, message, tmp_path, monkeypatch):
+    installed = tmp_path / "venv"
+    installed.mkdir()
+    (installed / "unrelated.py").write_text("raise SystemExit('it ran')")
+    (tmp_path / "beside_the_study.py").write_text("import sklearn\nraise SystemExit('it ran')")
+    for folder in (tmp_path, installed):
+        monkeypatch.syspath_prepend(folder)
+    with pytest.raises(InputError, match=message):
+        make(path)
+    assert "this" not in sys.modules
+
+
+def test_a_package_may_be_installed_in_an_environment_inside_the_working_folder(tmp_path, monkeypatch):
+    package = tmp_path / "venv" / "third_party"
+    package.mkdir(parents=True)
+    (package / "__init__.py").write_text("from third_party.bayes import Mine")
+    (package / "bayes.py").write_text("from sklearn.naive_bayes import GaussianNB\nclass Mine(GaussianNB): pass")
+    monkeypatch.syspath_prepend(package.parent)
+    assert type(make("third_party.Mine")(*design(1)).estimator).__name__ == "Mine"
 
 
 def test_a_failure_on_the_real_patients_names_the_classifier():

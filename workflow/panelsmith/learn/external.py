@@ -1,10 +1,14 @@
 """Any scikit-learn classifier, named in the config by its class path."""
 
 import inspect
+import re
+import sys
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,6 +22,7 @@ from panelsmith.sampling import generator
 TINY = np.finfo(np.float64).tiny
 LARGEST_SCORE = 1e300
 TRIAL_PATIENTS, TRIAL_MARKERS = 200, 10
+_IMPORTS_SKLEARN = re.compile(rb"^\s*(from|import) sklearn\b", re.MULTILINE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +74,8 @@ def _classifier_class(spec: Classifier) -> type:
     # Importing a package's __main__ would run it.
     if not all(part.isidentifier() and not part.startswith("__") for part in [*module_name.split("."), class_name]):
         raise InputError(f"{place}: '{path}' is not a class path. {example}")
+    if fault := _package_fault(module_name.partition(".")[0]):
+        raise InputError(f"{place}: '{path}' {fault}. {example}")
     try:
         module = import_module(module_name)
         found = getattr(module, class_name, None)
@@ -79,6 +86,23 @@ def _classifier_class(spec: Classifier) -> type:
     if not (isinstance(found, type) and issubclass(found, BaseEstimator) and issubclass(found, ClassifierMixin)):
         raise InputError(f"{place}: '{path}' is not a scikit-learn classifier. {example}")
     return found
+
+
+def _package_fault(name: str) -> str:
+    """To import a package is to run it, so its files are judged first: it must be installed, and use sklearn."""
+    if name == "sklearn":
+        return ""
+    if name in sys.stdlib_module_names:
+        return "is not a scikit-learn classifier"
+    if not (spec := find_spec(name)):
+        return f"needs the package '{name}', which is not installed"
+    places = [Path(place) for place in spec.submodule_search_locations or filter(None, [spec.origin])]
+    if any(place.parent.resolve() == Path.cwd() for place in places):
+        return "is in the working folder, from which no code is run. Install its package from elsewhere"
+    files = (file for place in places for file in (place.rglob("*.py") if place.is_dir() else [place]))
+    if not any(file.is_file() and _IMPORTS_SKLEARN.search(file.read_bytes()) for file in files):
+        return f"is not a scikit-learn classifier, as '{name}' never imports sklearn"
+    return ""
 
 
 def _configure(spec: Classifier, classifier: type, seed: int) -> Any:
