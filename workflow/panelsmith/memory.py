@@ -1,11 +1,20 @@
 """How the processes that are ours alone, a job and the command, manage their memory."""
 
+import ctypes
 import gc
+import platform
+
+# The numbers of two of glibc's settings, from malloc.h.
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+MEGABYTE = 2**20
 
 
 def spare_the_allocator() -> None:
     # Imports make a million objects and free none, so the usual collections would be a tenth of a short job.
     gc.set_threshold(200_000)
-    # glibc keeps freed blocks up to the size of the largest so far. Otherwise it hands each mid-sized array back to the
-    # system, and the page faults of the next one are a sixth of the time of reading spectra.
-    bytes(2**24)
+    # glibc would hand each mid-sized array back to the system, and the page faults of the next one are up to a fifth of
+    # the time of reading spectra.
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(M_MMAP_THRESHOLD, 16 * MEGABYTE)
+        libc.mallopt(M_TRIM_THRESHOLD, 32 * MEGABYTE)
