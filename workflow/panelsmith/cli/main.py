@@ -2,19 +2,14 @@
 
 import argparse
 import os
-import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NoReturn
 
 from panelsmith import __version__
 from panelsmith.memory import spare_the_allocator
 from panelsmith.messages import InputError, failure
-from panelsmith.sources import workflow_root
 
-# With any of these, Snakemake has been told how much to run at once.
-_SETS_CORES = re.compile(r"-[cje].*|--(cores|jobs|executor|profile|workflow-profile)(=.*)?")
 READING_OPTIONS = {
     "format": "the layout of DATA, if not that of the training data",
     "id": "the column of ids, if not the training data's",
@@ -27,9 +22,9 @@ READING_OPTIONS = {
 
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else list(arguments)
-    if arguments[:1] == ["run"]:
-        _run(arguments[1:])
-    options = _parser().parse_args(arguments)
+    # All that follows `run` is for Snakemake, even --help.
+    own = arguments[:1] if arguments[:1] == ["run"] else arguments
+    options = _parser().parse_args(own, argparse.Namespace(for_snakemake=arguments[len(own) :]))
     spare_the_allocator()
     try:
         _dispatch(options)
@@ -60,7 +55,7 @@ def _parser() -> argparse.ArgumentParser:
     predict = commands.add_parser("predict", help="score a file with frozen models")
     predict.add_argument("model", type=Path, metavar="MODEL", help="a model.json, or one of models/*.json")
     predict.add_argument("data", type=Path, metavar="DATA", help="the patients to score")
-    predict.add_argument("-o", "--output", type=Path, help="a new TSV file, in place of standard output")
+    predict.add_argument("-o", "--output", type=Path, help="a new TSV file, or earlier scores to replace")
     for name, meaning in READING_OPTIONS.items():
         predict.add_argument(f"--{name}", help=meaning)
 
@@ -78,6 +73,10 @@ def _dispatch(options: argparse.Namespace) -> None:
             from panelsmith.cli.check import check
 
             check(options.configfile)
+        case "run":
+            from panelsmith.cli.run import run
+
+            run(options.for_snakemake)
         case "predict":
             from panelsmith.cli.predict import predict
 
@@ -87,9 +86,3 @@ def _dispatch(options: argparse.Namespace) -> None:
             from panelsmith.cli.reference import json_schema
 
             print(json_schema(), end="")
-
-
-def _run(arguments: list[str]) -> NoReturn:
-    cores = [] if any(map(_SETS_CORES.fullmatch, arguments)) else ["--cores", "all"]
-    snakefile = str(workflow_root() / "Snakefile")
-    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *cores, "--snakefile", snakefile, *arguments])
