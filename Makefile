@@ -2,14 +2,15 @@
 PYTHON ?= python3
 CORES ?= 2
 BIN := .venv/bin
+LOWEST := .venv-lowest
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 # Every job starts a new interpreter, and would compile its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint test-cluster bench docs pins
+.PHONY: run test lint test-cluster test-lowest bench docs pins
 
 run: .venv/installed
-	$(BIN)/snakemake --cores $(CORES) $(ARGS)
+	$(BIN)/panelsmith run --cores $(CORES) $(ARGS)
 
 test: lint
 	$(BIN)/pytest -n $(CORES) --dist loadgroup
@@ -24,6 +25,16 @@ lint: .venv/installed-dev
 test-cluster: .venv/installed-dev
 	$(BIN)/pip install -q -c envs/pins.txt snakemake-executor-plugin-slurm
 	$(BIN)/pytest tests/cluster --cluster
+
+# Other packages' warnings about each other are no failure here.
+test-lowest:
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/pip install -q uv
+	$(LOWEST)/bin/uv pip install -q --python $(LOWEST) --resolution lowest-direct -e .
+	$(LOWEST)/bin/uv pip install -q --python $(LOWEST) hypothesis jsonschema openpyxl pybaselines pytest
+	$(LOWEST)/bin/panelsmith check --configfile tests/small-studies.yaml
+	$(LOWEST)/bin/panelsmith run --cores $(CORES) --configfile tests/small-studies.yaml --directory $(LOWEST)/studies
+	$(LOWEST)/bin/pytest -q -W ignore tests/cli tests/config tests/ingest tests/models tests/test_jit.py
 
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks $(ARGS)

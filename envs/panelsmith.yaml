@@ -11,7 +11,7 @@ dependencies:
   - pandas>=2.3,<3
   - platformdirs>=4
   - psims>=1.3
-  - pydantic>=2.11
+  - pydantic>=2.11.4
   - pyteomics>=4.7
   - python-calamine>=0.6,<0.13
   - pyyaml>=6
