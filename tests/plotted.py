@@ -17,12 +17,31 @@ from panelsmith.predictions import HeldOut, Prediction
 from panelsmith.prognosis.cutoff_tables import cutoff_tables
 from panelsmith.prognosis.cutoffs import learn_cutoffs
 from panelsmith.prognosis.survival import survival_tables
-from panelsmith.report.figures.material import Material
-from panelsmith.report.figures.sheet import house_style
+from panelsmith.report.plots import draw
 from panelsmith.report.results import Results
+from panelsmith.report.topics import (
+    assay,
+    calibration,
+    chance,
+    comparison,
+    cox,
+    cutoffs,
+    elimination,
+    new_cohorts,
+    performance,
+    risk_groups,
+    screen,
+    stability,
+)
 from tests.cohorts import prognosis_cohort
 
 SVG = "{http://www.w3.org/2000/svg}"
+DRAWINGS = [
+    *(assay.mean_spectrum, assay.spectra_quality, new_cohorts.drift_forest, performance.roc, performance.time_auc),
+    *(comparison.comparison, screen.ranked_p, risk_groups.kaplan_meier, cox.cox_forest, elimination.elimination),
+    *(cutoffs.cutoff_forest, cutoffs.marker_roc, cutoffs.marker_survival, chance.permutation, stability.stability),
+    *(stability.panel_size, calibration.calibration, calibration.decision_curve),
+]
 NAMES = ("CD4", "CD8", "Ki67", "p53")
 HOSTILE = ("$x^$", '<script>alert("x")</script> <g id="a">', "W" * 300, "癌胚抗原 मार्कर سرطان 🧬\x01\n&amp;")
 
@@ -73,13 +92,13 @@ def prognosis_results(study, cohorts):
         for model, p in said["training"].items()
     }
     judging = {"horizon": 1, "evidence": study.evidence, "seed": 1}
-    cutoffs = learn_cutoffs(training, study.cutoffs, horizon=1, max_missing=0.5, seed=1)
+    learnt = learn_cutoffs(training, study.cutoffs, horizon=1, max_missing=0.5, seed=1)
     findings = merge(
         [
             *(evaluate_cohort(name, each, said[name], **judging) for name, each in cohorts.items()),
             evaluate_nested("nested", training, held_out, **judging),
             survival_tables(cohorts, said, held_out, study),
-            cutoff_tables(cutoffs, cohorts, study),
+            cutoff_tables(learnt, cohorts, study),
             *(
                 compare_distributions(name, cohorts[name].features, summarise(training.features), names)
                 for name in study.cohorts
@@ -106,9 +125,10 @@ def strokes(svg, colour):
 
 
 def marks(svg, colour):
-    """The place of each mark of this colour. A key's comes first."""
+    """The place of each mark of this colour. A key's comes last."""
     uses = ElementTree.fromstring(svg).iter(f"{SVG}use")
-    return np.array([(use.get("x"), use.get("y")) for use in uses if colour in use.get("style")], dtype=float)
+    own = [use for use in uses if colour in use.get("style") and "opacity" not in use.get("style")]
+    return np.array([(use.get("x"), use.get("y")) for use in own], dtype=float)
 
 
 def read_axis(svg, first, second, *, vertical=False, log=False):
@@ -116,13 +136,12 @@ def read_axis(svg, first, second, *, vertical=False, log=False):
     anchor, scale = "end" if vertical else "middle", np.log if log else np.asarray
     labels = [each for each in ElementTree.fromstring(svg).iter(f"{SVG}text") if anchor in each.get("style")]
     found = [next(each for each in labels if each.text == text) for text in (first, second)]
-    # Text stands on its baseline, a third of its size below the tick.
-    a, b = (float(each.get("y")) - 3 if vertical else float(each.get("x")) for each in found)
+    # Text stands on its baseline, a little below the tick.
+    a, b = (float(each.get("y")) - 3.35 if vertical else float(each.get("x")) for each in found)
     low, high = scale([float(first), float(second)])
     return lambda points: (np.exp if log else np.asarray)(low + (points - a) * (high - low) / (b - a))
 
 
-def plates(figure, results):
-    """The SVG and the legend of each figure that one drawing function gives."""
-    with house_style():
-        return [SimpleNamespace(svg=p.sheet.svg(p.name), legend=p.legend) for p in figure(Material(results))]
+def every_figure(results):
+    """By name."""
+    return {figure.name: figure for drawing in DRAWINGS for figure in draw(drawing, results)}

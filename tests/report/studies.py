@@ -8,7 +8,6 @@ import pandas as pd
 from panelsmith.cohort import Schema
 from panelsmith.config.loading import parse_config
 from panelsmith.findings import Findings
-from panelsmith.report.lookup import Lookup
 from panelsmith.report.results import Results
 
 HOSTILE = ("$x^$", "<script>alert(1)</script>", "=1+1")
@@ -19,7 +18,7 @@ OUTCOMES = {
 STRONG, WEAK = (0.85, 0.78, 0.90), (0.55, 0.46, 0.64)
 
 
-def lookup_of(figures, *, analysis="diagnosis", p=None, shuffles=199, panel=("a", "b"), more=(), notes=(), **tables):
+def results_with(figures, *, analysis="diagnosis", p=None, shuffles=199, panel=("a", "b"), more=(), notes=(), **tables):
     """`figures` gives each cohort's AUC or C-index, and `more` other rows as (cohort, metric, value, low, high).
 
     The settings follow from the cohorts: without `nested`, the study is given its model.
@@ -45,7 +44,7 @@ def lookup_of(figures, *, analysis="diagnosis", p=None, shuffles=199, panel=("a"
     training = SimpleNamespace(schema=Schema(("a", "b", "c"), ("age",)))
     frozen = SimpleNamespace(models={model: SimpleNamespace(names=panel)}, training=training)
     findings = Findings({name: pd.DataFrame(table) for name, table in tables.items()}, notes)
-    return Lookup(Results(study, frozen, findings, {}))
+    return Results(study, frozen, findings, {})
 
 
 def batches(positives, p=1e-9):

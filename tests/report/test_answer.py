@@ -5,12 +5,11 @@ import pytest
 from panelsmith.config.methods import Evidence
 from panelsmith.messages import Note
 from panelsmith.report.answer import NO_PANEL, answer
-from panelsmith.report.lookup import Lookup
-from tests.report.studies import STRONG, WEAK, batches, lookup_of
+from tests.report.studies import STRONG, WEAK, batches, results_with
 
 
 def answer_of(figures, **rest):
-    return answer(lookup_of(figures, **rest))
+    return answer(results_with(figures, **rest))
 
 
 def test_the_headline_is_the_validation_figure_and_the_pooled_one_is_marked():
@@ -136,9 +135,9 @@ def test_each_fault_gives_one_caution(change, caution):
 
 
 def test_predictive_values_at_a_given_prevalence_stand_on_the_card():
-    results = lookup_of({"nested": STRONG}, more=[("nested", "ppv_at_prevalence", 0.33, 0.12, 0.65)]).results
+    results = results_with({"nested": STRONG}, more=[("nested", "ppv_at_prevalence", 0.33, 0.12, 0.65)])
     study = results.study.model_copy(update={"evidence": Evidence(prevalence=0.05)})
-    [card] = answer(Lookup(replace(results, study=study))).cards
+    [card] = answer(replace(results, study=study)).cards
     assert "PPV 0.33 (0.12 to 0.65) at prevalence 0.05" in card.details
 
 

@@ -19,7 +19,7 @@ from tests.report.studies import HOSTILE, OUTCOMES
 @pytest.fixture
 def page_of(tmp_path, monkeypatch):
     """Without figures, which are slow and have their own tests."""
-    monkeypatch.setattr(page_module, "draw_figures", lambda *_: {})
+    monkeypatch.setattr(page_module, "draw", lambda *_: [])
 
     def write(results, **tables):
         kept = {name: table for name, table in {**results.findings.tables, **tables}.items() if table is not None}

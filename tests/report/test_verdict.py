@@ -4,14 +4,14 @@ import math
 import pytest
 
 from panelsmith.report.verdict import Verdict, judge, weigh
-from tests.report.studies import STRONG, WEAK, batches, lookup_of
+from tests.report.studies import STRONG, WEAK, batches, results_with
 
 NO_INTERVAL = (0.5, math.nan, math.nan)
 BY_BATCH = "leave-one-batch-out"
 
 
 def verdict_of(figures, **rest):
-    return judge(weigh(lookup_of(figures, **rest)))
+    return judge(weigh(results_with(figures, **rest)))
 
 
 @pytest.mark.parametrize(

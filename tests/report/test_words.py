@@ -23,9 +23,6 @@ from panelsmith.report import words
         (words.percent, 0.001, "<1%"),
         (words.percent, 0.999, ">99%"),
         (words.percent, 1.0, "100%"),
-        (words.model_label, "forward-lda", "Forward + LDA"),
-        (words.model_label, "compact-logistic", "Compact + logistic"),
-        (words.cohort_label, "site_2", "site_2"),
     ],
 )
 def test_what_a_reader_sees(show, value, text):

@@ -10,18 +10,19 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 from panelsmith.metrics.evaluation import evaluate_cohort
-from panelsmith.report.figures.comparison import comparison
-from panelsmith.report.figures.lettering import fitted, width_of
-from panelsmith.report.figures.performance import roc
-from panelsmith.report.figures.scales import linear, logarithmic, tick_label
-from panelsmith.report.figures.selection import elimination, panel_size, permutation, ranked_p, stability
-from panelsmith.report.figures.spectra import mean_spectrum, spectra_quality
-from panelsmith.report.figures.style import BLACK, BLUE, MUTED, VERMILION
+from panelsmith.report.lettering import fitted, width_of
+from panelsmith.report.plots import BLACK, BLUE, MUTED, VERMILION, Span, draw, frame, grid
+from panelsmith.report.topics.assay import mean_spectrum, spectra_quality
+from panelsmith.report.topics.chance import permutation
+from panelsmith.report.topics.comparison import comparison
+from panelsmith.report.topics.elimination import elimination
+from panelsmith.report.topics.performance import roc
+from panelsmith.report.topics.screen import ranked_p
+from panelsmith.report.topics.stability import panel_size, stability
 from tests.cohorts import diagnosis_cohort
 from tests.plotted import (
     diagnosis_study,
     marks,
-    plates,
     predicted,
     prognosis_study,
     read_axis,
@@ -36,7 +37,7 @@ HEADLINE = STUDY.models[0]
 
 
 def drawn(figure, study=STUDY, **tables):
-    return plates(figure, results_of(study, tables))[0]
+    return draw(figure, results_of(study, tables))[0]
 
 
 @pytest.mark.parametrize(("name", "dashed"), [("validation", False), ("training", True), ("pooled", True)])
@@ -71,8 +72,8 @@ def test_the_comparison_keeps_the_protocols_apart():
     table = pd.DataFrame(cells, columns=["protocol", "classifier"])
     svg = drawn(comparison, holdout=table.assign(panel="forward", train_fraction=0.8, auc=[0.6, 0.7, 0.8, 0.9])).svg
     read = read_axis(svg, "0.5", "1")
-    np.testing.assert_allclose(read(marks(svg, BLACK)[1:, 0]), [0.6, 0.7], atol=0.002)
-    np.testing.assert_allclose(read(marks(svg, VERMILION)[1:, 0]), [0.8, 0.9], atol=0.002)
+    np.testing.assert_allclose(read(marks(svg, BLACK)[:-1, 0]), [0.6, 0.7], atol=0.002)
+    np.testing.assert_allclose(read(marks(svg, VERMILION)[:-1, 0]), [0.8, 0.9], atol=0.002)
     assert {"LDA", "mine", "Trained on 80%", "Forward panel"} <= set(texts(svg))
 
 
@@ -82,13 +83,13 @@ def test_the_true_outcome_is_not_among_the_shuffles():
     svg = drawn(permutation, permutations=table, performance=p).svg
     assert "True outcome: 0.90, p = 0.25" in texts(svg)
     assert read_axis(svg, "0.5", "0.6")(strokes(svg, BLUE)[0][0, 0]) == pytest.approx(0.9, abs=0.002)
-    assert plates(permutation, results_of(STUDY, {"permutations": table[:1]})) == []
+    assert draw(permutation, results_of(STUDY, {"permutations": table[:1]})) == []
 
 
 def test_a_panel_of_one_size_can_be_drawn():
     table = pd.DataFrame([{"model": HEADLINE, "size": 1, "metric": "auc", "value": 0.7, "q1": 0.6, "q3": 0.8}])
     svg = drawn(panel_size, panel_size=table).svg
-    assert read_axis(svg, "0.5", "1", vertical=True)(marks(svg, BLUE)[1, 1]) == pytest.approx(0.7, abs=0.002)
+    assert read_axis(svg, "0.5", "1", vertical=True)(marks(svg, BLUE)[0, 1]) == pytest.approx(0.7, abs=0.002)
 
 
 def test_a_final_marker_that_no_split_chose_is_shown():
@@ -103,8 +104,8 @@ def test_searches_behind_svm3_are_drawn_though_not_frozen():
     table = pd.concat([steps.assign(model=model) for model in ("svm1", "svm2")], ignore_index=True)
     plate = drawn(elimination, prognosis_study(freeze=["svm3"]), elimination=table)
     assert {"SVM1", "SVM2"} <= set(texts(plate.svg))
-    assert read_axis(plate.svg, "1", "3")(marks(plate.svg, BLACK)[1, 0]) == pytest.approx(2, abs=0.01)
-    assert "not a performance figure" in plate.legend
+    assert read_axis(plate.svg, "1", "3")(marks(plate.svg, BLACK)[0, 0]) == pytest.approx(2, abs=0.01)
+    assert "no measure of performance" in plate.legend
 
 
 def test_spectra_are_counted_and_never_named():
@@ -114,7 +115,7 @@ def test_spectra_are_counted_and_never_named():
     table.loc[0, ["tic", "outlier"]], table.loc[1, "tic"] = (10.0, True), np.nan
     plate = drawn(spectra_quality, spectra=table)
     assert "Study: 1 outlier in 19,999" in texts(plate.svg)
-    assert read_axis(plate.svg, "1", "2", log=True)(marks(plate.svg, VERMILION)[1, 0]) == pytest.approx(10, rel=0.02)
+    assert read_axis(plate.svg, "1", "2", log=True)(marks(plate.svg, VERMILION)[0, 0]) == pytest.approx(10, rel=0.02)
     assert plate.legend.endswith("1 spectrum.")
     assert "patient-7" not in plate.svg
     assert len(plate.svg) < 500_000
@@ -134,8 +135,15 @@ def test_any_name_fits_its_room(name, room):
     assert width_of(fitted(name, 9, room), 9) <= room + 1e-9
 
 
-@given(st.integers(-9, 9), st.floats(1, 1000))
+@pytest.mark.parametrize(("power", "ratio"), [(-9, 1), (-5, 37), (0, 1.3), (0, 1000), (3, 7), (9, 250)])
 def test_ticks_are_on_the_axis_and_read_differently(power, ratio):
-    for scale in linear(0, ratio * 10.0**power), logarithmic(10.0**power, 4 * ratio * 10.0**power):
-        assert len({tick_label(tick) for tick in scale.ticks}) == len(scale.ticks) >= 2
-        assert all(0 <= share <= 1 for share in scale.share(scale.ticks))
+    _, [ax] = grid(1, 1, 100, {})
+    frame(ax, Span("", 0, ratio * 10.0**power), Span("", 10.0**power, 4 * ratio * 10.0**power, log=True))
+    for axis in ax.xaxis, ax.yaxis:
+        low, high = axis.get_view_interval()
+        shown = [
+            label.get_text()
+            for tick, label in zip(axis.get_ticklocs(), axis.get_ticklabels(), strict=True)
+            if low <= tick <= high
+        ]
+        assert len(set(shown)) == len(shown) >= 2

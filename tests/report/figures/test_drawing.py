@@ -9,11 +9,11 @@ import matplotlib
 import pytest
 from PIL import ImageFont
 
-from panelsmith.report.figures.drawing import draw_figures
 from tests.plotted import (
     HOSTILE,
     SVG,
     diagnosis_study,
+    every_figure,
     follow_up,
     prognosis_results,
     prognosis_study,
@@ -32,22 +32,14 @@ def results():
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    return tmp_path_factory.mktemp("study") / "figures"
+def drawn(results):
+    return every_figure(results)
 
 
-@pytest.fixture(scope="module")
-def drawn(results, folder):
-    return draw_figures(results, folder)
-
-
-def test_each_figure_with_a_table_is_saved(drawn, folder):
+def test_each_figure_with_a_table_is_drawn(drawn):
     assert set(drawn) == {
         *("roc", "calibration", "decision_curve", "time_auc", "stability", "drift", "cox_forest", "cutoff_forest"),
         *("kaplan_meier_compact", "kaplan_meier_svm1", "marker_roc", "marker_survival"),
-    }
-    assert {path.name: path.read_bytes().decode() for path in folder.iterdir()} == {
-        f"{name}.svg": figure.svg for name, figure in drawn.items()
     }
 
 
@@ -60,10 +52,10 @@ def test_figures_can_share_a_page(drawn):
         seen |= set(ids)
 
 
-def test_the_bytes_do_not_depend_on_the_run_or_a_matplotlibrc(results, drawn, tmp_path):
+def test_the_bytes_do_not_depend_on_the_run_or_a_matplotlibrc(results, drawn):
     only = {name: results.findings.tables[name] for name in ("roc", "performance")}
     with matplotlib.rc_context({"text.usetex": True, "lines.linewidth": 9, "figure.facecolor": "red"}):
-        again = draw_figures(results_of(results.study, only), tmp_path)
+        again = every_figure(results_of(results.study, only))
         assert matplotlib.rcParams["text.usetex"]
     assert again == {"roc": drawn["roc"]}
     assert "date" not in again["roc"].svg
@@ -104,22 +96,22 @@ def test_what_is_optimistic_or_simulated_says_so(drawn):
         assert not re.search(r"\bnan\b|p = 0\.000|p0000", " ".join([*shown, figure.legend]))
 
 
-def test_absent_and_empty_tables_give_no_figure(results, tmp_path):
+def test_absent_and_empty_tables_give_no_figure(results):
     emptied = {name: table.iloc[:0] for name, table in results.findings.tables.items()}
-    assert draw_figures(results_of(results.study, emptied), tmp_path) == {}
-    assert draw_figures(results_of(diagnosis_study(), {}), tmp_path) == {}
+    assert every_figure(results_of(results.study, emptied)) == {}
+    assert every_figure(results_of(diagnosis_study(), {})) == {}
 
 
-def test_a_study_with_new_cohorts_alone(results, tmp_path):
+def test_a_study_with_new_cohorts_alone(results):
     tables = results.findings.tables
     own = {name: tables[name][tables[name].cohort == SITE] for name in ("roc", "performance", "cox")}
-    drawn = draw_figures(results_of(results.study, own), tmp_path)
+    drawn = every_figure(results_of(results.study, own))
     assert set(drawn) == {"roc", "cox_forest"}
     assert not any("optimistic" in figure.svg + figure.legend for figure in drawn.values())
 
 
-def test_real_data_is_not_called_simulated(tmp_path):
+def test_real_data_is_not_called_simulated():
     results = results_of(diagnosis_study(), {"screen": screen_table([0.5])})
-    assert "Simulated data" not in texts(draw_figures(results, tmp_path)["ranked_p"].svg)
+    assert "Simulated data" not in texts(every_figure(results)["ranked_p"].svg)
     simulated = replace(results, study=diagnosis_study(simulated=True))
-    assert "Simulated data" in texts(draw_figures(simulated, tmp_path)["ranked_p"].svg)
+    assert "Simulated data" in texts(every_figure(simulated)["ranked_p"].svg)

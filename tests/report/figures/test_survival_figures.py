@@ -7,17 +7,18 @@ from lifelines import AalenJohansenFitter, KaplanMeierFitter
 from lifelines.statistics import logrank_test
 
 from panelsmith.metrics.kaplan_meier import curve_table, group_curves
-from panelsmith.report.figures.forests import cox_forest, cutoff_forest, drift
-from panelsmith.report.figures.markers import MOST_FEATURES, marker_roc, marker_survival
-from panelsmith.report.figures.style import BLUE, COHORT_COLOURS, VERMILION
-from panelsmith.report.figures.survival import kaplan_meier
+from panelsmith.report.forest import MOST_FEATURES
+from panelsmith.report.plots import BLUE, COHORT_COLOURS, VERMILION, draw
+from panelsmith.report.topics.cox import cox_forest
+from panelsmith.report.topics.cutoffs import cutoff_forest, marker_roc, marker_survival
+from panelsmith.report.topics.new_cohorts import drift_forest
+from panelsmith.report.topics.risk_groups import kaplan_meier
 from panelsmith.report.words import p_phrase
 from tests.cohorts import cohort_of
 from tests.plotted import (
     NAMES,
     follow_up,
     marks,
-    plates,
     predicted,
     prognosis_results,
     prognosis_study,
@@ -32,12 +33,12 @@ VALIDATION = follow_up(2)
 
 @pytest.fixture(scope="module")
 def results():
-    return prognosis_results(prognosis_study(), {"training": follow_up(1), "validation": VALIDATION})
+    return prognosis_results(prognosis_study(split={"fraction": 0.5}), {"training": follow_up(1), "validation": VALIDATION})
 
 
 def drawn_alone(cohort, high, name="validation"):
     curves = {("compact", name, group): curve for group, curve in group_curves(cohort, high).items()}
-    return plates(kaplan_meier, results_of(prognosis_study(), {"kaplan_meier": curve_table(curves, "model")}))[0]
+    return draw(kaplan_meier, results_of(prognosis_study(), {"kaplan_meier": curve_table(curves, "model")}))[0]
 
 
 def high_risk_curve(svg, times):
@@ -75,22 +76,22 @@ def test_numbers_at_risk_count_those_followed_to_the_very_tick():
     svg = drawn_alone(cohort, np.ones(5, dtype=bool)).svg
     assert at_risk(svg, "High risk", 6) == ["5", "5", "4", "4", "2", "1"]
     assert at_risk(svg, "Low risk", 6) == ["0"] * 6
-    assert len(strokes(svg, VERMILION)[1]) == 2 * 2
+    assert len(marks(svg, VERMILION)) == 2
     assert "Too few patients or events to compare the groups" in texts(svg)
 
 
 def test_held_out_patients_come_first_with_their_tests(results):
-    shown, high = texts(plates(kaplan_meier, results)[0].svg), predicted(VALIDATION).call == 1
+    shown, high = texts(draw(kaplan_meier, results)[0].svg), predicted(VALIDATION).call == 1
     groups = (VALIDATION.time[high], VALIDATION.time[~high], VALIDATION.case[high], VALIDATION.case[~high])
     logrank, breslow = (logrank_test(*groups, weightings=weights).p_value for weights in (None, "wilcoxon"))
-    order = ["Validation", f"Log-rank {p_phrase(logrank)}; Breslow {p_phrase(breslow)}", "Nested validation"]
-    order += ["Descriptive only: no bands or tests", "Training (optimistic)"]
+    order = [f"Log-rank {p_phrase(logrank)}; Breslow {p_phrase(breslow)}", "Validation"]
+    order += ["Descriptive only: no bands or tests", "Nested validation", "Training (optimistic)"]
     assert list(dict.fromkeys(text for text in shown if text in order)) == order
     assert "Follow-up (units of t)" in shown
 
 
 def test_hazard_ratios_stand_where_the_axis_says(results):
-    svg, cutoffs = plates(cutoff_forest, results)[0].svg, results.findings.tables["cutoffs"]
+    svg, cutoffs = draw(cutoff_forest, results)[0].svg, results.findings.tables["cutoffs"]
     order = cutoffs[cutoffs.cohort == "training"].sort_values("p").marker
     expected, read = (
         cutoffs[cutoffs.cohort == "validation"].set_index("marker").loc[order],
@@ -98,7 +99,7 @@ def test_hazard_ratios_stand_where_the_axis_says(results):
     )
     places = marks(svg, COHORT_COLOURS[0])
     np.testing.assert_allclose(read(places[places[:, 1].argsort(), 0]), expected.hr, rtol=0.02)
-    ends = read(strokes(svg, COHORT_COLOURS[0])[0][:, 0]).reshape(-1, 2)
+    ends = read(np.array(strokes(svg, COHORT_COLOURS[0]))[:, :, 0])
     np.testing.assert_allclose(ends, expected[["low", "high"]], rtol=0.02)
     assert [text.split("\N{LEFT-TO-RIGHT MARK}")[0] for text in texts(svg) if "≥" in text] == list(order)
 
@@ -107,14 +108,14 @@ def test_a_wild_ratio_gets_an_arrowhead_and_a_missing_one_a_dash():
     rows = [("compact", 4e8, 1e-9, np.inf), ("svm1", np.nan, np.nan, np.nan), ("svm2", 2.0, 1.0, 4.0)]
     cox = pd.DataFrame(rows, columns=["model", "hr", "low", "high"])
     cox = cox.assign(cohort="validation", analysis="unadjusted", term="high risk")
-    svg = plates(cox_forest, results_of(prognosis_study(freeze=list(cox.model)), {"cox": cox}))[0].svg
+    svg = draw(cox_forest, results_of(prognosis_study(freeze=list(cox.model)), {"cox": cox}))[0].svg
     assert {">999 (<0.01 to >999)", "–", "2.00 (1.00 to 4.00)"} <= set(texts(svg))
     assert len(marks(svg, BLUE)) == 2
 
 
 def test_a_searched_cutoff_shows_only_its_corrected_p(results):
     tables = {name: table[table.cohort == "training"] for name, table in results.findings.tables.items()}
-    shown = texts(plates(marker_survival, results_of(results.study, tables))[0].svg)
+    shown = texts(draw(marker_survival, results_of(results.study, tables))[0].svg)
     assert [text for text in shown if text.startswith("p ")] == [
         p_phrase(p) for p in tables["cutoffs"].sort_values("p").p_corrected
     ]
@@ -126,7 +127,7 @@ def test_only_the_strongest_in_training_are_drawn(results):
         return pd.concat([own.assign(marker=f"m{i}", p=(50 - i) / 100) for i in range(50)], ignore_index=True)
 
     tables = {name: copies(results.findings.tables[name]) for name in ("cutoffs", "marker_roc")}
-    plate = plates(marker_roc, results_of(results.study, tables))[0]
+    plate = draw(marker_roc, results_of(results.study, tables))[0]
     assert [text for text in texts(plate.svg) if text[0] == "m"] == [f"m{49 - i}" for i in range(MOST_FEATURES)]
     assert "40 of 50 features" in plate.legend
 
@@ -134,7 +135,7 @@ def test_only_the_strongest_in_training_are_drawn(results):
 def test_drift_names_a_change_of_unit_and_keeps_to_the_panel():
     rows = [("a", True, 0.5, 1.1, ""), ("b", True, 4e6, 1000.0, "other scale"), ("c", False, 3.0, 2.0, "shifted")]
     table = pd.DataFrame(rows, columns=["marker", "in_panel", "shift", "ratio", "flag"]).assign(cohort="site")
-    svg = plates(drift, results_of(prognosis_study(cohorts={"site": __file__}), {"drift": table}))[0].svg
+    svg = draw(drift_forest, results_of(prognosis_study(cohorts={"site": __file__}), {"drift": table}))[0].svg
     assert {"a", "b", "0.50", "Other scale: 1,000×"} <= set(texts(svg))
     assert "c" not in texts(svg)
     assert read_axis(svg, "0", "2")(marks(svg, COHORT_COLOURS[1])[0, 0]) == pytest.approx(0.5, abs=0.01)
@@ -143,5 +144,5 @@ def test_drift_names_a_change_of_unit_and_keeps_to_the_panel():
 def test_a_roc_curve_names_the_side_of_its_cutoff_that_calls_high_risk(results):
     cutoffs = results.findings.tables["cutoffs"].assign(direction="low", cutoff=2.5)
     protective = results_of(results.study, {**results.findings.tables, "cutoffs": cutoffs})
-    assert "< 2.5" in texts(plates(marker_roc, protective)[0].svg)
-    assert "≥ 2.5" in texts(plates(marker_survival, protective)[0].svg)
+    assert "< 2.5" in texts(draw(marker_roc, protective)[0].svg)
+    assert "≥ 2.5" in texts(draw(marker_survival, protective)[0].svg)

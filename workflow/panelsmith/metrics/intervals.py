@@ -9,11 +9,15 @@ BISECTIONS = 40
 
 
 class Interval(NamedTuple):
-    """NaN for what does not exist."""
+    """An estimate with its limits. NaN for what does not exist, so that it passes no comparison."""
 
     value: float = math.nan
     low: float = math.nan
     high: float = math.nan
+
+    @property
+    def exists(self) -> bool:
+        return not math.isnan(self.value)
 
 
 def wald(value: float, variance: float) -> Interval:

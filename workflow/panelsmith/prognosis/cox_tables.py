@@ -22,6 +22,8 @@ from panelsmith.predictions import NO_CALL, Prediction
 from panelsmith.prognosis.terms import Term, feature_terms
 
 GROUP, SCORE = "high risk", "risk score"
+# Stands in the column `model` for the fit of all features.
+ALL_FEATURES = "all"
 FEW_EVENTS_PER_VARIABLE = 10
 NON_PROPORTIONAL = 0.05
 COX_COLUMNS = ["model", "cohort", "analysis", "term", *HazardRatio._fields[:-1], "n", "events", "events_per_variable"]
@@ -100,7 +102,7 @@ def _analyses(
             if model != BASELINE and any(not term.obstacle for term in covariates):
                 yield replace(alone, name="adjusted", adjusters=covariates)
     markers = feature_terms(schema.markers, cohort, training, max_missing)
-    yield _Analysis("all", "adjusted", everyone, ~everyone, covariates + markers)
+    yield _Analysis(ALL_FEATURES, "adjusted", everyone, ~everyone, covariates + markers)
 
 
 def _fit(analysis: _Analysis, name: str, whole: Cohort, ties: Ties) -> _Result:
@@ -125,7 +127,7 @@ def _fit(analysis: _Analysis, name: str, whole: Cohort, ties: Ties) -> _Result:
 
 def _notes(cox: pd.DataFrame, hazards: pd.DataFrame) -> Iterator[Note]:
     def fits(table: pd.DataFrame) -> str:
-        named = table.drop_duplicates(["cohort", "model"]).replace({"model": {"all": "the fit of all features"}})
+        named = table.drop_duplicates(["cohort", "model"]).replace({"model": {ALL_FEATURES: "the fit of all features"}})
         return "; ".join(f"{listing(rows.model)} in {cohort}" for cohort, rows in named.groupby("cohort", sort=False))
 
     fitted = cox[cox.hr.notna() & (cox.analysis != "complete cases")]

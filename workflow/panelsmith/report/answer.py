@@ -1,17 +1,20 @@
-"""The first screen in plain words: the panel, its figures, and what they do and do not show."""
+"""The first screen in plain words: the panel, its estimates, and what they do and do not show."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from panelsmith.config.source import ClassOutcome
-from panelsmith.config.study import DiagnosisStudy
-from panelsmith.names import BY_BATCH
+from panelsmith.evaluation_sets import BY_BATCH, NESTED, POOLED, TRAINING, EvaluationSet, Role
+from panelsmith.messages import counted
+from panelsmith.metrics.intervals import Interval
 from panelsmith.report import words
-from panelsmith.report.cautions import cautions
-from panelsmith.report.lookup import Estimate, Lookup
 from panelsmith.report.replies import Reply, replies
-from panelsmith.report.verdict import Baseline, Evidence, Verdict, against_baseline, judge, weigh
+from panelsmith.report.results import Results
+from panelsmith.report.topics.comparison import published_auc
+from panelsmith.report.topics.registry import topics
+from panelsmith.report.verdict import Baseline, Grounds, Verdict, against_baseline, judge, weigh
 
 NO_PANEL = "No reliable panel was found"
 _TITLES = {
@@ -65,103 +68,112 @@ class Answer:
     cautions: tuple[str, ...]
 
 
-def answer(lookup: Lookup) -> Answer:
-    evidence = weigh(lookup)
-    verdict = judge(evidence)
-    unqualified = against_baseline(evidence) in (Baseline.BETTER, Baseline.UNTESTED) and not evidence.other_units
+def answer(results: Results) -> Answer:
+    grounds = weigh(results)
+    verdict = judge(grounds)
+    unqualified = against_baseline(grounds) in (Baseline.BETTER, Baseline.UNTESTED) and not grounds.other_units
     return Answer(
         verdict=verdict,
-        aim=_aim(lookup),
-        title=_title(lookup, evidence, verdict),
+        aim=_aim(results),
+        title=_title(results, grounds, verdict),
         tone="good" if verdict is Verdict.BEATS_CHANCE and unqualified else "open" if verdict.credible else "none",
-        headline=" ".join(_headline(lookup, evidence, verdict)),
-        metric=words.metric_label(lookup.metric),
-        panel_caption=_panel_caption(lookup, verdict),
-        panel=lookup.panel,
-        cards=tuple(_cards(lookup, evidence)),
-        key=_key(lookup, evidence),
-        replies=tuple(replies(lookup, evidence, verdict)),
-        cautions=cautions(lookup, evidence, verdict),
+        headline=" ".join(_headline(results, grounds, verdict)),
+        metric=words.metric_label(results.metric),
+        panel_caption=_panel_caption(results, verdict),
+        panel=results.panel,
+        cards=tuple(_cards(results, grounds)),
+        key=_key(results, grounds),
+        replies=tuple(replies(results, grounds, verdict)),
+        cautions=tuple(_cautions(results, grounds)),
     )
 
 
-def _aim(lookup: Lookup) -> str:
-    if isinstance(outcome := lookup.study.outcome, ClassOutcome):
+def _aim(results: Results) -> str:
+    if isinstance(outcome := results.study.outcome, ClassOutcome):
         return f"Diagnosis: {words.joined(outcome.case)} against {words.joined(outcome.control)}"
-    return f"Prognosis: the event by {lookup.horizon}"
+    return f"Prognosis: the event by {results.horizon}"
 
 
-def _title(lookup: Lookup, evidence: Evidence, verdict: Verdict) -> str:
-    title = (_FROZEN_TITLES if lookup.study.model else _TITLES).get(verdict, _TITLES[verdict])
-    if evidence.other_units and (verdict.credible or lookup.study.model):
+def _title(results: Results, grounds: Grounds, verdict: Verdict) -> str:
+    title = (_FROZEN_TITLES if results.study.model else _TITLES).get(verdict, _TITLES[verdict])
+    if grounds.other_units and (verdict.credible or results.study.model):
         return (
-            f"Check the units of {words.joined(map(words.cohort_phrase, sorted(evidence.other_units)))} before "
+            f"Check the units of {words.joined(each.phrase for each in grounds.other_units)} before "
             "trusting this result"
         )
-    return title + _TITLE_ENDINGS[against_baseline(evidence)] if verdict is Verdict.BEATS_CHANCE else title
+    return title + _TITLE_ENDINGS[against_baseline(grounds)] if verdict is Verdict.BEATS_CHANCE else title
 
 
-def _headline(lookup: Lookup, evidence: Evidence, verdict: Verdict) -> Iterator[str]:
+def _headline(results: Results, grounds: Grounds, verdict: Verdict) -> Iterator[str]:
     """Whole without the page, since the terminal and the index show it alone."""
-    model, metric = words.model_label(lookup.headline), words.metric_label(lookup.metric)
+    model, metric = results.label(results.headline), words.metric_label(results.metric)
     if verdict is Verdict.EMPTY:
         yield f"The headline method ({model}) selected nothing from the training patients, so it makes no call."
         return
-    noun = "feature" if set(lookup.panel) & set(lookup.results.frozen.training.schema.covariates) else "marker"
-    subject = f"{model} ({words.counted(len(lookup.panel), noun)})"
-    if evidence.figure.exists:
-        figure = f"{'an' if lookup.diagnosis else 'a'} {metric} of {evidence.figure.phrase()}"
-        yield f"{subject} had {figure} on patients it had not seen, in {words.cohort_phrase(evidence.basis)}."
-    elif evidence.basis:
-        yield f"{subject} has no {metric} in {words.cohort_phrase(evidence.basis)}, which has too few of some outcome."
+    noun = "feature" if set(results.panel) & set(results.frozen.training.schema.covariates) else "marker"
+    subject = f"{model} ({counted(len(results.panel), noun)})"
+    if grounds.estimate.exists:
+        estimate = f"{'an' if results.diagnosis else 'a'} {metric} of {words.phrase(grounds.estimate)}"
+        yield f"{subject} had {estimate} on patients it had not seen, in {grounds.basis.phrase}."
+    elif not results.study.model:
+        yield f"{subject} has no {metric} in {grounds.basis.phrase}, which has too few of some outcome."
     else:
         yield f"{subject} scored the new patients. No cohort has the outcomes that its {metric} needs."
-    for name, other in evidence.new.items():
-        yield f"In {words.cohort_phrase(name)} it was {other.phrase()}."
-    for name, within in evidence.within.items():
+    for name, other in grounds.new.items():
+        yield f"In {name.phrase} it was {words.phrase(other)}."
+    for name, within in grounds.within.items():
         if within.exists:
-            yield f"Among patients who share a batch in {words.cohort_phrase(name)}, it was {within.phrase()}."
+            yield f"Among patients who share a batch in {name.phrase}, it was {words.phrase(within)}."
     if verdict is Verdict.BATCH:
         yield "But the outcome goes with the batch, and nothing shows that the panel works within a batch."
-        if evidence.by_batch.exists:
-            yield f"Within a batch left out of training, the {metric} was {evidence.by_batch.phrase()}."
+        if grounds.by_batch.exists:
+            yield f"Within a batch left out of training, the {metric} was {words.phrase(grounds.by_batch)}."
     elif verdict is Verdict.CHANCE:
         yield f"That does not show it to be better than chance, which is {words.fixed(0.5)}."
-    elif verdict is Verdict.MIXED and not lookup.study.model:
+    elif verdict is Verdict.MIXED and not results.study.model:
         yield "The checks against chance disagree, so it needs new patients before it can be trusted."
-    if unjudged := [name for name in lookup.study.cohorts if name not in lookup.cohorts]:
+    if unjudged := [each.name for each in results.new_cohorts if each not in results.cohorts]:
         files = words.joined(f"cohorts/{name}/predictions.tsv" for name in unjudged)
         yield f"Scores that were not evaluated are in {files}."
 
 
-def _panel_caption(lookup: Lookup, verdict: Verdict) -> str:
-    if verdict.credible or verdict is Verdict.UNJUDGED or lookup.study.model:
+def _panel_caption(results: Results, verdict: Verdict) -> str:
+    if verdict.credible or verdict is Verdict.UNJUDGED or results.study.model:
         return "The panel"
     return "What the search returned, which is not a finding"
 
 
-def _cards(lookup: Lookup, evidence: Evidence) -> Iterator[Card]:
-    for cohort in lookup.cohorts:
-        if cohort in (evidence.basis, *evidence.new, BY_BATCH) and lookup.figure(cohort).exists:
-            title = f"New cohort: {cohort}" if cohort in lookup.study.cohorts else words.cohort_label(cohort)
-            own = evidence.confounded and cohort not in (BY_BATCH, *evidence.new)
-            title += ", batch effect included" * (own or cohort in evidence.within)
-            title += ", units in doubt" * (cohort in evidence.other_units)
-            figure, details = lookup.figure(cohort), tuple(_details(lookup, cohort))
-            role: Literal["headline", "honest"] = "headline" if cohort == evidence.basis else "honest"
-            span = words.interval(figure.low, figure.high, figure.digits)
-            yield Card(title, role, words.fixed(figure.value, figure.digits), span, details)
-    title, value, reason = _optimistic(lookup)
-    if Estimate(value).exists and lookup.panel:
-        yield Card(f"Optimistic: {title}", "optimistic", words.fixed(value, Estimate(value).digits), "", (reason,))
+def _cautions(results: Results, grounds: Grounds) -> Iterator[str]:
+    yield from (note.text for note in results.findings.notes if note.level == "warning")
+    yield from (caution for topic in topics() for caution in topic.cautions(results, grounds))
 
 
-def _key(lookup: Lookup, evidence: Evidence) -> str:
+def _cards(results: Results, grounds: Grounds) -> Iterator[Card]:
+    for cohort in results.cohorts:
+        if cohort in (grounds.basis, *grounds.new, BY_BATCH) and (estimate := results.estimate(cohort)).exists:
+            title = f"New cohort: {cohort.label}" if cohort.role is Role.NEW else cohort.label
+            if cohort in grounds.within or (grounds.confounded and cohort not in (BY_BATCH, *grounds.new)):
+                title += ", batch effect included"
+            if cohort in grounds.other_units:
+                title += ", units in doubt"
+            role: Literal["headline", "honest"] = "headline" if cohort == grounds.basis else "honest"
+            digits, details = words.digits(estimate), tuple(_details(results, cohort))
+            span = words.interval(estimate.low, estimate.high, digits)
+            yield Card(title, role, words.fixed(estimate.value, digits), span, details)
+    title, value, reason = _optimistic(results)
+    if not math.isnan(value) and results.panel:
+        reason += ", so it tends to be too high. It is shown for comparison only."
+        yield Card(
+            f"Optimistic: {title}", "optimistic", words.fixed(value, words.digits(Interval(value))), "", (reason,)
+        )
+
+
+def _key(results: Results, grounds: Grounds) -> str:
     key = (
-        f"The {words.metric_label(lookup.metric)} is 0.5 for chance and 1 for a perfect ranking. In brackets: 95% "
+        f"The {words.metric_label(results.metric)} is 0.5 for chance and 1 for a perfect ranking. In brackets: 95% "
         "intervals."
     )
-    if evidence.basis == "nested":
+    if grounds.basis == NESTED and not results.study.model:
         key += (
             " Nested validation repeats the whole search without the test patients, so it judges the method, not "
             "this very panel."
@@ -169,37 +181,24 @@ def _key(lookup: Lookup, evidence: Evidence) -> str:
     return key
 
 
-def _details(lookup: Lookup, cohort: str) -> Iterator[str]:
-    for metric in f"{lookup.metric}_within_batch", "sensitivity", "specificity":
-        if (figure := lookup.figure(cohort, metric)).exists:
-            yield f"{words.metric_label(metric)} {words.estimate(*figure)}"
+def _details(results: Results, cohort: EvaluationSet) -> Iterator[str]:
+    for metric in f"{results.metric}_within_batch", "sensitivity", "specificity":
+        if (estimate := results.estimate(cohort, metric)).exists:
+            yield f"{words.metric_label(metric)} {words.estimate(*estimate)}"
     for metric in "ppv", "npv":
-        if (figure := lookup.figure(cohort, f"{metric}_at_prevalence")).exists:
-            prevalence = lookup.study.evidence.prevalence
-            yield f"{words.metric_label(metric)} {words.estimate(*figure)} at prevalence {prevalence:g}"
-    n, positives = (lookup.figure(cohort, metric).value for metric in ("n", "n_positive"))
-    if lookup.diagnosis:
-        yield f"{words.counted(positives, 'case')} and {words.counted(n - positives, 'control')}"
+        if (estimate := results.estimate(cohort, f"{metric}_at_prevalence")).exists:
+            prevalence = results.study.evidence.prevalence
+            yield f"{words.metric_label(metric)} {words.estimate(*estimate)} at prevalence {prevalence:g}"
+    n, positives = (results.estimate(cohort, metric).value for metric in ("n", "n_positive"))
+    if results.diagnosis:
+        yield f"{counted(positives, 'case')} and {counted(n - positives, 'control')}"
     else:
-        yield f"{words.counted(n, 'patient')}, {words.counted(positives, 'event')} by {lookup.horizon}"
+        yield f"{counted(n, 'patient')}, {counted(positives, 'event')} by {results.horizon}"
 
 
-def _optimistic(lookup: Lookup) -> tuple[str, float, str]:
-    ending = "so it tends to be too high. It is shown for comparison only."
-    if isinstance(study := lookup.study, DiagnosisStudy) and not study.split:
-        panel, classifier = lookup.headline.split("-")
-        fraction = max(study.holdout.train_fractions)
-        row = lookup.table("holdout", protocol="published", panel=panel, classifier=classifier, train_fraction=fraction)
-        if len(row):
-            return (
-                "published protocol",
-                row["auc"].iloc[0],
-                f"Here the test patients helped to choose the panel, {ending}",
-            )
-    if study.split:
-        return (
-            "pooled",
-            lookup.figure("pooled").value,
-            f"This includes the patients that the model was fitted to, {ending}",
-        )
-    return "training", lookup.figure("training").value, f"These are the patients that the model was fitted to, {ending}"
+def _optimistic(results: Results) -> tuple[str, float, str]:
+    if results.study.split:
+        return POOLED.name, results.estimate(POOLED).value, "This includes the patients that the model was fitted to"
+    if not math.isnan(auc := published_auc(results)):
+        return "published protocol", auc, "Here the test patients helped to choose the panel"
+    return TRAINING.name, results.estimate(TRAINING).value, "These are the patients that the model was fitted to"

@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from panelsmith.evaluation_sets import set_named
 from panelsmith.report import words
-from panelsmith.report.figures.drawing import Drawn
+from panelsmith.report.plots import Drawing, Drawn
+from panelsmith.report.results import Results
 
-# The page holds this many rows of a table, and points to the workbook for the rest.
+# The page holds this many rows of a table, and points to its file for the rest.
 MOST_ROWS = 300
 
 
@@ -103,19 +105,21 @@ class Checklist:
     items: tuple[Item, ...]
 
 
-Block = Table | Prose | Bullets | Equation | Flow | Checklist | Drawn
+# A drawing is a function that yields figures. The page calls it, and puts them in its place.
+Block = Table | Prose | Bullets | Equation | Flow | Checklist | Drawing | Drawn
 
 
 class Section(NamedTuple):
+    """Without blocks it is left off the page, and its `intro` with it."""
+
     name: str
     title: str
     blocks: tuple[Block, ...]
+    intro: str
 
 
 def section(name: str, title: str, blocks: Iterable[Block | None], intro: str = "") -> Section:
-    """Without blocks it is left off the page, and its `intro` with it."""
-    kept = tuple(block for block in blocks if block)
-    return Section(name, title, (Prose(intro), *kept) if intro and kept else kept)
+    return Section(name, title, tuple(filter(None, blocks)), intro)
 
 
 def text(label: str, key: str, show: Callable[[Any], str] = str) -> Column:
@@ -128,6 +132,18 @@ def numeric(label: str, keys: str | tuple[str, ...], show: Callable[..., str] = 
 
 def flag(label: str, key: str) -> Column:
     return text(label, key, lambda value: "yes" if value else "")
+
+
+def model_column(results: Results, label: str = "Model", key: str = "model") -> Column:
+    return text(label, key, results.label)
+
+
+MARKER, FEATURE, NOTE = text("Marker", "marker"), text("Feature", "marker"), text("Note", "note")
+COHORT = text("Cohort", "cohort", lambda name: set_named(name).label)
+MARKED_COHORT = text("Cohort", "cohort", lambda name: set_named(name).title)
+PATIENTS, EVENTS = numeric("Patients", "n", words.count), numeric("Events", "events", words.count)
+P, Q = numeric("p", "p", words.p_value), numeric("q", "q", words.p_value)
+HAZARD_RATIO = numeric("Hazard ratio (95% CI)", ("hr", "low", "high"), words.ratio)
 
 
 def table(

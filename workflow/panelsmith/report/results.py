@@ -1,11 +1,27 @@
-"""All that a report is made from."""
+"""All that a report is made from, and the one reader of it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
+import pandas as pd
+
+from panelsmith.config.source import SurvivalOutcome
 from panelsmith.config.study import AnyStudy
+from panelsmith.evaluation_sets import (
+    BY_BATCH,
+    NESTED,
+    POOLED,
+    TRAINING,
+    VALIDATION,
+    WHOLE_STUDY,
+    EvaluationSet,
+    set_named,
+)
 from panelsmith.findings import Findings
+from panelsmith.metrics.intervals import Interval
 from panelsmith.models.frozen import FrozenModels
+from panelsmith.report.model_methods import model_label
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,3 +32,86 @@ class Results:
     frozen: FrozenModels
     findings: Findings
     cohort_hashes: Mapping[str, Mapping[str, str]]
+
+    def table(self, name: str, *needed: str, **where: object) -> pd.DataFrame:
+        """The rows with a value in each `needed` column, and with these values. An absent table is an empty one."""
+        table = self.findings.tables.get(name)
+        if table is None or table.empty:
+            return pd.DataFrame(columns=[*needed, *where])
+        return matching(table.dropna(subset=list(needed)), **where)
+
+    def estimate(self, cohort: EvaluationSet, metric: str | None = None, model: str | None = None) -> Interval:
+        """From the table `performance`: by default, the headline model's AUC or C-index."""
+        return self._performance.get((model or self.headline, cohort.name, metric or self.metric), Interval())
+
+    @cached_property
+    def _performance(self) -> dict[tuple[str, str, str], Interval]:
+        rows = self.table("performance").reindex(columns=["model", "cohort", "metric", *Interval._fields])
+        return {(model, cohort, metric): Interval(*rest) for model, cohort, metric, *rest in rows.to_numpy().tolist()}
+
+    @property
+    def new_cohorts(self) -> list[EvaluationSet]:
+        return [set_named(name) for name in self.study.cohorts]
+
+    def cohorts_in(self, table: pd.DataFrame) -> list[EvaluationSet]:
+        """From the one that gives the headline to the optimistic ones."""
+        first, second = (VALIDATION, NESTED) if self.study.split else (NESTED, VALIDATION)
+        order = (WHOLE_STUDY, first, *self.new_cohorts, second, BY_BATCH, TRAINING, POOLED)
+        present = set(table.get("cohort", ()))
+        return [cohort for cohort in order if cohort.name in present]
+
+    @cached_property
+    def cohorts(self) -> list[EvaluationSet]:
+        """Those on which the models were judged."""
+        return self.cohorts_in(self.table("performance", metric="n"))
+
+    def honest_first(self, table: pd.DataFrame) -> pd.DataFrame:
+        """By cohort, and with the optimistic rows marked."""
+        parts = [matching(table, cohort=each).assign(optimistic=each.optimistic) for each in self.cohorts_in(table)]
+        return pd.concat(parts) if parts else table
+
+    @property
+    def models(self) -> list[str]:
+        return list(self.frozen.models)
+
+    @property
+    def headline(self) -> str:
+        return self.models[0]
+
+    @property
+    def panel(self) -> tuple[str, ...]:
+        return self.frozen.models[self.headline].names
+
+    def label(self, model: str) -> str:
+        return model_label(model)
+
+    def shuffles(self, model: str) -> int:
+        """How many the model's permutation test had."""
+        return max(len(self.table("permutations", model=model)) - 1, 0)
+
+    @cached_property
+    def fitted_study(self) -> AnyStudy:
+        """The settings under which the models were fitted. A study that is given models finds them in their file."""
+        if not (study := self.study).model:
+            return study
+        own = {"name": study.name, "data": study.model, "freeze": self.models}
+        return type(study).model_validate({**self.frozen.settings, **own})
+
+    @property
+    def diagnosis(self) -> bool:
+        return self.study.analysis == "diagnosis"
+
+    @property
+    def metric(self) -> str:
+        return "auc" if self.diagnosis else "c_index"
+
+    @property
+    def horizon(self) -> str:
+        outcome = self.study.outcome
+        return outcome.horizon_text if isinstance(outcome, SurvivalOutcome) else ""
+
+
+def matching(table: pd.DataFrame, **where: object) -> pd.DataFrame:
+    for column, value in where.items():
+        table = table[table[column] == (value.name if isinstance(value, EvaluationSet) else value)]
+    return table

@@ -4,8 +4,10 @@ import math
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from panelsmith.names import BY_BATCH
-from panelsmith.report.lookup import Estimate, Lookup
+from panelsmith.evaluation_sets import BY_BATCH, NESTED, VALIDATION, EvaluationSet
+from panelsmith.metrics.intervals import Interval
+from panelsmith.names import BASELINE
+from panelsmith.report.results import Results
 
 CHANCE = 0.5
 ALPHA = 0.05
@@ -19,7 +21,7 @@ class Verdict(Enum):
     BATCH = auto()
     CHANCE = auto()
     EMPTY = auto()
-    UNJUDGED = auto()  # no cohort gives a figure
+    UNJUDGED = auto()  # no cohort gives a estimate
 
     @property
     def credible(self) -> bool:
@@ -37,29 +39,40 @@ class Baseline(Enum):
 
 
 @dataclass(frozen=True)
-class Evidence:
-    """What is known of the headline model. `basis` names the cohort behind `figure`; `new` holds the other new ones.
+class Grounds:
+    """What is known of the headline model. `basis` is the cohort behind `estimate`; `new` holds the other new ones.
 
-    `confounded` speaks of the training cohort. `within` has the figure within batches of each other cohort that is.
+    `confounded` speaks of the training cohort. `within` has the estimate within batches of each other cohort that is.
     """
 
-    basis: str
-    figure: Estimate
-    new: dict[str, Estimate]
+    basis: EvaluationSet
+    estimate: Interval
+    new: dict[EvaluationSet, Interval]
     permutation_p: float
     permutations: int
     confounded: bool
     mixed_batches: bool
-    by_batch: Estimate
-    within: dict[str, Estimate]
-    over_baseline: dict[str, Estimate]
-    other_units: frozenset[str]
+    by_batch: Interval
+    within: dict[EvaluationSet, Interval]
+    over_baseline: dict[EvaluationSet, Interval]
+    other_units: list[EvaluationSet]
     empty: bool
 
-    def only_across_batches(self, cohort: str) -> bool:
+    @property
+    def credible(self) -> bool:
+        """The finer cautions are left out where there is no panel to trust in the first place."""
+        return judge(self).credible
+
+    @property
+    def working(self) -> list[EvaluationSet]:
+        """The cohorts in which a credible panel ranks patients well, so that its calls and probabilities matter."""
+        sound = (each for each in (self.basis, *self.new) if each not in self.other_units and self.credible)
+        return [each for each in sound if beats_chance(self.new.get(each, self.estimate))]
+
+    def only_across_batches(self, cohort: EvaluationSet) -> bool:
         """Whether this cohort beats chance, but not among patients who share a batch."""
-        figure = self.new.get(cohort, self.figure)
-        return beats_chance(figure) and not beats_chance(self.within.get(cohort, figure))
+        estimate = self.new.get(cohort, self.estimate)
+        return beats_chance(estimate) and not beats_chance(self.within.get(cohort, estimate))
 
     @property
     def permutation_passed(self) -> bool | None:
@@ -80,44 +93,50 @@ class Evidence:
         return [beats_chance(self.by_batch), *([passed] if self.mixed_batches and passed is not None else [])]
 
 
-def beats_chance(figure: Estimate) -> bool:
-    return figure.low > CHANCE
+def beats_chance(estimate: Interval) -> bool:
+    return estimate.low > CHANCE
 
 
-def weigh(lookup: Lookup) -> Evidence:
-    new = {name: figure for name in lookup.study.cohorts if (figure := lookup.figure(name)).exists}
-    basis = next(iter(new), "") if lookup.study.model else "validation" if lookup.study.split else "nested"
-    test, batches = lookup.table("batch_tests", test="outcome"), lookup.table("batch")
-    rescaled = lookup.table("drift", flag="other scale")
-    return Evidence(
+def weigh(results: Results) -> Grounds:
+    new = {cohort: estimate for cohort in results.new_cohorts if (estimate := results.estimate(cohort)).exists}
+    # Where a study that is given its models has no cohort to judge them on, NESTED stands in with no estimate.
+    basis = next(iter(new), NESTED) if results.study.model else VALIDATION if results.study.split else NESTED
+    test, batches = results.table("batch_tests", test="outcome"), results.table("batch")
+    rescaled, within = results.table("drift", "cohort", "marker", flag="other scale"), f"{results.metric}_within_batch"
+    confounded = results.cohorts_in(results.table("performance", model=results.headline, metric=within))
+    gains = results.table("differences", model=results.headline, reference=BASELINE, metric=results.metric)
+    over_baseline = {row["cohort"]: Interval(row["value"], row["low"], row["high"]) for row in gains.to_dict("records")}
+    return Grounds(
         basis=basis,
-        figure=lookup.figure(basis),
-        new={name: figure for name, figure in new.items() if name != basis},
-        permutation_p=lookup.figure("nested", "permutation_p").value,
-        permutations=lookup.permutations,
+        estimate=results.estimate(basis),
+        new={cohort: estimate for cohort, estimate in new.items() if cohort != basis},
+        permutation_p=results.estimate(NESTED, "permutation_p").value,
+        permutations=results.shuffles(results.headline),
         confounded=bool(len(test) and test["p"].iloc[0] < ALPHA),
         mixed_batches=bool(len(batches) and batches["positives"].between(0, batches["n"], "neither").any()),
-        by_batch=lookup.figure(BY_BATCH),
-        within={name: within for name in (basis, *new) if (within := lookup.within_batch(name)) is not None},
-        over_baseline={name: gain for name in (basis, *new) if (gain := lookup.over_baseline(name)).exists},
-        other_units=frozenset(rescaled["cohort"][rescaled["marker"].isin(lookup.panel)] if len(rescaled) else ()),
-        empty=not lookup.panel,
+        by_batch=results.estimate(BY_BATCH),
+        within={each: results.estimate(each, within) for each in (basis, *new) if each in confounded},
+        over_baseline={
+            each: gain for each in (basis, *new) if (gain := over_baseline.get(each.name, Interval())).exists
+        },
+        other_units=results.cohorts_in(rescaled[rescaled["marker"].isin(results.panel)]),
+        empty=not results.panel,
     )
 
 
-def judge(evidence: Evidence) -> Verdict:
-    if evidence.empty:
+def judge(grounds: Grounds) -> Verdict:
+    if grounds.empty:
         return Verdict.EMPTY
-    own = _on_basis(evidence)
-    held = [beats_chance(figure) and not evidence.only_across_batches(name) for name, figure in evidence.new.items()]
+    own = _on_basis(grounds)
+    held = [beats_chance(estimate) and not grounds.only_across_batches(name) for name, estimate in grounds.new.items()]
     # Validation patients may share the training patients' batches, so they cannot clear a panel of this.
-    if evidence.confounded and (own not in (Verdict.CHANCE, Verdict.UNJUDGED) or any(held)):
-        if not any(evidence.within_batch):
+    if grounds.confounded and (own not in (Verdict.CHANCE, Verdict.UNJUDGED) or any(held)):
+        if not any(grounds.within_batch):
             return Verdict.BATCH
-        if not all(evidence.within_batch):
+        if not all(grounds.within_batch):
             return Verdict.MIXED
     if own is Verdict.BATCH:
-        return Verdict.MIXED if any(held) or any(evidence.within_batch) else own
+        return Verdict.MIXED if any(held) or any(grounds.within_batch) else own
     if not held:
         return own
     if own is Verdict.BEATS_CHANCE:
@@ -130,21 +149,21 @@ def judge(evidence: Evidence) -> Verdict:
     return Verdict.CHANCE if own is Verdict.UNJUDGED and not any(held) else Verdict.MIXED
 
 
-def against_baseline(evidence: Evidence) -> Baseline:
-    if not (gains := evidence.over_baseline.values()):
+def against_baseline(grounds: Grounds) -> Baseline:
+    if not (gains := grounds.over_baseline.values()):
         return Baseline.UNTESTED
     if any(better := [gain.low > 0 for gain in gains]):
         return Baseline.BETTER if all(better) else Baseline.SOMETIMES
     return Baseline.WORSE if all(gain.high < 0 for gain in gains) else Baseline.UNCLEAR
 
 
-def _on_basis(evidence: Evidence) -> Verdict:
-    if not evidence.figure.exists:
+def _on_basis(grounds: Grounds) -> Verdict:
+    if not grounds.estimate.exists:
         return Verdict.UNJUDGED
-    if evidence.only_across_batches(evidence.basis):
+    if grounds.only_across_batches(grounds.basis):
         return Verdict.BATCH
-    above, passed = beats_chance(evidence.figure), evidence.permutation_passed
-    if evidence.basis != "nested" or passed == above:
+    above, passed = beats_chance(grounds.estimate), grounds.permutation_passed
+    if grounds.basis != NESTED or passed == above:
         return Verdict.BEATS_CHANCE if above else Verdict.CHANCE
     if passed is None:
         return Verdict.UNTESTED if above else Verdict.CHANCE

@@ -1,10 +1,10 @@
 """Names and numbers as a reader should see them, for the page and the figures alike."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from panelsmith.messages import listing
-from panelsmith.names import BASELINE, BY_BATCH, WHOLE_STUDY
+from panelsmith.metrics.intervals import Interval
 
 DASH = "\N{EN DASH}"
 MINUS = "\N{MINUS SIGN}"
@@ -18,23 +18,6 @@ _CLASSIFIERS = {
     "tree": "Tree",
     "boosting": "Boosting",
     "random_forest": "Random forest",
-}
-_PANELS = {"forward": "Forward", "stepwise": "Stepwise", "common": "Common", "compact": "Compact"}
-_MODELS = {
-    "compact": "Compact Cox",
-    "svm1": "SVM1",
-    "svm2": "SVM2",
-    "svm3": "SVM3",
-    BASELINE: "Clinical baseline",
-    "all": "All features",
-}
-_COHORTS = {
-    WHOLE_STUDY: "Study",
-    "training": "Training",
-    "nested": "Nested validation",
-    "validation": "Validation",
-    "pooled": "Pooled",
-    BY_BATCH: "Leave one batch out",
 }
 _METRICS = {
     "auc": "AUC",
@@ -56,28 +39,6 @@ _METRICS = {
 
 def classifier_label(name: str) -> str:
     return _CLASSIFIERS.get(name, name)
-
-
-def panel_label(name: str) -> str:
-    return _PANELS.get(name, name)
-
-
-def model_label(name: str) -> str:
-    panel, _, classifier = name.partition("-")
-    if panel in _PANELS and classifier:
-        label = classifier_label(classifier)
-        return f"{_PANELS[panel]} + {label.lower() if label.istitle() or ' ' in label else label}"
-    return _MODELS.get(name, name)
-
-
-def cohort_label(name: str) -> str:
-    """A new cohort keeps the name that the user gave it."""
-    return _COHORTS.get(name, name)
-
-
-def cohort_phrase(name: str) -> str:
-    """To follow 'in'."""
-    return {"nested": "nested validation", "validation": "the validation cohort"}.get(name, f"cohort {name}")
 
 
 def metric_label(name: str) -> str:
@@ -108,11 +69,6 @@ def number(value: float, digits: int = 3) -> str:
 
 def count(value: float) -> str:
     return fixed(value, 0)
-
-
-def counted(value: float, noun: str, plural: str = "") -> str:
-    """'1 marker', '1,200 markers'."""
-    return f"{count(value)} {noun if value == 1 else plural or noun + 's'}"
 
 
 def percent(share: float) -> str:
@@ -146,3 +102,27 @@ def estimate(value: float, low: float, high: float, digits: int = 2) -> str:
     """'0.83 (0.75 to 0.89)'."""
     span = interval(low, high, digits)
     return f"{fixed(value, digits)} ({span})" if span and not math.isnan(value) else fixed(value, digits)
+
+
+def digits(concordance: Interval) -> int:
+    """For an AUC or C-index: a third, where two would make it look perfect or hide its side of chance."""
+    return 3 if 0.995 <= concordance.value < 1 or 0 < abs(concordance.low - 0.5) < 0.005 else 2
+
+
+def phrase(concordance: Interval) -> str:
+    """'0.83 (95% CI 0.75 to 0.89)'."""
+    return estimate(*concordance, digits(concordance)).replace("(", "(95% CI ")
+
+
+def _in_full(ratio: float) -> str:
+    return fixed(ratio) if 0.1 <= ratio < 10 else number(ratio, 3 if ratio >= 10 else 2)
+
+
+def ratio(value: float, low: float, high: float, show: Callable[[float], str] = _in_full) -> str:
+    return show(value) if math.isnan(low) or math.isnan(high) else f"{show(value)} ({show(low)} to {show(high)})"
+
+
+def tick(value: float) -> str:
+    if value and not 1e-4 <= abs(value) < 1e7:
+        return number(value, 2).replace(".0 ", " ").removeprefix("1 \N{MULTIPLICATION SIGN} ")
+    return f"{value:z,.8g}".replace("-", MINUS)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from panelsmith.config.study import AnyStudy, DiagnosisStudy, PrognosisStudy
+from panelsmith.messages import counted
 from panelsmith.names import BASELINE
 from panelsmith.report import words
 
@@ -41,7 +42,7 @@ def diagnosis_methods(study: DiagnosisStudy, *, compared: bool) -> Iterator[str]
             "training patients"
         )
     yield (
-        f"{words.joined(map(words.model_label, study.freeze))} {'was' if len(study.freeze) == 1 else 'were'} saved, "
+        f"{words.joined(map(model_label, study.freeze))} {'was' if len(study.freeze) == 1 else 'were'} saved, "
         f"with calls made at {rule}, and probabilities calibrated by cross-validation inside the training patients."
     )
 
@@ -61,7 +62,7 @@ def prognosis_methods(study: PrognosisStudy) -> Iterator[str]:
             "Radial-kernel support vector machines were fitted to the standardised features of the patients whose "
             "status at the horizon was known. Features were eliminated one at a time, and the subset with the lowest "
             "leave-one-out loss was kept. The loss was "
-            f"{words.joined(f'{losses[name]} for {words.model_label(name)}' for name in study.searches)}. Log₂ σ and "
+            f"{words.joined(f'{losses[name]} for {model_label(name)}' for name in study.searches)}. Log₂ σ and "
             f"log₂ C were searched from {span} in steps of {grid.step:g}, "
             f"{'after each elimination' if settings.retune == 'step' else 'for every candidate'}, on at most "
             f"{settings.max_patients:,} patients."
@@ -78,6 +79,14 @@ def _compact(study: AnyStudy, link: str) -> str:
         f"For the compact panel, each {noun} was replaced by its percentile in the training patients. Elastic nets of "
         f"the outcome's Gehan score, on a shortlist of the most associated {noun}s, were averaged with weights from "
         "an inner cross-validation. Forward ridge regression then chose at most "
-        f"{words.counted(study.compact.max_markers, noun)} to reproduce that average. The score was calibrated by a "
+        f"{counted(study.compact.max_markers, noun)} to reproduce that average. The score was calibrated by a "
         f"shrunken {link} regression slope on its inner out-of-fold values."
     )
+
+
+def model_label(name: str) -> str:
+    panel, _, classifier = name.partition("-")
+    if classifier:
+        label = words.classifier_label(classifier)
+        return f"{panel.capitalize()} + {label if label.isupper() else label.lower()}"
+    return {"compact": "Compact Cox", BASELINE: "Clinical baseline"}.get(name, name.upper())

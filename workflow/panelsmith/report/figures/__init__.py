@@ -1,1 +1,0 @@
-"""The report's figures, each drawn from the study's tables alone."""

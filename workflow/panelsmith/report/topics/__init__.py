@@ -1,0 +1,1 @@
+"""One file for each topic of the report, with its tables, figures and words."""

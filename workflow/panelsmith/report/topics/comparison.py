@@ -1,0 +1,138 @@
+"""The first paper's comparison: each classifier on each panel, over repeated random splits."""
+
+import math
+from collections.abc import Iterator
+from itertools import product
+
+import numpy as np
+
+from panelsmith.config.methods import PANELS
+from panelsmith.config.study import DiagnosisStudy
+from panelsmith.report import words
+from panelsmith.report.blocks import Block, Section, numeric, section, table, text
+from panelsmith.report.model_methods import diagnosis_methods
+from panelsmith.report.plots import (
+    BLACK,
+    GREY,
+    HOLLOW,
+    REFERENCE,
+    TEXT,
+    VERMILION,
+    Margins,
+    Plot,
+    Span,
+    dots,
+    frame,
+    grid,
+    note,
+)
+from panelsmith.report.results import Results
+from panelsmith.report.topic import Paragraph, Sentences, Topic
+
+_CLASSIFIER = text("Classifier", "classifier", words.classifier_label)
+_NESTED, _PUBLISHED = dots(BLACK, size=6.5), dots(VERMILION, "D", 5) | HOLLOW
+_RATES = {
+    "sensitivity": "Sens.",
+    "specificity": "Spec.",
+    "accuracy": "Acc.",
+    "balanced_accuracy": "Bal. acc.",
+    "auc": "AUC",
+}
+_RESULTS = (
+    *(numeric(key.upper(), key, words.count) for key in ("tp", "tn", "fp", "fn")),
+    *(numeric(label, key, lambda rate: words.fixed(rate, 3)) for key, label in _RATES.items()),
+    numeric("Panel size", "panel_size", lambda size: words.fixed(size, 1)),
+    numeric("Empty", "empty_fraction", words.percent),
+    numeric("Stabilised", "stabilised_fraction", words.percent),
+)
+_PROTOCOLS = {"nested": "chosen inside each split", "published": "chosen on all patients (optimistic)"}
+_KEY = (
+    "True and false positives and negatives are summed over the splits, and give the sensitivity, specificity, "
+    "accuracy and balanced accuracy. The AUC is the mean. Empty: splits with no panel. Stabilised: Firth's or a "
+    "shrunk fit. Each classifier calls at its own threshold here, so a saved model's sensitivity and specificity can "
+    "differ."
+)
+
+
+def sections(results: Results) -> Iterator[Section]:
+    if isinstance(study := results.study, DiagnosisStudy):
+        intro = (
+            f"Each classifier met the same {study.holdout.iterations:,} random splits at each training size. The "
+            "nested protocol chooses the panel inside each split. The published protocol chooses it once, on all "
+            "patients, which flatters it. The best of many rows is optimistic too, so it does not decide the headline."
+        )
+        yield section("comparison", "Classifiers compared", [comparison, *_holdout(results, study)], intro)
+
+
+def sentences(results: Results) -> Sentences:
+    if isinstance(study := results.study, DiagnosisStudy) and not study.model:
+        yield from ((Paragraph.MODELS, text) for text in diagnosis_methods(study, compared=True))
+
+
+TOPIC = Topic(sections, sentences, shared=("holdout", "cross_validation"))
+
+
+def published_auc(results: Results) -> float:
+    """That of the headline's panel and classifier at the largest training size; NaN if they were not compared."""
+    rows = results.table("holdout", "train_fraction", protocol="published").sort_values("train_fraction")
+    aucs = {f"{row['panel']}-{row['classifier']}": float(row["auc"]) for row in rows.to_dict("records")}
+    return aucs.get(results.headline, math.nan)
+
+
+def _holdout(results: Results, study: DiagnosisStudy) -> Iterator[Block | None]:
+    columns = [_CLASSIFIER, numeric("Training", "train_fraction", words.percent), *_RESULTS]
+    for protocol, meaning in _PROTOCOLS.items():
+        for panel in PANELS:
+            rows = results.table("holdout", protocol=protocol, panel=panel)
+            first = (protocol, panel) == ("nested", PANELS[0])
+            title = f"{panel.capitalize()} panel, {protocol} protocol: {meaning}"
+            legend = _KEY if first else "Columns as in the first table of this section."
+            yield table(
+                f"holdout-{protocol}-{panel}", title, rows, columns, legend=legend, source="holdout", folded=not first
+            )
+    title = f"{study.folds}-fold cross-validation of the whole method"
+    rows, legend = results.table("cross_validation"), "Each patient is tested once, by a panel chosen without them."
+    yield table(
+        "cross_validation",
+        title,
+        rows,
+        [text("Panel", "panel", str.capitalize), _CLASSIFIER, *_RESULTS],
+        legend=legend,
+        folded=True,
+    )
+
+
+def comparison(results: Results) -> Iterator[Plot]:
+    if (table := results.table("holdout", "auc")).empty:
+        return
+    classifiers, fractions = list(dict.fromkeys(table["classifier"])), sorted(set(table["train_fraction"]))
+    panels, row = list(dict.fromkeys(table["panel"])), np.arange(len(classifiers))
+    aucs = table.set_index(["protocol", "train_fraction", "panel", "classifier"])["auc"].to_dict()
+    key = {
+        "Nested: markers chosen in each split": _NESTED,
+        "Published: markers chosen on all patients (optimistic)": _PUBLISHED,
+        "Chance": REFERENCE,
+    }
+    margins = Margins(left=0, below=16, indent=133, foot=28)
+    figure, axes = grid(len(fractions) * len(panels), len(panels), 15 * len(classifiers), key, margins)
+    for (fraction, panel), ax in zip(product(fractions, panels), axes, strict=True):
+        names, title = [words.classifier_label(each) for each in classifiers], f"{panel.capitalize()} panel"
+        frame(ax, Span("", min(table["auc"].min(), 0.5), steps=6), names, title, room=120)
+        ax.tick_params(labelleft=panel == panels[0])
+        if panel == panels[0]:
+            note(ax, f"Trained on {100 * fraction:.3g}%", (0, 1), (-12, 7), ha="right", size=TEXT, weight="bold")
+        nested, published = (
+            [aucs.get((protocol, fraction, panel, each), np.nan) for each in classifiers] for protocol in _PROTOCOLS
+        )
+        ax.axvline(0.5, **REFERENCE)
+        ax.hlines(row, nested, published, GREY, lw=1.2, zorder=1)
+        ax.plot(published, row, **_PUBLISHED)
+        ax.plot(nested, row, **_NESTED)
+    figure.supxlabel("Mean AUC in the test patients", x=0.58, y=12 / figure.bbox.height, size=TEXT)
+    legend = (
+        "Each classifier on each panel, over repeated random splits into training and test patients. Trust the black "
+        "dots. For the open diamonds the test patients helped to choose the markers, as in the published protocol, and "
+        "the gap between the two is the optimism that this brings. Small differences between rows are noise, and the "
+        "best of so many is itself optimistic. An empty panel scores 0.5. The tables give sensitivity and specificity."
+    )
+    yield Plot("comparison", "Classifiers compared", legend, figure)

@@ -1,0 +1,128 @@
+"""The saved models: how they were reached, and written out so that a reader can score a patient by hand."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from panelsmith.learn.model import Combined, Model
+from panelsmith.learn.rules import SupportVectors
+from panelsmith.messages import counted
+from panelsmith.report import words
+from panelsmith.report.blocks import FEATURE, Block, Equation, Prose, Section, model_column, section, table, text
+from panelsmith.report.model_methods import diagnosis_methods, prognosis_methods
+from panelsmith.report.results import Results
+from panelsmith.report.topic import Paragraph, Sentences, Topic
+from panelsmith.report.verdict import Grounds, Verdict, judge, weigh
+
+DIGITS = 4
+_SCALES = {"percentile": "P({})", "indicator": "[{}]"}
+
+
+def sections(results: Results) -> Iterator[Section]:
+    intro = (
+        "Numbers are rounded here. `model.json` holds them in full, with the values that fill gaps, and scores new "
+        "patients."
+    )
+    if not (verdict := judge(weigh(results))).credible and verdict is not Verdict.UNJUDGED:
+        intro = f"The headline model was not shown to work, and is given for the record only. {intro}"
+    yield section("models", "The saved models", _models(results), intro)
+
+
+def sentences(results: Results) -> Sentences:
+    study, version = results.fitted_study, results.frozen.versions["panelsmith"]
+    texts = diagnosis_methods(study, compared=False) if study.analysis == "diagnosis" else prognosis_methods(study)
+    yield from ((Paragraph.MODELS, text) for text in texts)
+    yield Paragraph.MODELS, f"{results.label(results.headline)} was the primary model."
+    yield Paragraph.STATISTICS, f"The models were fitted with panelsmith {version}, with seed {study.seed}."
+
+
+def cautions(results: Results, grounds: Grounds) -> Iterator[str]:
+    if grounds.credible and set(results.panel) <= set(results.frozen.training.schema.covariates):
+        yield "The panel holds clinical covariates only, so it says nothing for the markers."
+
+
+TOPIC = Topic(sections, sentences, cautions, shared=("equations", "percentiles"))
+
+
+def linear_terms(rows: pd.DataFrame) -> tuple[str, ...]:
+    """From `marker`, `coefficient` and perhaps `scale`. The first row is the intercept."""
+    intercept, *slopes = rows.to_dict("records")
+    terms = (
+        f"{_signed(row['coefficient'])} × {_SCALES.get(row.get('scale', ''), '{}').format(row['marker'])}"
+        for row in slopes
+    )
+    return (_exact(intercept["coefficient"]), *terms)
+
+
+def _models(results: Results) -> Iterator[Block | None]:
+    for name, model in results.frozen.models.items():
+        title = results.label(name) + (" (the headline)" if name == results.headline else "")
+        rows = results.table("equations", model=name)
+        if not model.names:
+            yield Prose("The panel is empty, so this model makes no call.", lead=title)
+        elif isinstance(model, Combined):
+            who, score = {"either": ("either member does", "larger"), "both": ("both members do", "smaller")}[
+                model.mode
+            ]
+            yield Prose(
+                f"Calls high risk when {who}. Its score is the {score} of theirs. Together they use "
+                f"{words.joined(model.names)}.",
+                lead=title,
+            )
+        elif len(rows) and rows["coefficient"].notna().all():
+            yield Equation(title, "score", linear_terms(rows), (*_notation(rows), *_use(results, model)))
+        else:
+            yield Prose(" ".join([_unwritable(model), *_use(results, model)]), lead=title)
+    yield _percentiles(results)
+
+
+def _exact(value: float) -> str:
+    return words.number(value, DIGITS)
+
+
+def _signed(value: float) -> str:
+    return f"{words.MINUS if value < 0 else '+'} {_exact(abs(value))}"
+
+
+def _notation(rows: pd.DataFrame) -> Iterator[str]:
+    if (rows["scale"] == "percentile").any():
+        yield "P(x) is the percentile of x among the training patients, from 0 to 100, as in the table below."
+    if (rows["scale"] == "indicator").any():
+        yield "[x: level] is 1 for a patient with that level, and otherwise 0."
+
+
+def _use(results: Results, model: Model) -> Iterator[str]:
+    if calibration := model.calibration:
+        plain = (calibration.intercept, calibration.slope) == (0, 1)
+        linear = "score" if plain else f"({_exact(calibration.intercept)} {_signed(calibration.slope)} × score)"
+        formula = f"1 / (1 + exp(−{linear}))" if calibration.link == "logit" else f"1 − exp(−exp({linear}))"
+        subject = (
+            "Probability of a case, at the training prevalence" if results.diagnosis else f"Risk by {results.horizon}"
+        )
+        yield f"{subject}: {formula}."
+    yield f"A score above {_exact(model.threshold)} is called {'a case' if results.diagnosis else 'high risk'}."
+
+
+def _unwritable(model: Model) -> str:
+    kind = "A model"
+    if isinstance(rule := model.rule, SupportVectors):
+        kind = f"A radial-kernel SVM with {counted(len(rule.weights), 'support vector')},"
+    return f"{kind} on {words.joined(model.names)}. It has no short equation, and `model.json` holds it whole."
+
+
+def _percentiles(results: Results) -> Block | None:
+    if (knots := results.table("percentiles")).empty:
+        return None
+    pairs = [
+        f"{value:.{DIGITS + 1}g}\N{NO-BREAK SPACE}→\N{NO-BREAK SPACE}{percentile:.1f}".replace("-", words.MINUS)
+        for value, percentile in zip(knots["value"], knots["percentile"], strict=True)
+    ]
+    rows = (
+        knots.assign(scale=pairs)
+        .groupby(["model", "marker"], sort=False)["scale"]
+        .agg(",\N{EN SPACE}".join)
+        .reset_index()
+    )
+    columns = [model_column(results), FEATURE, text("Value → percentile", "scale")]
+    legend = "Between two values, interpolate in a straight line. Beyond the ends, take the end's percentile."
+    return table("percentiles", "Percentile scales", rows, columns, legend=legend, folded=True)

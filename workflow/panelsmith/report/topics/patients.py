@@ -1,0 +1,159 @@
+"""Who was analysed and who was not, who they were, and which of them the models were judged on."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import pandas as pd
+
+from panelsmith.config.source import ClassOutcome, SurvivalOutcome
+from panelsmith.config.study import AnyStudy, DiagnosisStudy
+from panelsmith.evaluation_sets import TRAINING, VALIDATION, WHOLE_STUDY, EvaluationSet, Role, set_named
+from panelsmith.messages import counted
+from panelsmith.report import words
+from panelsmith.report.blocks import Box, Flow, Section, Table, numeric, section, table, text
+from panelsmith.report.results import Results
+from panelsmith.report.topic import Paragraph, Sentences, Topic
+
+_VARIABLES = {
+    "patients": "Patients",
+    "class": "Class",
+    "outcome": "End of follow-up",
+    "follow-up": "Follow-up",
+    "at the horizon": "At the horizon",
+    "batch": "Batch",
+}
+
+
+def sections(results: Results) -> Iterator[Section]:
+    yield section("flow", "Flow of patients", _flows(results))
+    yield section("patients", "Characteristics", [_characteristics(results)])
+
+
+def sentences(results: Results) -> Sentences:
+    yield from ((Paragraph.DATA, text) for text in _patients(results, results.fitted_study))
+    yield from ((Paragraph.VALIDATION, text) for text in _splits(results))
+
+
+TOPIC = Topic(sections, sentences, shared=("characteristics",))
+
+
+def _flows(results: Results) -> Iterator[Flow]:
+    sources = {} if results.study.model else {WHOLE_STUDY: [TRAINING, VALIDATION]}
+    for source, cohorts in (sources | {each: [each] for each in results.new_cohorts}).items():
+        reasons = Counter(results.table("excluded", cohort=source).get("reason", ()))
+        sizes = {each: int(sum(_about(results, each, "patients").values())) for each in cohorts}
+        groups = tuple(_group(results, each, size) for each, size in sizes.items() if size)
+        title = "The study's data" if source == WHOLE_STUDY else f"New cohort: {source.label}"
+        start = Box(title, (f"{words.count(sum(sizes.values()) + reasons.total())} in the files",))
+        left_out = tuple(f"{words.count(size)}: {reason}" for reason, size in sorted(reasons.items()))
+        yield Flow(start, left_out, groups or (Box("Nobody could be evaluated"),))
+
+
+def _about(results: Results, cohort: EvaluationSet, variable: str) -> dict[str, int]:
+    rows = results.table("characteristics", cohort=cohort, variable=variable)
+    return dict(zip(rows["level"], rows["n"], strict=True)) if len(rows) else {}
+
+
+def _group(results: Results, cohort: EvaluationSet, size: int) -> Box:
+    label = "Evaluated" if cohort.role is Role.NEW else cohort.label
+    title = f"{label}: {counted(size, 'patient')}"
+    if results.diagnosis:
+        return Box(title, tuple(counted(n, level) for level, n in _about(results, cohort, "class").items()))
+    counts = _about(results, cohort, "at the horizon").items()
+    return Box(
+        title, tuple(f"{words.count(n)}: {level.replace('the horizon', results.horizon)}" for level, n in counts)
+    )
+
+
+def _characteristics(results: Results) -> Table | None:
+    source = results.table("characteristics")
+    rows: dict[tuple[str, str], dict[str, Any]] = {}
+    described = set()
+    for record in source.to_dict("records"):
+        variable, level, cohort = record["variable"], record["level"], record["cohort"]
+        label = _VARIABLES.get(variable, variable)
+        row = rows.setdefault((variable, level), {"variable": label, "level": level})
+        row[f"value {cohort}"] = _described(record)
+        # The test and the gaps belong to the variable, and stand with its first level.
+        if (variable, cohort) not in described:
+            described.add((variable, cohort))
+            row[f"p {cohort}"] = record["p"]
+            row[f"value {cohort}"] += f"; {record['missing']:,} missing" if record["missing"] else ""
+    columns = [text("Characteristic", "variable"), text("Level", "level")]
+    for cohort in dict.fromkeys(source.get("cohort", ())):
+        columns += [
+            numeric(set_named(cohort).label, f"value {cohort}", str),
+            numeric("p", f"p {cohort}", words.p_value),
+        ]
+    legend = "Count (percent), or median (quartiles)."
+    if not results.diagnosis:
+        legend += f" Follow-up is by reverse Kaplan-Meier. The horizon is {results.horizon}."
+    if len(source) and source["p"].notna().any():
+        legend += " Each p compares the cohort to its left with training."
+    return table("characteristics", "Patients by cohort", pd.DataFrame(rows.values()), columns, legend=legend)
+
+
+def _described(record: Mapping[Any, Any]) -> str:
+    if record["variable"] == "patients":
+        return words.count(record["n"])
+    if record["level"]:
+        return f"{words.count(record['n'])} ({words.percent(record['percent'] / 100)})"
+    lacking = "not reached" if record["variable"] == "follow-up" else words.DASH
+    quartiles = [record[key] for key in ("median", "q1", "q3")]
+    show = words.count if all(value % 1 == 0 for value in quartiles) else words.number
+    median, q1, q3 = (lacking if pd.isna(value) else show(value) for value in quartiles)
+    return median if median == q1 == lacking else f"{median} ({q1} to {q3})"
+
+
+def _patients(results: Results, study: AnyStudy) -> Iterator[str]:
+    training, outcome = results.frozen.training, study.outcome
+    schema = training.schema
+    if results.study.simulated:
+        yield "The data were simulated."
+    if isinstance(outcome, ClassOutcome):
+        cases, controls = (words.joined(values) for values in (outcome.case, outcome.control))
+        groups = (
+            f"{counted(training.positives, 'case')}, labelled {cases}, and "
+            f"{counted(training.patients - training.positives, 'control')}, labelled {controls}"
+        )
+    else:
+        groups = counted(training.positives, "event")
+    verb = "had been developed earlier" if results.study.model else "were developed"
+    candidates = counted(len(schema.markers), "candidate marker")
+    if schema.covariates:
+        candidates += f" and {counted(len(schema.covariates), 'covariate')} ({words.joined(schema.covariates)})"
+    yield f"The models {verb} on {counted(training.patients, 'patient')} ({groups}), from {candidates}."
+    if isinstance(outcome, SurvivalOutcome):
+        yield f"High risk was defined as the event at or before {results.horizon}."
+        if outcome.competing:
+            yield (
+                f"Competing events ({words.joined(outcome.competing)}) were handled by Aalen-Johansen incidences and "
+                "cause-specific hazard ratios."
+            )
+    if study.subject:
+        yield "Each patient's replicates were averaged."
+
+
+def _splits(results: Results) -> Iterator[str]:
+    if (study := results.study).model:
+        return
+    if isinstance(study, DiagnosisStudy):
+        fractions = [f"{100 * share:g}%" for share in sorted(study.holdout.train_fractions)]
+        yield (
+            f"The training cohort was split at random {study.holdout.iterations:,} times, by class, with "
+            f"{words.joined(fractions)} of patients for fitting. In the nested protocol, imputation, scaling, "
+            "screening, selection and tuning were repeated inside each split. In the published protocol, which is "
+            "optimistic, panels were chosen once on all patients. The saved models' nested estimates are from the "
+            f"{fractions[-1]} splits. The whole method was also checked by {study.folds}-fold cross-validation."
+        )
+    else:
+        repeats = f", repeated {study.nested.repeats} times" if study.nested.repeats > 1 else ""
+        yield (
+            f"Imputation, scaling, selection and tuning were repeated inside a stratified {study.folds}-fold "
+            f"cross-validation of the training cohort{repeats} (nested validation)."
+        )
+    if study.split:
+        how = "drawn at random, stratified by outcome" if study.split.fraction else "named in the data"
+        size = counted(results.estimate(VALIDATION, "n").value, "patient")
+        yield f"The primary result is from a validation cohort of {size}, {how}, who had no part in fitting."

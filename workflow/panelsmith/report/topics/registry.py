@@ -1,0 +1,47 @@
+"""The topics under each part of the page. Their sections, sentences and cautions come in this order."""
+
+from panelsmith.report.topic import Topic
+from panelsmith.report.topics import (
+    assay,
+    batches,
+    calibration,
+    chance,
+    comparison,
+    cox,
+    cutoffs,
+    elimination,
+    missingness,
+    models,
+    new_cohorts,
+    notes,
+    patients,
+    performance,
+    risk_groups,
+    screen,
+    selection,
+    stability,
+)
+
+MANUSCRIPT = "For the manuscript"
+PARTS = {
+    "The data": [patients.TOPIC, missingness.TOPIC, assay.TOPIC, batches.TOPIC, new_cohorts.TOPIC],
+    "Results": [
+        performance.TOPIC,
+        comparison.TOPIC,
+        screen.TOPIC,
+        selection.TOPIC,
+        risk_groups.TOPIC,
+        cox.TOPIC,
+        cutoffs.TOPIC,
+        elimination.TOPIC,
+        chance.TOPIC,
+        stability.TOPIC,
+        calibration.TOPIC,
+        notes.TOPIC,
+    ],
+    MANUSCRIPT: [models.TOPIC],
+}
+
+
+def topics() -> list[Topic]:
+    return [topic for part in PARTS.values() for topic in part]

@@ -1,0 +1,126 @@
+"""How the patients that each model calls high and low risk fared."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from panelsmith.config.study import PrognosisStudy
+from panelsmith.evaluation_sets import NESTED, EvaluationSet, Role
+from panelsmith.report import words
+from panelsmith.report.blocks import (
+    EVENTS,
+    MARKED_COHORT,
+    PATIENTS,
+    Section,
+    Table,
+    model_column,
+    numeric,
+    section,
+    table,
+    text,
+)
+from panelsmith.report.plots import (
+    MUTED,
+    REFERENCE,
+    Ink,
+    Margins,
+    Plot,
+    Span,
+    drawn_models,
+    flagged,
+    frame,
+    grid,
+    note,
+    optimism,
+)
+from panelsmith.report.results import Results, matching
+from panelsmith.report.steps import RISK_COLOURS, draw_steps, follow_up, oriented
+from panelsmith.report.topic import Topic
+from panelsmith.report.topics.performance import by_model
+
+_TESTS = ("logrank_p", "breslow_p")
+
+
+def sections(results: Results) -> Iterator[Section]:
+    yield section("groups", "Survival by risk group", [kaplan_meier, _risk_groups(results), _group_tests(results)])
+
+
+# A row of `kaplan_meier` is mostly one patient's follow-up.
+TOPIC = Topic(sections, shared=("risk_groups",))
+
+
+def _risk_groups(results: Results) -> Table | None:
+    columns = [
+        MARKED_COHORT,
+        model_column(results),
+        text("Risk group", "group"),
+        PATIENTS,
+        EVENTS,
+        numeric(f"Survival at {results.horizon} (95% CI)", ("survival", "low", "high"), words.estimate),
+        numeric("Median survival", "median", words.number),
+    ]
+    legend = "A dash marks a value that follow-up does not reach. Nested groups only describe, and have no interval."
+    if isinstance(results.study, PrognosisStudy) and results.study.survival.competing:
+        legend += " Survival is 1 minus the cumulative incidence: it includes the patients with a competing event."
+    rows = results.honest_first(results.table("risk_groups"))
+    return table("risk_groups", "Risk groups", rows, columns, legend=legend)
+
+
+def _group_tests(results: Results) -> Table | None:
+    columns = [MARKED_COHORT, model_column(results)]
+    columns += [numeric(words.metric_label(test), f"{test} value", words.p_value) for test in _TESTS]
+    rows = by_model(results, _TESTS)
+    return table("group-tests", "High against low risk", rows, columns, source="performance", folded=True)
+
+
+def kaplan_meier(results: Results) -> Iterator[Plot]:
+    table = results.table("kaplan_meier", "model", "time")
+    return (_plot(results, model, matching(table, model=model)) for model in drawn_models(results, table))
+
+
+def _plot(results: Results, model: str, table: pd.DataFrame) -> Plot:
+    table, outcome, kind = oriented(table)
+    cohorts, longest = results.cohorts_in(table), table.groupby("cohort")["time"].max()
+    key = {f"Called {group} risk": Ink(color=colour) for group, colour in RISK_COLOURS.items()}
+    figure, axes = grid(len(cohorts), 2, 175, key | {"Horizon": REFERENCE}, Margins(left=76, below=98))
+    for cohort, ax in zip(cohorts, axes, strict=True):
+        frame(ax, follow_up(results, longest[cohort.name]), Span(outcome), cohort.title)
+        ax.axvline(results.study.horizon or math.nan, **REFERENCE)
+        note(ax, "Number at risk", (0, 0), (-72, -46), color=MUTED)
+        # Counted at 0.6000000000000001, the patients followed to 0.6 would be missed.
+        ticks = [float(f"{tick:.12g}") for tick in ax.get_xticks() if 0 <= tick <= ax.get_xlim()[1]]
+        for (group, colour), down in zip(RISK_COLOURS.items(), (-59, -72), strict=True):
+            note(ax, f"{group.capitalize()} risk", (0, 0), (-72, down), color=colour)
+            if len(curve := matching(table, cohort=cohort, group=group)):
+                draw_steps(ax, curve, {"color": colour} | flagged(cohort), in_full=True)
+            at_risk = np.append(curve["at_risk"], 0)[np.searchsorted(curve["time"], ticks)]
+            for tick, patients in zip(ticks, at_risk, strict=True):
+                note(ax, words.count(patients), (tick, 0), (0, down), xycoords=ax.get_xaxis_transform(), ha="center")
+        note(ax, _tests(results, model, cohort), (0, 0), (-72, -87))
+    legend = (
+        f"How the patients that {results.label(model)} called high and low risk fared. Bands are 95% intervals and "
+        "ticks mark censored patients. The log-rank test weighs all times alike, and Breslow's stresses early ones. "
+        "The right end of a curve rests on few patients, and a gap between groups does not show that the model adds to "
+        "what is already known of them."
+    )
+    if len(set(longest)) > 1:
+        legend += " Each panel has its own time axis."
+    if table["competing"].any():
+        legend += (
+            " There are competing events, so the curves are Aalen-Johansen cumulative incidences, while the tests "
+            "compare the hazard of the event among those still free of any."
+        )
+    if NESTED in cohorts:
+        legend += " The nested panel groups each training patient by their commoner held-out call, and only describes."
+    return Plot(f"kaplan_meier_{model}", f"{kind}: {results.label(model)}", legend + optimism(cohorts), figure)
+
+
+def _tests(results: Results, model: str, cohort: EvaluationSet) -> str:
+    if cohort.role is Role.RESAMPLED:
+        return "Descriptive only: no bands or tests"
+    logrank, breslow = (results.estimate(cohort, test, model).value for test in _TESTS)
+    if math.isnan(logrank) or math.isnan(breslow):
+        return "Too few patients or events to compare the groups"
+    return f"Log-rank {words.p_phrase(logrank)}; Breslow {words.p_phrase(breslow)}"

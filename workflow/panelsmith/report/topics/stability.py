@@ -1,0 +1,109 @@
+"""How many markers the panel needs, and how much of their choice is chance."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from panelsmith.evaluation_sets import NESTED
+from panelsmith.names import BASELINE
+from panelsmith.report import words
+from panelsmith.report.blocks import FEATURE, Section, Table, flag, numeric, section, table
+from panelsmith.report.plots import (
+    BLACK,
+    REFERENCE,
+    TEXT,
+    Ink,
+    Margins,
+    Plot,
+    Span,
+    drawn_models,
+    frame,
+    grid,
+    model_ink,
+    shortened,
+    unshown_models,
+)
+from panelsmith.report.results import Results
+from panelsmith.report.topic import Topic
+from panelsmith.report.verdict import Grounds
+
+MOST_STABLE, STABLE, OFTEN_EMPTY = 25, 0.5, 0.1
+
+
+def sections(results: Results) -> Iterator[Section]:
+    yield section("steadiness", "Panel size and stability", [panel_size, stability, _stability(results)])
+
+
+def cautions(results: Results, grounds: Grounds) -> Iterator[str]:
+    if (share := results.estimate(NESTED, "empty_fraction").value) >= OFTEN_EMPTY:
+        yield f"The method found no panel in {words.percent(share)} of the nested splits. Those count as chance."
+    if grounds.credible and len(chosen := results.table("stability", model=results.headline, cohort=NESTED)):
+        steady = set(chosen["marker"][chosen["frequency"] >= STABLE]) & set(results.panel)
+        if 2 * len(steady) < len(results.panel):
+            yield (
+                f"The panel is unstable: {f'only {len(steady)}' if steady else 'none'} of its {len(results.panel)} "
+                "members came back in at least half of the nested splits. Other patients would give another panel."
+            )
+
+
+TOPIC = Topic(sections, cautions=cautions, shared=("stability", "panel_size"))
+
+
+def _stability(results: Results) -> Table | None:
+    if (rows := results.table("stability", cohort=NESTED, model=results.headline)).empty:
+        return None
+    columns = [FEATURE, numeric("Share of splits", "frequency", words.percent), flag("In the saved panel", "saved")]
+    title = f"How often {results.label(results.headline)} chose each feature"
+    return table("stability", title, rows.assign(saved=rows["marker"].isin(results.panel)), columns, folded=True)
+
+
+def panel_size(results: Results) -> Iterator[Plot]:
+    if (table := results.table("panel_size", "value")).empty:
+        return
+    model, metric = table["model"].iloc[0], words.metric_label(table["metric"].iloc[0])
+    ink = model_ink(results, model)
+    key = {f"{results.label(model)}: mean and middle half of the splits": ink, "Chance": REFERENCE}
+    figure, [ax] = grid(1, 1, 200, key)
+    x = Span("Markers in the panel", 1, table["size"].max(), 12, whole=True)
+    frame(ax, x, Span(f"Held-out {metric}", min(table["q1"].min(), table["value"].min(), 0.5), steps=6))
+    ax.axhline(0.5, **REFERENCE)
+    ax.fill_between(table["size"], table["q1"], table["q3"], color=ink["color"], alpha=0.16, lw=0)
+    ax.plot(table["size"], table["value"], **ink)
+    legend = (
+        f"The {metric} in held-out patients when the compact panel is given each size, with the markers chosen anew in "
+        "every split. Where the curve flattens, a further assay adds little. The band is the spread between splits, "
+        "not a confidence interval, and the highest point is optimistic if you pick it from this figure."
+    )
+    yield Plot("panel_size", "Performance against panel size", legend, figure)
+
+
+def stability(results: Results) -> Iterator[Plot]:
+    table = results.table("stability", "model", "marker", "frequency", cohort=NESTED)
+    if not (models := drawn_models(results, table[table["model"] != BASELINE])):
+        return
+    finals = {model: results.frozen.models[model].names for model in models}
+    shares = table.pivot(index="marker", columns="model", values="frequency")[models].dropna(how="all")
+    shares = shares.reindex(sorted(set(shares.index).union(*finals.values()))).fillna(0)
+    # A marker of the final model that the splits seldom chose is the one that a reader most needs to see.
+    priority = shares.max(axis="columns") + 2 * shares.index.isin(finals[models[0]])
+    shown = shares.loc[priority.nlargest(MOST_STABLE).index].sort_values(models, ascending=False, kind="stable")
+    markers, key = (
+        list(shown.index),
+        {"In the final model": Ink(color=BLACK, lw=8), "Not in it": Ink(color=BLACK, lw=2)},
+    )
+    figure, axes = grid(len(models), len(models), 15 * len(markers), key, Margins(left=0, indent=158))
+    for model, ax in zip(models, axes, strict=True):
+        frame(ax, Span(steps=2 if len(models) > 2 else 5), markers, results.label(model), room=144)
+        ax.tick_params(labelleft=model == models[0], grid_alpha=0, axis="y")
+        # Thick bars start left of 0, so that one of no length still shows.
+        final, colour = shown.index.isin(finals[model]), model_ink(results, model)["color"]
+        ax.hlines(range(len(markers)), np.where(final, -0.01, 0), shown[model], colour, lw=np.where(final, 9, 2))
+    figure.supxlabel("Share of the splits that chose the marker", x=0.6, y=16 / figure.bbox.height, size=TEXT)
+    legend = (
+        "How often each marker was chosen when selection was repeated on other subsets of the training patients. A "
+        "marker of the final model with a short bar could easily have been another. Correlated markers share their "
+        "votes, and a long bar does not show that a marker is useful: the subsets overlap, so chance recurs too."
+    )
+    which = f"markers, first those of {results.label(models[0])} and then those chosen most often"
+    legend += shortened(markers, len(shares), which) + unshown_models(results)
+    yield Plot("stability", "Stability of the panel", legend, figure)
