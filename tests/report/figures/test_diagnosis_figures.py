@@ -49,7 +49,7 @@ def test_the_area_under_the_drawn_curve_is_the_auc(name, dashed):
     x, y = strokes(svg, BLUE)[0].T
     area = np.trapezoid(read_axis(svg, "0", "1", vertical=True)(y), read_axis(svg, "0", "1")(x))
     assert area == pytest.approx(expected, abs=0.002)
-    assert any(text.startswith(f"AUC {expected:.2f} (") for text in texts(svg))
+    assert any(text.startswith(f"Compact + logistic: AUC {expected:.2f} (") for text in texts(svg))
     assert any("dasharray" in line and BLUE in line for line in svg.splitlines()) == dashed
 
 

@@ -33,7 +33,9 @@ VALIDATION = follow_up(2)
 
 @pytest.fixture(scope="module")
 def results():
-    return prognosis_results(prognosis_study(split={"fraction": 0.5}), {"training": follow_up(1), "validation": VALIDATION})
+    return prognosis_results(
+        prognosis_study(split={"fraction": 0.5}), {"training": follow_up(1), "validation": VALIDATION}
+    )
 
 
 def drawn_alone(cohort, high, name="validation"):
@@ -138,7 +140,7 @@ def test_drift_names_a_change_of_unit_and_keeps_to_the_panel():
     svg = draw(drift_forest, results_of(prognosis_study(cohorts={"site": __file__}), {"drift": table}))[0].svg
     assert {"a", "b", "0.50", "Other scale: 1,000×"} <= set(texts(svg))
     assert "c" not in texts(svg)
-    assert read_axis(svg, "0", "2")(marks(svg, COHORT_COLOURS[1])[0, 0]) == pytest.approx(0.5, abs=0.01)
+    assert read_axis(svg, "0", "2")(marks(svg, COHORT_COLOURS[1])[1, 0]) == pytest.approx(0.5, abs=0.01)
 
 
 def test_a_roc_curve_names_the_side_of_its_cutoff_that_calls_high_risk(results):

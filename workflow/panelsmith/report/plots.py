@@ -212,7 +212,7 @@ def drawn_models(results: Results, table: pd.DataFrame) -> list[str]:
 
 def model_ink(results: Results, model: str, cohort: EvaluationSet | None = None) -> Ink:
     # A model that combines others needs their searches, whether or not they are saved.
-    order = [*results.models, *sorted(set(results.table("elimination", "model")["model"]))]
+    order = [*results.models, *sorted(set(results.table("elimination").get("model", ())))]
     place = order.index(model) % len(MODEL_COLOURS)
     colour = MUTED if model == BASELINE else MODEL_COLOURS[place]
     return {"color": colour, "lw": 2.2 if model == results.headline else 1.3, "marker": SHAPES[place]} | flagged(cohort)

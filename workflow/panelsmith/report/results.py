@@ -38,7 +38,7 @@ class Results:
         table = self.findings.tables.get(name)
         if table is None or table.empty:
             return pd.DataFrame(columns=[*needed, *where])
-        return matching(table.dropna(subset=list(needed)), **where)
+        return matching(table.dropna(subset=list(needed)) if needed else table, **where)
 
     def estimate(self, cohort: EvaluationSet, metric: str | None = None, model: str | None = None) -> Interval:
         """From the table `performance`: by default, the headline model's AUC or C-index."""

@@ -238,6 +238,8 @@ def _multiples(
         note(ax, fitted(condition, SMALL, ax.bbox.width - 44), (0, 1), (0, 4), color=MUTED)
         note(ax, result, (1, 1), (0, 4), ha="right")
     figure.supxlabel(fitted(x.label, TEXT, 220), x=0.53, y=24 / figure.bbox.height, size=TEXT)
-    figure.supylabel(y_label, x=(axes[0].bbox.x0 - 40) / WIDTH, size=TEXT, ha="center", va="top", rotation_mode="anchor")
+    figure.supylabel(
+        y_label, x=(axes[0].bbox.x0 - 40) / WIDTH, size=TEXT, ha="center", va="top", rotation_mode="anchor"
+    )
     figure.text(0.01, 4 / figure.bbox.height, fitted(remark, SMALL, WIDTH - 90), size=SMALL, color=MUTED)
     return figure, {marker: ax for (marker, _, _), ax in zip(headings, axes, strict=True)}
