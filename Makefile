@@ -31,7 +31,7 @@ test-lowest:
 	$(PYTHON) -m venv --clear $(LOWEST)
 	$(LOWEST)/bin/pip install -q uv
 	$(LOWEST)/bin/uv pip install -q --python $(LOWEST) --resolution lowest-direct -e .
-	$(LOWEST)/bin/uv pip install -q --python $(LOWEST) hypothesis jsonschema openpyxl pybaselines pytest
+	$(LOWEST)/bin/uv pip install -q --python $(LOWEST) hypothesis jsonschema openpyxl pybaselines pytest xlwt
 	$(LOWEST)/bin/panelsmith check --configfile tests/small-studies.yaml
 	$(LOWEST)/bin/panelsmith run --cores $(CORES) --configfile tests/small-studies.yaml --directory $(LOWEST)/studies
 	$(LOWEST)/bin/pytest -q -W ignore tests/cli tests/config tests/ingest tests/models tests/test_jit.py

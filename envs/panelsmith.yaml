@@ -13,9 +13,14 @@ dependencies:
   - psims>=1.3
   - pydantic>=2.11.4
   - pyteomics>=4.7
-  - python-calamine>=0.6,<0.13
   - pyyaml>=6
   - scikit-learn>=1.7
   - scipy>=1.15
   - statsmodels>=0.14.5
+  - xlrd>=2.0.1
   - xlsxwriter>=3.2
+  - pip
+  - pip: # conda-forge lacks these, or has older ones
+      - clevercsv>=0.8.3
+      - pynumpress>=0.1.2
+      - python-calamine>=0.12,<0.13

@@ -66,3 +66,20 @@ def test_missing_zero_spares_the_censored(tmp_path):
 
 def test_many_faults_are_counted(tmp_path):
     assert refusal(tmp_path, table(*["x"] * 100)).endswith("There are 95 more like it.")
+
+
+def test_a_huge_number_is_refused_as_such(tmp_path):
+    assert "'1e+300' is too large to be a measurement" in refusal(tmp_path, table("2", "1e+300"))
+    assert feature(read(tmp_path, table("2", "1e+300"), missing="1e300"), "M1") == [2, None]
+
+
+def test_fractions_are_not_mixed_with_percents(tmp_path):
+    assert "'0.57' may be a fraction or a percent" in refusal(tmp_path, table("33%", "0.57", "0"))
+    assert feature(read(tmp_path, table("33%", "57", "0.5")), "M1") == [33, 57, 0.5]
+
+
+def test_one_stain_in_fractions_is_seen_among_others(tmp_path):
+    rows = (f"P{i},{label},M1,60,2\nP{i},{label},M2,0.9,3\n" for i, label in enumerate(["cancer", "benign"] * 2))
+    text = "id,label,marker,percent,intensity\n" + "".join(rows)
+    assert "no percent of 'M2' is above 1" in refusal(tmp_path, text, format="ihc-scores")
+    assert feature(read(tmp_path, text.replace("0.9", "0.9%"), format="ihc-scores"), "M2") == [3] * 4

@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from panelsmith.cohort import Schema
-from tests.sheets import CLASSES, CLEAN, SURVIVAL, excluded, notes, read, refusal, workbook
+from tests.sheets import CLASSES, CLEAN, SURVIVAL, excluded, feature, notes, read, refusal, workbook
 
 DATES = {"start": "from", "end": "to", "event": "event", "horizon": 12, "unit": "days"}
 
@@ -116,7 +116,8 @@ def test_an_open_order_is_not_guessed(tmp_path):
         ([("13/01/2020", "01/14/2021")], "has the day first, but '01/14/2021'"),
         ([("2020-03-01", "2020-02-01")], "is before the start"),
         ([("2020-02-30", "2021-01-01")], "'2020-02-30' is not a date"),
-        ([("2020-02-01", "9999-12-31")], "is not a date"),
+        ([("2020-02-01", "9999-12-31")], "code for an unknown date"),
+        ([("1900-01-01", "2020-02-01")], "'1900-01-01' lies outside 1901 to 2199"),
         ([("2019", "2020")], "is not a date"),
         ([("2019-03-02", "25/06/2020"), ("2019-01-11", "2020-05-07")], "swaps day and month"),
     ],
@@ -130,3 +131,23 @@ def test_times_that_only_one_fate_has_are_refused(tmp_path, untimed, group):
     rows = (f"P{i},{'' if fate == untimed else i + 1},{fate},1\n" for i, fate in enumerate(["dead", "alive"] * 6))
     message = refusal(tmp_path, "id,time,event,M1\n" + "".join(rows), outcome=SURVIVAL)
     assert f"column 'time': 6 of the 6 patients {group} the event have no follow-up time" in message
+
+
+def test_an_unknown_date_can_be_declared_missing(tmp_path):
+    text = dates(("1900-01-01", "2020-02-01"), ("2020-01-01", "2020-02-01"))
+    assert excluded(read(tmp_path, text, outcome=DATES, missing="1900-01-01")) == {"P0": "no follow-up time"}
+
+
+def test_times_that_a_subtraction_left_inexact_are_tied_again(tmp_path):
+    times = [64.4 - 61.4, 2015.3 - 2012.3, 3, 0.1 + 0.2, 0.3 - (0.1 + 0.2), 3.0001]
+    assert len(set(times)) == 5
+    text = "id,time,event,M1\n" + "".join(f"P{i},{time!r},1,{i}\n" for i, time in enumerate(times))
+    assert read(tmp_path, text, outcome=SURVIVAL).cohort.time.tolist() == [3, 3, 3, 0.3, 0, 3.0001]
+
+
+def test_tcga_s_words_for_no_value_are_no_stage_unless_a_model_has_them(tmp_path):
+    text = "id,time,event,M1,stage\nA,1,1,1,I\nB,2,0,2,[Not Available]\nC,3,1,3,II\nD,4,1,4,[Discrepancy]\n"
+    reading = read(tmp_path, text, outcome=SURVIVAL, covariates="stage")
+    assert feature(reading, "stage") == [0, None, 1, None]
+    known = Schema(("M1",), ("stage",), {"stage": ("[Not Available]", "I", "II")})
+    assert feature(read(tmp_path, text, known, outcome=SURVIVAL), "stage") == [1, 0, 2, None]

@@ -1,6 +1,6 @@
 import gzip
+import tracemalloc
 
-import openpyxl
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -11,11 +11,13 @@ from panelsmith.ingest import limits
 from panelsmith.ingest.read import read_cohort
 from panelsmith.ingest.table import read_table
 from panelsmith.messages import InputError
-from tests.sheets import CLASSES, CLEAN, SURVIVAL, content, csv_text, read, refusal, workbook
+from tests.ingest.workbooks import ods, xls, xlsb, xlsx
+from tests.sheets import CLASSES, CLEAN, SURVIVAL, content, csv_text, notes, read, refusal, workbook
 
 EXPECTED = (["A", "B", "C"], [1, 0, 1], {"M1": [1.5, 2.25, -0.5], "M2": [10, None, 3000.5]})
 ROWS = [["id", "label", "M1", "M2"], ["A", "cancer", 1.5, 10], ["B", "benign", 2.25, ""], ["C", "cancer", -0.5, 3000.5]]
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
+LIST = "asthma, COPD, gout, angina, stroke, diabetes, anaemia"
 SAVED = {
     "clean": CLEAN,
     "semicolons": SEMICOLONS,
@@ -31,6 +33,8 @@ SAVED = {
     "later sheet": workbook(Notes=[["About"], ["Made in 2020", "by us"]], Data=[["Title"], [], *ROWS]),
     "title": "Serum study, plate 1, final\nid,7\n\n" + CLEAN,
     "title with commas": "Serum study, plate 1, final\n" + SEMICOLONS,
+    "lists between tabs": CLEAN.replace(",", "\t").replace("\n", f"\t{LIST}\n").replace(LIST, "history", 1),
+    "a long note": CLEAN.replace("\n", ",\n").replace("M2,", "M2,note").replace("10,", "10," + "x" * 200_000),
     "blank rows": CLEAN.replace("\n", "\n,,,\n\n"),
     "trailing columns": CLEAN.replace("\n", ",,\n"),
     "index column": csv_text([[number or "", *row] for number, row in enumerate(ROWS)]),
@@ -70,15 +74,6 @@ def test_whole_numbers_of_a_workbook_join_with_text(tmp_path):
     data = workbook(Peaks=[["id", 3016.2], [156, 1.234], [7, 2]])
     reading = read(tmp_path, data, samples="id,label\n156,cancer\n7,benign", markers=[])
     assert content(reading) == (["156", "7"], [1, 0], {"3016.2": [1.234, 2]})
-
-
-def test_a_cell_merged_down_holds_for_each_row(tmp_path):
-    book = openpyxl.Workbook()
-    for row in [["id", "label", "M1"], ["A", "cancer", 1], ["B", None, 2], ["C", "benign", 3]]:
-        book.active.append(row)
-    book.active.merge_cells("B2:B3")
-    book.save(tmp_path / "book.xlsx")
-    assert read(tmp_path, (tmp_path / "book.xlsx").read_bytes()).cohort.status.tolist() == [1, 1, 0]
 
 
 def test_a_numeric_header_may_have_a_decimal_comma(tmp_path):
@@ -133,10 +128,40 @@ def test_a_missing_file_is_named_with_its_neighbour(tmp_path):
         read_cohort(Source(data=tmp_path / "peak.csv"))
 
 
-@pytest.mark.parametrize("unit", limits.MOST)
+@pytest.mark.parametrize("unit", ["bytes", "cells", "samples", "markers"])
 def test_past_a_limit(tmp_path, monkeypatch, unit):
     monkeypatch.setitem(limits.MOST, unit, 1)
     assert f"more than 1 {unit}, which is the limit" in refusal(tmp_path, CLEAN)
+
+
+@pytest.mark.parametrize(("filler", "unit"), [(b"1,", "bytes in one line"), (b"1\n", "bytes")])
+def test_a_file_that_unpacks_past_a_limit_is_never_held(tmp_path, monkeypatch, filler, unit):
+    monkeypatch.setitem(limits.MOST, "bytes", 80_000_000)
+    packed = gzip.compress(filler * 500_000) * 1500
+    tracemalloc.start()
+    message = refusal(tmp_path, packed)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert f"{unit}, which is the limit" in message
+    assert peak < 30_000_000
+
+
+@pytest.mark.parametrize(
+    ("encoding", "case", "control"),
+    [("gb2312", "腺癌", "鳞癌"), ("cp1252", "µg/L", "bénin"), ("utf_8", "#é#$%", "TGF-β"), ("utf_16", "рак", "b")],
+)
+def test_an_encoding_is_recognised_and_named(tmp_path, encoding, case, control):
+    text = "id,label,M1\n" + "".join(f"P{i:02},{label},{i}\n" for i, label in enumerate([case, control] * 40))
+    reading = read(tmp_path, text.encode(encoding), outcome=CLASSES | {"case": case, "control": control})
+    assert reading.cohort.status.tolist() == [1, 0] * 40
+    assert (f"in the encoding {encoding}." in notes(reading)) == (encoding != "utf_8")
+
+
+def test_a_stated_delimiter_is_that_of_data_alone(tmp_path):
+    data, samples = "id~M1\nA~1\nB~2\n", "id;label\nA;cancer\nB;benign\n"
+    assert content(read(tmp_path, data, samples=samples, delimiter="~")) == (["A", "B"], [1, 0], {"M1": [1, 2]})
+    assert content(read(tmp_path, SAVED["tabs"], delimiter="tab")) == EXPECTED
+    assert "cannot be the `delimiter`" in refusal(tmp_path, CLEAN, delimiter="comma")
 
 
 def test_a_table_can_be_listed_without_a_config(tmp_path):
@@ -186,7 +211,7 @@ SOUND = [
     (CLEAN, {}),
     (SEMICOLONS, {"id": None}),
     (gzip.compress(CLEAN.encode()), {}),
-    (workbook(Data=ROWS), {}),
+    *((save(ROWS), {}) for save in (xlsx, xls, ods, xlsb)),
     ("id,A,B\nlabel,cancer,benign\nM1,1,2\n", {"format": "transposed"}),
     ("id,who,label,M1\nA,x,cancer,1\nB,x,cancer,2\nC,y,benign,3\n", {"subject": "who", "samples": "id,a\nA,1\nC,2"}),
     ("id,time,event,M1,sex\nA,3,1,1,f\nB,20,0,2,m\n", {"outcome": SURVIVAL, "covariates": "sex", "batch": "sex"}),

@@ -2,12 +2,15 @@ import base64
 import contextlib
 import gzip
 import socket
+import zlib
 
 import numpy as np
+import pynumpress
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from panelsmith.ingest import limits
 from panelsmith.ingest.spectra.read import read_spectrum
 from panelsmith.messages import InputError
 
@@ -15,14 +18,15 @@ MASS, INTENSITY = [2500.25, 2501.0, 2502.5], [3.0, -0.5, 1200.0]
 PLAIN = "2500.25,3\n2501,-0.5\n2502.5,1.2e3\n"
 
 
-def mzml(kind="profile", scans=1):
+def mzml(kind="profile", scans=1, terms="", compression="no", pack=np.ndarray.tobytes):
     arrays = "".join(
         f'<binaryDataArray><cvParam accession="MS:1000523" name="64-bit float"/><cvParam name="{name} array"/>'
-        f"<binary>{base64.b64encode(np.array(values, '<f8').tobytes()).decode()}</binary></binaryDataArray>"
+        f'<cvParam name="{compression} compression"/>'
+        f"<binary>{base64.b64encode(pack(np.array(values, '<f8'))).decode()}</binary></binaryDataArray>"
         for name, values in [("m/z", MASS), ("intensity", INTENSITY)]
     )
     scan = (
-        f'<spectrum id="a" index="0"><cvParam name="{kind} spectrum"/>'
+        f'<spectrum id="a" index="0"><cvParam name="{kind} spectrum"/>{terms}'
         f'<binaryDataArrayList count="2">{arrays}</binaryDataArrayList></spectrum>'
     )
     return f'<mzML xmlns="http://psi.hupo.org/ms/mzml"><run><spectrumList>{scan * scans}</spectrumList></run></mzML>'
@@ -78,11 +82,13 @@ def test_text_reads_the_same_however_saved(
         "\n".join(PLAIN.split()[::-1]),
         '"","mass","intensity"\n' + "".join(f'"{i}",{line}\n' for i, line in enumerate(PLAIN.split(), start=1)),
         mzml(),
+        mzml(terms='<cvParam cvRef="MS" accession="MS:1999999" name="a term of the future" value="3"/>'),
+        mzml(compression="zlib", pack=zlib.compress),
         mzxml(),
         mzxml(run='centroided="1"'),
         gzip.compress(mzml().encode(), mtime=0),
     ],
-    ids=["below zero", "falling", "row numbers", "mzML", "mzXML", "scan overrides run", "mzML.gz"],
+    ids=["below zero", "falling", "row numbers", "mzML", "new term", "zlib", "mzXML", "own scan", "gzip"],
 )
 def test_other_layouts(read, content):
     np.testing.assert_array_equal(read(content), [MASS, INTENSITY])
@@ -106,6 +112,11 @@ REFUSALS = [
     (mzxml("", 'centroided="1"'), "is centroided"),
     (mzml(scans=2), "more than one spectrum"),
     (mzxml(scans=2), "more than one spectrum"),
+    (mzml(terms='<cvParam cvRef="MS" accession="MS:1000511" name="ms level" value="2"/>'), "holds fragments"),
+    (mzxml().replace('msLevel="1"', 'msLevel="2"'), "holds fragments"),
+    (mzml().replace("m/z array", "time array"), "has no masses"),
+    (mzxml().replace("<peaks", '<peaks contentType="TOF"'), "has no masses"),
+    (mzml(compression="zlib", pack=lambda values: zlib.compress(values)[:-5]), "cut short"),
     (mzml(scans=0), "no spectrum"),
 ]
 
@@ -113,6 +124,29 @@ REFUSALS = [
 @pytest.mark.parametrize(("content", "cause"), REFUSALS, ids=[cause for _, cause in REFUSALS])
 def test_refusals_name_the_cause(read, content, cause):
     with pytest.raises(InputError, match=cause):
+        read(content)
+
+
+def test_numpress(read):
+    content = mzml(compression="MS-Numpress linear prediction", pack=lambda x: pynumpress.encode_linear(abs(x), 1000))
+    np.testing.assert_array_equal(read(content), np.abs([MASS, INTENSITY]))
+
+
+def test_two_swapped_neighbours_are_put_in_order(read):
+    points = np.column_stack([np.arange(2500, 3000), np.arange(500) % 7])
+    lines = [f"{mass},{intensity}" for mass, intensity in points]
+    lines[40:42] = lines[41], lines[40]
+    np.testing.assert_array_equal(read("\n".join(lines)), points.T)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [gzip.compress(PLAIN.encode() * 100), mzml(compression="zlib", pack=lambda _: zlib.compress(bytes(8000)))],
+    ids=["file", "array"],
+)
+def test_a_spectrum_that_unpacks_past_the_limit(read, monkeypatch, content):
+    monkeypatch.setitem(limits.MOST, "bytes of a spectrum", 2000)
+    with pytest.raises(InputError, match="which is the limit"):
         read(content)
 
 

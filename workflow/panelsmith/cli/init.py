@@ -15,7 +15,7 @@ from panelsmith.sources import workflow_root
 EXAMPLES = ("README.md", "serum.csv", "nsclc.csv", "liver.csv", "formats")
 
 
-def init(config: Path, data: Path | None, sheet: str | None, encoding: str | None) -> None:
+def init(config: Path, data: Path | None, sheet: str | None, encoding: str | None, delimiter: str | None) -> None:
     examples = config.with_name("examples")
     for path in (config, *([] if data else [examples])):
         if path.exists():
@@ -24,11 +24,12 @@ def init(config: Path, data: Path | None, sheet: str | None, encoding: str | Non
         _copy_examples(config, examples)
         print(f"Wrote {config} and {examples}/.")
     else:
-        proposal = propose(read_table(data, sheet=sheet, encoding=encoding, sheet_key="--sheet"))
+        proposal = propose(read_table(data, sheet=sheet, encoding=encoding, delimiter=delimiter, sheet_key="--sheet"))
         reading = {
             "data": os.path.relpath(data.resolve(), config.parent.resolve()),
             "sheet": sheet,
             "encoding": encoding,
+            "delimiter": delimiter,
         }
         name = re.sub(r"[^\w.-]+", "-", data.name.partition(".")[0]).strip("-") or "study"
         text = "\n".join(_config_lines(name, reading, proposal)) + "\n"

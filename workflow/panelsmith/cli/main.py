@@ -15,6 +15,7 @@ READING_OPTIONS = {
     "id": "the column of ids, if not the training data's",
     "sheet": "the worksheet of DATA",
     "encoding": "the encoding of DATA",
+    "delimiter": "what separates the columns of DATA, such as ';' or tab",
     "decimal": "the decimal mark of DATA",
     "samples": "a table of covariates, joined on id",
 }
@@ -44,8 +45,8 @@ def _parser() -> argparse.ArgumentParser:
 
     init = commands.add_parser("init", help="write a commented config.yaml, for your table or for the examples")
     init.add_argument("data", nargs="?", type=Path, metavar="DATA", help="a table with one row for each sample")
-    init.add_argument("--sheet", help=READING_OPTIONS["sheet"])
-    init.add_argument("--encoding", help=READING_OPTIONS["encoding"])
+    for name in ("sheet", "encoding", "delimiter"):
+        init.add_argument(f"--{name}", help=READING_OPTIONS[name])
     check = commands.add_parser("check", help="check the config and data, and say what would be analysed")
     for command in (init, check):
         command.add_argument("--configfile", type=Path, default=Path("config.yaml"), help="default: config.yaml")
@@ -68,7 +69,7 @@ def _dispatch(options: argparse.Namespace) -> None:
         case "init":
             from panelsmith.cli.init import init
 
-            init(options.configfile, options.data, options.sheet, options.encoding)
+            init(options.configfile, options.data, options.sheet, options.encoding, options.delimiter)
         case "check":
             from panelsmith.cli.check import check
 

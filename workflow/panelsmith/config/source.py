@@ -139,6 +139,8 @@ class Source(Settings):
     """The worksheet of `samples`, where more than one could be meant."""
     encoding: str | None = None
     """The encoding of text files, such as `cp1252`, where it is not recognised."""
+    delimiter: str | None = None
+    """What separates the columns of `data`, such as `";"` or `tab`, where it is not recognised."""
     decimal: Literal[".", ","] | None = None
     """The decimal mark, where a file leaves it open."""
     missing: OneOrMore = ()

@@ -106,7 +106,8 @@ def data_path(source: Source) -> Path:
 
 
 def read_data(source: Source, expected: Collection[str], *, transposed: bool = False) -> Table:
-    return read_table(data_path(source), expected, source.sheet, source.encoding, transposed=transposed)
+    path = data_path(source)
+    return read_table(path, expected, source.sheet, source.encoding, source.delimiter, transposed=transposed)
 
 
 def wide_assay(table: Table, id_name: str | None, problems: Problems) -> Assay:

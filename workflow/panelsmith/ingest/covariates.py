@@ -1,6 +1,7 @@
 """Clinical covariates, as numbers or as levels."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +29,9 @@ class Covariate(NamedTuple):
 def read_covariates(patients: Patients, keep: Bools, source: Source, known: Schema | None) -> dict[str, Covariate]:
     """The covariates of the patients to `keep`, sorted by name. A new cohort's are named and typed as in `known`."""
     problems = patients.problems
+    if known:
+        fitted = tuple(level for levels in known.levels.values() for level in levels)
+        patients = replace(patients, notation=patients.notation._replace(levels=fitted))
     names = known.covariates if known else {fold(name): name for name in source.covariates}.values()
     merges = {fold(name): levels for name, levels in source.levels.items()}
     coded = {*map(fold, source.categorical), *merges}

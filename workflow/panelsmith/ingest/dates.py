@@ -40,6 +40,22 @@ def follow_up(start: Column, end: Column, outcome: SurvivalOutcome, problems: Pr
         [cell for cell in cells if day[cell.text] is None],
         lambda cell: cell.fault(f"is not a date{stated}. Write it as 2020-01-31."),
     )
+    problems.add_each(
+        [cell for cell in cells if (each := day[cell.text]) and not _is_likely(each)],
+        lambda cell: cell.fault(
+            "lies outside 1901 to 2199, as a database's code for an unknown date does. Correct it, or list it under "
+            "`missing`."
+        ),
+    )
+    bare = [cell for cell in cells if cell.table.from_1904 and _EXCEL_DAY.fullmatch(cell.text)]
+    problems.add_each(
+        bare if len(bare) < len(cells) else [],
+        lambda cell: cell.fault(
+            "is a day number in a workbook that counts days from 1904, so it may mean two dates four years apart. "
+            "Format it as a date, and check it."
+        ),
+    )
+    day = {text: each for text, each in day.items() if each and _is_likely(each)}
     first, last = (np.array([day.get(text) for text in column.text], dtype=np.float64) for column in (start, end))
     problems.add_each(
         [(cell, start.cells[at]) for at in np.flatnonzero(last < first) if (cell := end.cells[at])],
@@ -49,7 +65,11 @@ def follow_up(start: Column, end: Column, outcome: SurvivalOutcome, problems: Pr
 
 
 def is_date(text: str) -> bool:
-    return any(_readings(text.casefold()))
+    return any(day and _is_likely(day) for day in _readings(text.casefold()))
+
+
+def _is_likely(day: int) -> bool:
+    return 1900 < date.fromordinal(day).year < 2200
 
 
 def _order(cells: list[Cell], readings: dict[str, _Readings], problems: Problems) -> str | None:
@@ -97,7 +117,5 @@ def _readings(text: str) -> _Readings:
 def _day(text: str, layouts: list[str]) -> int | None:
     for layout in layouts:
         with suppress(ValueError):
-            day = datetime.strptime(text, layout)
-            # Databases write 1900-01-01 and 9999-12-31 for an unknown date.
-            return day.toordinal() if 1900 < day.year < 2200 else None
+            return datetime.strptime(text, layout).toordinal()
     return None

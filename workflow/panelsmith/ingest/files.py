@@ -2,36 +2,37 @@
 
 import codecs
 import csv
-import datetime
 import gzip
 import io
-import re
-import statistics
-import warnings
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from charset_normalizer import from_bytes
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from panelsmith.ingest.limits import MOST, check_limit
-from panelsmith.ingest.spelling import fold
-from panelsmith.messages import InputError, listing, naming, suggest
+from panelsmith.messages import InputError, naming, suggest
 
 _GZIP = b"\x1f\x8b"
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]
-# Quoted text is passed over, and so is a comma inside a cell that a semicolon or tab ends.
-_SEPARATOR = re.compile(r'"[^"]*"|([\t;|]|,(?![^,;\t]*[;\t]))')
+ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_BLOCK = 2**22
+_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252", "gb2312"]
+_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " "}
+_SAMPLE = 20_000
+# Stands for a formula without a value, and is refused where a study uses it.
+UNCALCULATED = "\0formula"
 
 
 class Row(NamedTuple):
+    """`filled` counts a merged cell once."""
+
     number: int
     cells: list[str]
+    filled: int
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ class Sheet:
     height: int
     delimiter: str = ""
     name: str = ""
+    encoding: str = ""
+    from_1904: bool = False
 
 
 class Number(str):
@@ -51,27 +54,37 @@ class Number(str):
     __slots__ = ()
 
 
-def read_sheets(path: Path, sheet: str | None, encoding: str | None) -> list[Sheet]:
+def read_sheets(path: Path, sheet: str | None, encoding: str | None, delimiter: str | None) -> list[Sheet]:
     """The one sheet of a text file; of a workbook the named worksheet, or else all that are visible."""
     with naming(path):
         content = unpacked(path)
-    if content.startswith(_WORKBOOKS):
-        return _worksheets(path, content, sheet)
-    return [_text_sheet(path, content, encoding or encoding_of(content))]
+    if content.startswith((ZIP, _OLE)):
+        from panelsmith.ingest.workbooks.worksheets import read_worksheets
+
+        return read_worksheets(path, content, sheet)
+    return [_text_sheet(path, content, encoding or encoding_of(content), delimiter)]
 
 
-def unpacked(path: Path) -> bytes:
-    """A file's content, gzipped or not."""
+def unpacked(path: Path, unit: str = "bytes") -> bytes:
+    """A file's content, gzipped or not. A large one is measured against the limits before it is held."""
     try:
         with path.open("rb") as raw, gzip.open(raw) if raw.peek().startswith(_GZIP) else raw as file:
-            content = file.read(MOST["bytes"] + 1)
+            size = line = 0
+            for block in iter(partial(file.read, _BLOCK), b""):
+                size += len(block)
+                end = max(block.rfind(b"\n"), block.rfind(b"\r"))
+                line = line + len(block) if end < 0 else len(block) - end - 1
+                check_limit("", size, unit)
+                check_limit("", line, "bytes in one line")
+                if size < _BLOCK:
+                    return block
+            file.seek(0)
+            return file.read(size)
     except FileNotFoundError:
         near = suggest(path.name, (other.name for other in path.parent.glob("*")))
         raise InputError(f"there is no such file. Paths are relative to the config file.{near}") from None
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"cannot be read ({error}). Check the path, or copy the file again.") from None
-    check_limit("", len(content), "bytes")
-    return content
 
 
 def encoding_of(content: bytes) -> str:
@@ -81,17 +94,25 @@ def encoding_of(content: bytes) -> str:
     return match.encoding if match else "utf_8"
 
 
-def _text_sheet(path: Path, content: bytes, encoding: str) -> Sheet:
-    separators = [found for line in islice(_lines(path, content, encoding), 100) for found in _separators(line)]
-    delimiter = statistics.mode(separators or " ")
+def _text_sheet(path: Path, content: bytes, encoding: str, delimiter: str | None) -> Sheet:
+    delimiter = _DELIMITERS.get(delimiter, delimiter) if delimiter else _delimiter_of(path, content, encoding)
+    if len(delimiter) > 1 or delimiter in '"\r\n':
+        raise InputError(f"{path}: {delimiter!r} cannot be the `delimiter`. Give one character, or tab or space.")
     # Excel may append a million rows of bare separators.
     end = len(content.rstrip(b",;\t\r\n "))
     height = 1 + content.count(b"\n", 0, end) + content.count(b"\r", 0, end) - content.count(b"\r\n", 0, end)
-    return Sheet(str(path), _text_rows(path, _lines(path, content, encoding), delimiter), height, delimiter)
+    rows = _text_rows(path, _lines(path, content, encoding), delimiter)
+    return Sheet(str(path), rows, height, delimiter, encoding=encoding)
 
 
-def _separators(line: str) -> Iterator[str]:
-    return filter(None, _SEPARATOR.findall(line[:2000]))
+def _delimiter_of(path: Path, content: bytes, encoding: str) -> str:
+    from clevercsv import Detector
+
+    sample = "".join(line[:_SAMPLE] for line in islice(_lines(path, content, encoding), 200))[:_SAMPLE]
+    if (dialect := Detector().detect(sample or ",", list(",;\t| "))) is None:
+        raise InputError(f"{path}: its delimiter is not clear. Name it with `delimiter`, or save it as a workbook.")
+    # A single column has none.
+    return dialect.delimiter or ","
 
 
 def _not_text(path: Path) -> str:
@@ -111,6 +132,7 @@ def _lines(path: Path, content: bytes, encoding: str) -> Iterator[str]:
 
 
 def _text_rows(path: Path, lines: Iterator[str], delimiter: str) -> Iterator[Row]:
+    csv.field_size_limit(MOST["bytes"])
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     start = 1
     try:
@@ -118,8 +140,8 @@ def _text_rows(path: Path, lines: Iterator[str], delimiter: str) -> Iterator[Row
             # A quote that is never closed would swallow the patients below it without a trace.
             if reader.line_num > start and any(_holds_rows(cell, delimiter, len(cells)) for cell in cells):
                 raise csv.Error
-            if any(map(str.strip, cells)):
-                yield Row(start, cells)
+            if filled := sum(map(bool, map(str.strip, cells))):
+                yield Row(start, cells, filled)
             start = reader.line_num + 1
     except csv.Error:
         raise InputError(f'{path}, row {start}: a quotation mark (") is not closed. Close or remove it.') from None
@@ -127,48 +149,3 @@ def _text_rows(path: Path, lines: Iterator[str], delimiter: str) -> Iterator[Row
 
 def _holds_rows(cell: str, delimiter: str, width: int) -> bool:
     return "\n" in cell and cell.count(delimiter) >= max(width - 1, 1)
-
-
-def _worksheets(path: Path, content: bytes, wanted: str | None) -> list[Sheet]:
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        every = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-        names = [
-            sheet.name
-            for sheet in every
-            if (fold(sheet.name) == fold(wanted) if wanted else sheet.visible == SheetVisibleEnum.Visible)
-        ]
-        if wanted and not names:
-            raise InputError(f"{path}: has no worksheet '{wanted}'. Name one of {listing(s.name for s in every)}.")
-        # calamine cannot give the merged cells of an OpenDocument file.
-        merges = b"opendocument" not in content[:200]
-        # The newest calamine wants to be told to load them, by a keyword that conda-forge's build lacks.
-        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            sheets = [book.get_sheet_by_name(name) for name in names]
-    except CalamineError as error:
-        raise InputError(
-            f"{path}: cannot be read as a workbook ({error}). Unzip it, or save it again without a password."
-        ) from None
-    return [_worksheet(f"{path}, sheet '{sheet.name}'", sheet, merges) for sheet in sheets]
-
-
-def _worksheet(origin: str, sheet: CalamineSheet, merges: bool) -> Sheet:
-    def rows() -> Iterator[Row]:
-        check_limit(origin, (sheet.total_height + 1) * (sheet.total_width + 1), "cells")
-        grid = sheet.to_python(skip_empty_area=False)
-        # A cell merged down a column, such as an id over its cores, holds for each of its rows.
-        for (top, left), (bottom, right) in sheet.merged_cell_ranges if merges and grid else []:
-            for row in grid[top + 1 : bottom + 1] if left == right < len(grid[0]) else []:
-                row[left] = grid[top][left]
-        for number, values in enumerate(grid, 1):
-            cells = list(map(_cell_text, values))
-            if any(map(str.strip, cells)):
-                yield Row(number, cells)
-
-    return Sheet(origin, rows(), sheet.height, name=sheet.name)
-
-
-def _cell_text(value: object) -> str:
-    if isinstance(value, float):
-        return Number(repr(value).removesuffix(".0"))
-    return value.isoformat() if isinstance(value, datetime.date) else str(value)

@@ -36,14 +36,15 @@ _THOUSANDS = {
 
 
 class Notation(NamedTuple):
-    """What the config says about numbers."""
+    """What the config says about numbers. The `levels` of a fitted model are never blanks."""
 
     decimal: str | None = None
     missing: tuple[str, ...] = ()
+    levels: tuple[str, ...] = ()
 
     @property
     def blanks(self) -> frozenset[str]:
-        return frozenset(map(fold, MISSING + self.missing))
+        return frozenset(map(fold, MISSING)).difference(map(fold, self.levels)).union(map(fold, self.missing))
 
     def clinical(self) -> "Notation":
         """`missing: 0` speaks of undetected markers, never of a censored patient or a stage."""
@@ -71,9 +72,11 @@ def read_numbers(
     as_nan = {form: "nan" for cell in MISSING + notation.missing for form in (cell, cell.lower(), cell.upper())}
     seen: set[str] = set()
     shown: set[str] = set()
+    percent = False
     for rows, cells in _blocks(table, at):
         cells = list(map(as_nan.get, cells, cells))
         text = "\n".join(_typed(table, cells))
+        percent = percent or "%" in (text if table.delimiter else "".join(cells))
         seen |= {mark for mark in _OTHER if mark in text}
         shown |= {mark for mark in seen - shown if _DECIMAL[mark].search(text)}
         values[rows] = _convert(cells, text, blanks).reshape(-1, len(at))
@@ -82,10 +85,8 @@ def read_numbers(
         problems.add_each(np.argwhere(faults), lambda cell: table.fault(cell[0], at[cell[1]], cause))
         values[faults] = np.nan
 
-    refuse(
-        (values > _LARGEST) | (values < -_LARGEST),
-        f"is not a finite number. Correct it, or list it under `missing` if it means no value{hint}.",
-    )
+    remedy = f"Correct it, or list it under `missing` if it means no value{hint}."
+    refuse(np.isinf(values), f"is not a finite number. {remedy}")
     for mark in sorted(seen):
         role = _role(mark, table, notation, shown)
         if role != "decimal":
@@ -97,7 +98,18 @@ def read_numbers(
     for code in map(to_number, notation.missing):
         if code is not None:
             values[values == code] = np.nan
+    refuse((values > _LARGEST) | (values < -_LARGEST), f"is too large to be a measurement. {remedy}")
+    if percent:
+        signed = with_percent_sign(table, columns)
+        bare = ~signed & ~np.isnan(values)
+        mixed = signed.any(axis=0) & ~(bare & (values > 1)).any(axis=0)
+        cause = "may be a fraction or a percent, since other cells of its column have a % sign. Give them all one."
+        refuse(bare & (values > 0) & mixed, cause)
     return values
+
+
+def with_percent_sign(table: Table, columns: Sequence[int]) -> Bools:
+    return np.strings.find(table.cells[:, list(columns)].astype(np.dtypes.StringDType()), "%") >= 0
 
 
 def _blocks(table: Table, columns: Ints) -> Iterator[tuple[slice, list[str]]]:

@@ -120,7 +120,9 @@ def _times(patients: Patients, outcome: SurvivalOutcome) -> Floats:
     if outcome.start and outcome.end:
         return follow_up(patients.column(outcome.start), patients.column(outcome.end), outcome, patients.problems)
     column = patients.column(outcome.time or "")
-    time = column.numbers(patients.problems, "; for dates, set `outcome.start` and `outcome.end`")
+    typed = column.numbers(patients.problems, "; for dates, set `outcome.start` and `outcome.end`")
+    # A spreadsheet makes 3.000000000000007 of 64.4 - 61.4, which would part tied times and pass a horizon of 3.
+    time = np.array([round(each, 9) + 0.0 for each in typed.tolist()])
     patients.problems.add_each(
         [column.cells[at] for at in np.flatnonzero(time < 0)],
         lambda cell: cell.fault("is a negative time. Correct it, or list it under `missing` if it means no value."),

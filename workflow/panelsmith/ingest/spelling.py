@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 
+_TCGA = ("[Not Available]", "[Not Applicable]", "[Not Evaluated]", "[Unknown]", "[Pending]", "[Discrepancy]")
 # Neither '-' nor 'none' is here: in a pathology sheet they are findings.
-MISSING = ("", "NA", "N/A", "#N/A", "#NA", "<NA>", "NaN", "NULL", ".")
+MISSING = ("", "NA", "N/A", "#N/A", "#NA", "<NA>", "NaN", "NULL", ".", *_TCGA)
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
 _WHOLE_NUMBER = re.compile(r"(-?)0*(\d+)(?:[.,]0{1,2})?")
 # YAML turns `case: yes` into true.

@@ -1,5 +1,6 @@
 """A file as named columns of text: the worksheet and header are found, and nothing is yet interpreted."""
 
+import codecs
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from panelsmith.arrays import Ints
-from panelsmith.ingest.files import Row, Sheet, read_sheets
+from panelsmith.ingest.files import UNCALCULATED, Row, Sheet, read_sheets
 from panelsmith.ingest.limits import check_limit
 from panelsmith.ingest.problems import Problems, quote
 from panelsmith.ingest.spelling import fold, letters, tidy
@@ -34,6 +35,7 @@ class Table:
     delimiter: str
     transposed: bool = False
     notes: tuple[Note, ...] = ()
+    from_1904: bool = False
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -68,6 +70,8 @@ class Table:
         """A column that the table lacks is empty."""
         cells = [""] * len(self) if column is None else self.cells[:, column].tolist()
         tidied = {cell: tidy(cell) for cell in set(cells)}
+        if column is not None and UNCALCULATED in tidied:
+            raise InputError(self.fault(cells.index(UNCALCULATED), column, ""))
         return [tidied[cell] for cell in cells]
 
     def filled(self, column: int, problems: Problems) -> list[str]:
@@ -78,6 +82,11 @@ class Table:
         return cells
 
     def fault(self, row: int, column: int, cause: str) -> str:
+        if self.cells[row, column] == UNCALCULATED:
+            return (
+                f"{self.place(row, column)}: holds a formula that was never calculated. Open the workbook in Excel or "
+                "LibreOffice, recalculate it (Ctrl+Shift+F9 in LibreOffice), and save it."
+            )
         return f"{self.place(row, column)}: {quote(self.cells[row, column])} {cause}"
 
     def place(self, row: int, column: int | None = None) -> str:
@@ -108,6 +117,7 @@ def read_table(
     expected: Collection[str] = (),
     sheet: str | None = None,
     encoding: str | None = None,
+    delimiter: str | None = None,
     *,
     transposed: bool = False,
     sheet_key: str = "sheet",
@@ -118,18 +128,23 @@ def read_table(
     refusal asks for.
     """
     wanted = {letters(name) or name for name in expected}
-    tops = ((each, _top(each)) for each in read_sheets(path, sheet, encoding))
+    tops = ((each, _top(each)) for each in read_sheets(path, sheet, encoding, delimiter))
     starts = [_start(each, rows, wanted, transposed) for each, rows in tops if rows]
     starts = [start for start in starts if len(start.rows) > 1]
     if not starts:
         raise InputError(f"{path}: holds no rows below a header. Check that it is the right file, and complete.")
-    ranks = [(start.hits, _filled(start.rows[0]) > 1) for start in starts]
+    ranks = [(start.hits, start.rows[0].filled > 1) for start in starts]
     best = [start for start, rank in zip(starts, ranks, strict=True) if rank == max(ranks)]
     if len(best) > 1:
         names = listing(quote(start.sheet.name) for start in best)
         raise InputError(f"{path}: the table could be on any of the worksheets {names}. Name one with `{sheet_key}`.")
     table = _without_summaries(_body(best[0]), path.name)
     table = _turn(table, wanted) if transposed else table
+    if UNCALCULATED in table.names:
+        raise InputError(f"{table.origin}: a name is a formula that was never calculated. Open and save it in Excel.")
+    if (used := best[0].sheet.encoding) and not codecs.lookup(used).name.startswith(("utf-8", "ascii")):
+        note = Note(f"Read {path.name} in the encoding {used}. If its text looks garbled, set `encoding`.")
+        table = replace(table, notes=(*table.notes, note))
     # A spreadsheet saves the header 3016.2 with its decimal comma too.
     return replace(table, names=tuple(_COMMA_NUMBER.sub(r"\1.\2", name) for name in table.names))
 
@@ -144,16 +159,12 @@ def _top(sheet: Sheet) -> list[Row]:
     return rows
 
 
-def _filled(row: Row) -> int:
-    return sum(map(bool, map(str.strip, row.cells)))
-
-
 def _hits(cells: Iterable[str], wanted: set[str]) -> int:
     return len(wanted.intersection(letters(cell) or cell for cell in cells if cell)) if wanted else 0
 
 
 def _start(sheet: Sheet, rows: list[Row], wanted: set[str], transposed: bool) -> _Start:
-    filled = [_filled(row) for row in rows]
+    filled = [row.filled for row in rows]
     wide = [position for position, count in enumerate(filled) if 2 * count > max(filled)]
     if transposed:
         return _Start(sheet, rows[wide[0] :], _hits((cell for row in rows for cell in row.cells[:3]), wanted))
@@ -182,7 +193,7 @@ def _body(start: _Start) -> Table:
     uneven: list[tuple[int, int]] = []
     for row in chain(start.rows[1:], sheet.rows):
         size = len(row.cells)
-        if row.cells == start.rows[0].cells or (row.cells[0].startswith("#") and _filled(row) == 1):
+        if row.cells == start.rows[0].cells or (row.cells[0].startswith("#") and row.filled == 1):
             continue
         if size < width or (size > len(names) and any(map(str.strip, row.cells[width:]))):
             uneven.append((row.number, size))
@@ -201,7 +212,10 @@ def _body(start: _Start) -> Table:
     if not numbers and not uneven:
         problems.add(f"{sheet.origin}: holds no rows below its header. Check that the file is complete.")
     problems.refuse()
-    return Table(sheet.origin, tuple(names[:width]), cells[: len(numbers)], np.array(numbers), sheet.delimiter)
+    rows = np.array(numbers)
+    return Table(
+        sheet.origin, tuple(names[:width]), cells[: len(rows)], rows, sheet.delimiter, from_1904=sheet.from_1904
+    )
 
 
 def _without_summaries(table: Table, file: str) -> Table:

@@ -2,16 +2,18 @@
 
 import numpy as np
 
-from panelsmith.arrays import Bools, Floats
+from panelsmith.arrays import Bools, Floats, Texts
 from panelsmith.config.source import Source
 from panelsmith.ingest.assay import Assay, Format, Request, empty_matrix, notation_of, read_data
-from panelsmith.ingest.numbers import read_numbers
+from panelsmith.ingest.numbers import read_numbers, with_percent_sign
 from panelsmith.ingest.problems import Problems, quote
 from panelsmith.ingest.replicates import group_means, number_groups, refuse_repeats
 from panelsmith.ingest.spelling import meaning, respell
 from panelsmith.ingest.table import Table
 from panelsmith.messages import InputError, Note, counted, listing
 
+# One or two cores of a marker may be stained that little by right.
+_SELDOM_UNDER_ONE = 3
 _HEADERS = {
     "marker": ("marker", "antibody"),
     "core": ("core", "core number"),
@@ -43,7 +45,7 @@ def _read(request: Request) -> Assay:
     remedy = "Delete one, or tell them apart in the columns 'core' and 'reader'."
     refuse_repeats(table, [ids, markers, cores, readers], "id, marker, core and reader", remedy, problems)
 
-    scores, is_count = _scores(table, columns, source, problems)
+    scores, is_count = _scores(table, columns, np.array(markers), source, problems)
     readings = pd.DataFrame(
         {
             "core": number_groups(ids, markers, cores)[0],
@@ -85,7 +87,9 @@ def _read(request: Request) -> Assay:
     )
 
 
-def _scores(table: Table, columns: dict[str, int], source: Source, problems: Problems) -> tuple[Floats, Bools]:
+def _scores(
+    table: Table, columns: dict[str, int], markers: Texts, source: Source, problems: Problems
+) -> tuple[Floats, Bools]:
     """Each row's extent grade times intensity, or its value; and whether it is a value."""
     keys = [key for key in ("percent", "intensity", "value") if key in columns]
     numbers = read_numbers(table, [columns[key] for key in keys], notation_of(source).clinical(), problems)
@@ -107,11 +111,15 @@ def _scores(table: Table, columns: dict[str, int], source: Source, problems: Pro
     refuse(has_percent & ~has_intensity & ~unstained, "intensity", half)
     refuse(has_intensity & ~has_percent & ~unstained, "percent", half)
     refuse(is_count & (has_percent | has_intensity), "value", "stands beside a grade. Keep one of them.")
-    if ((percent > 0) & (percent < 1)).any() and not (percent > 1).any():
-        problems.add(
-            f"{table.origin}: no percent is above 1, so they seem to be fractions, as Excel stores cells formatted "
-            "with %. Write 40 for 40%."
-        )
+    fraction = (percent > 0) & (percent < 1) & ~with_percent_sign(table, [columns.get("percent", 0)])[:, 0]
+    for marker in sorted(set(markers[fraction])):
+        own = markers == marker
+        compared = percent[own] if fraction[own].sum() >= _SELDOM_UNDER_ONE else percent
+        if not (compared > 1).any():
+            problems.add(
+                f"{table.origin}: no percent of {quote(marker)} is above 1, so they seem to be fractions. "
+                "Write 40 for 40%, or 0.5% if that is meant."
+            )
     extent = np.searchsorted(source.ihc.extent_bounds, percent)
     graded = np.where(unstained, 0, np.where(has_percent, extent * intensity, np.nan))
     return np.where(is_count, value, graded), is_count

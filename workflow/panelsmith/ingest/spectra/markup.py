@@ -3,6 +3,7 @@
 import io
 import warnings
 import zlib
+from collections import defaultdict
 from functools import cache
 from itertools import islice
 from typing import Any
@@ -13,18 +14,28 @@ from psims.controlled_vocabulary.controlled_vocabulary import load_psims, obo_ca
 from pyteomics import mzml, mzxml
 from pyteomics.auxiliary import PyteomicsError
 
+from panelsmith.ingest.limits import MOST, check_limit
 from panelsmith.ingest.spectra.spectrum import Spectrum
 from panelsmith.messages import InputError
+
+_NO_MASSES = "has no masses beside its intensities, as with times of flight. Calibrate it, and export it as m/z."
 
 
 def parse_markup(content: bytes) -> Spectrum:
     try:
+        said = _mzxml_attributes(content)
+        if said.get("contentType", said.get("pairOrder", "m/z-int")) != "m/z-int":
+            raise InputError(_NO_MASSES)
         scans = _first_scans(content)
         if len(scans) != 1:
             count = "more than one spectrum" if scans else "no spectrum"
             raise InputError(f"holds {count}. Export one summed spectrum to each file.")
         scan = scans[0]
-        centroided = "centroid spectrum" in scan or scan.get("centroided", _run_is_centroided(content))
+        if int(scan.get("ms level") or scan.get("msLevel") or 1) > 1 or "MSn spectrum" in scan:
+            raise InputError("holds fragments (MS/MS), and no survey spectrum. Export the spectrum of MS level 1.")
+        if "m/z array" not in scan:
+            raise InputError(_NO_MASSES)
+        centroided = "centroid spectrum" in scan or scan.get("centroided", said.get("centroided") in {"1", "true"})
         mass, intensity = (np.asarray(scan[key], dtype=np.float64) for key in ("m/z array", "intensity array"))
     except InputError:
         raise
@@ -48,18 +59,30 @@ def _first_scans(content: bytes) -> list[dict[str, Any]]:
         reader = mzxml.MzXML(io.BytesIO(content), **options)
     else:
         raise InputError("is XML, but neither mzML nor mzXML. Export it as one of these, or as two-column text.")
-    with reader:
+    reader.compression_type_map = reader.compression_type_map | {"zlib compression": _inflate}
+    # pyteomics warns of arrays that it cannot name, which are never the two that are needed.
+    with reader, warnings.catch_warnings(action="ignore", category=UserWarning):
         return list(islice(reader, 2))
 
 
-def _run_is_centroided(content: bytes) -> bool:
-    """mzXML may say so once for all its scans."""
-    for _, element in etree.iterparse(io.BytesIO(content), events=["start"], huge_tree=True):
-        if etree.QName(element).localname in {"scan", "run"}:
+def _inflate(packed: bytes) -> bytes:
+    stream = zlib.decompressobj()
+    content = stream.decompress(packed, MOST["bytes of a spectrum"] + 1)
+    check_limit("", len(content), "bytes of a spectrum")
+    if not stream.eof:
+        raise zlib.error("an array is cut short")
+    return content
+
+
+def _mzxml_attributes(content: bytes) -> dict[str, str]:
+    """What mzXML says of the whole run and of its first array, which pyteomics does not pass on."""
+    said: dict[str, str] = {}
+    tags = ["{*}dataProcessing", "{*}peaks", "{*}run"]
+    for _, element in etree.iterparse(io.BytesIO(content), events=["start"], tag=tags, huge_tree=True):
+        said = dict(element.attrib) | said
+        if etree.QName(element).localname != "dataProcessing":
             break
-        if element.get("centroided") in {"1", "true"}:
-            return True
-    return False
+    return said
 
 
 @cache
@@ -67,4 +90,6 @@ def _vocabulary() -> Any:
     """The copy that psims ships. Left alone, pyteomics downloads the vocabulary for each file."""
     obo_cache.use_remote = False
     with warnings.catch_warnings(action="ignore", category=ResourceWarning):  # psims leaves its file open
-        return load_psims()
+        terms = load_psims().terms
+    # A term that is newer than this copy is read as the root, which says nothing.
+    return defaultdict(lambda: terms["MS:0000000"], terms)

@@ -9,10 +9,12 @@ from panelsmith.ingest.spectra.spectrum import Spectrum
 from panelsmith.ingest.spectra.text import parse_text
 from panelsmith.messages import InputError
 
+_MOST_MISPLACED = 0.01
+
 
 def read_spectrum(path: Path) -> Spectrum:
     """The points of positive mass, in rising order. Ciphergen's exports start below zero."""
-    content = unpacked(path)
+    content = unpacked(path, "bytes of a spectrum")
     # Only digits and punctuation matter, so a title in another encoding may be garbled.
     text = content.decode(encoding_of(content), errors="replace").lstrip("\ufeff")
     if text.lstrip().startswith("<"):
@@ -35,6 +37,10 @@ def _in_order(spectrum: Spectrum) -> Spectrum:
         mass, intensity = mass[::-1], intensity[::-1]
     falls = np.flatnonzero(mass[1:] < mass[:-1])
     if len(falls):
+        order = np.argsort(mass, kind="stable")
+        # mzML promises no order, and converters swap a few neighbours. More is two spectra, or the wrong column.
+        if np.count_nonzero(order != np.arange(len(mass))) <= _MOST_MISPLACED * len(mass):
+            return Spectrum(mass[order], intensity[order])
         raise InputError(
             f"has masses out of order, at {mass[falls[0]]:g} and {mass[falls[0] + 1]:g}. "
             "Give each spectrum a file of its own, with the mass first and then the intensity."
