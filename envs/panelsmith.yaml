@@ -4,6 +4,7 @@ dependencies:
   - python=3.11
   - charset-normalizer>=3.4
   - jinja2>=3.1
+  - lifelines>=0.30.3
   - lxml>=5
   - matplotlib-base>=3.10
   - numba>=0.62

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
-from lifelines import KaplanMeierFitter
 from lifelines.statistics import multivariate_logrank_test
+from statsmodels.duration.survfunc import SurvfuncRight
 
 from panelsmith.metrics.association import logrank
 from panelsmith.metrics.incidence import incidence_at
 from panelsmith.metrics.intervals import Z
-from panelsmith.metrics.kaplan_meier import curve_table, group_curves, kaplan_meier
+from panelsmith.metrics.kaplan_meier import aalen_johansen, curve_table, group_curves, kaplan_meier
 from panelsmith.metrics.variables import batch_codes
 from tests.cohorts import cohort_of
 from tests.follow_up import liver_cohort, tied_cohort
@@ -18,15 +18,23 @@ def random_follow_up(seed, n=60):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_curve_and_band_agree_with_lifelines(seed):
+def test_the_curve_and_its_band_agree_with_statsmodels(seed):
     time, status, _ = random_follow_up(seed)
-    curve, oracle = kaplan_meier(time, status), KaplanMeierFitter().fit(time, status)
-    assert curve.time == pytest.approx(oracle.timeline)
-    assert curve.survival == pytest.approx(oracle.survival_function_.to_numpy().ravel())
-    assert np.column_stack([curve.low, curve.high]) == pytest.approx(oracle.confidence_interval_.to_numpy())
-    counts = oracle.event_table[["at_risk", "observed", "censored"]].to_numpy()
-    assert (np.column_stack([curve.at_risk, curve.events, curve.censored]) == counts).all()
-    assert curve.time_to(0.5) == oracle.median_survival_time_
+    curve, oracle = kaplan_meier(time, status), SurvfuncRight(time, status)
+    drops, inside = curve.events > 0, oracle.surv_prob > 0
+    assert curve.time[drops] == pytest.approx(oracle.surv_times)
+    assert curve.survival[drops] == pytest.approx(oracle.surv_prob)
+    survival, error = oracle.surv_prob[inside], oracle.surv_prob_se[inside]
+    assert curve.low[drops][inside] == pytest.approx(survival ** np.exp(-Z * error / (survival * np.log(survival))))
+    assert (curve.at_risk[drops].tolist(), curve.events[drops].tolist()) == (list(oracle.n_risk), list(oracle.n_events))
+    assert curve.time_to(0.5) == oracle.quantile(0.5)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_without_competing_events_both_estimators_give_one_curve(seed):
+    time, status, _ = random_follow_up(seed, n=1 + seed**2 // 4)
+    for field, values in vars(kaplan_meier(time - 1, status)).items():
+        assert values == pytest.approx(getattr(aalen_johansen(time - 1, status), field)), field
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -10,3 +10,6 @@ OPTIMISTIC_COHORTS = ("training", "pooled")
 RESERVED_COHORTS = ("validation", *RESAMPLED_COHORTS, *OPTIMISTIC_COHORTS, WHOLE_STUDY)
 # The model of the covariates alone.
 BASELINE = "clinical"
+# These stand in the column `model` of the decision curves and of the Cox table, and the others in its column `term`.
+TREAT_ALL, ALL_FEATURES = "treat all", "all"
+GROUP, SCORE = "high risk", "risk score"

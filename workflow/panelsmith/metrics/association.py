@@ -24,7 +24,7 @@ class Association(NamedTuple):
 
 
 class ChiSquare(NamedTuple):
-    """A chi-square test. Its figures are NaN where there is nothing to compare."""
+    """A chi-square test. Its numbers are NaN where there is nothing to compare."""
 
     chi2: float
     df: int

@@ -61,7 +61,7 @@ def batch_checks(cohort: Cohort, horizon: float | None) -> Findings:
         what = "share of cases" if horizon is None else "risk by the horizon"
         notes.append(
             f"The outcome differs between batches ({_evidence(outcome.p, what, share)}). Anything that differs between "
-            "batches, such as handling or the instrument, will then look like a marker. Trust only the figures that "
+            "batches, such as handling or the instrument, will then look like a marker. Trust only the estimates that "
             "compare patients within a batch."
         )
     if missing.p < SUSPECT:

@@ -11,7 +11,7 @@ from panelsmith.arrays import Floats
 from panelsmith.cohort import COMPETING, NEGATIVE, POSITIVE, UNKNOWN, Cohort
 from panelsmith.findings import Findings
 from panelsmith.metrics.association import compare_counts, compare_values
-from panelsmith.metrics.kaplan_meier import kaplan_meier
+from panelsmith.metrics.kaplan_meier import aalen_johansen
 from panelsmith.metrics.variables import gaps, level_counts, values_of
 
 CLASSES = {POSITIVE: "case", NEGATIVE: "control"}
@@ -66,7 +66,7 @@ def _outcomes(cohorts: Mapping[str, Cohort], horizon: float | None) -> Iterator[
     if horizon is None:
         return
     for name, cohort in cohorts.items():
-        curve = kaplan_meier(cohort.follow_up, (cohort.status == NEGATIVE).astype(np.int64))
+        curve = aalen_johansen(cohort.follow_up, (cohort.status == NEGATIVE).astype(np.int64))
         q1, median, q3 = (curve.time_to(share) for share in (0.75, 0.5, 0.25))
         yield _Row(name, "follow-up", n=len(cohort), median=median, q1=q1, q3=q3)
     labels = {name: Counter(HORIZON_LABELS[code] for code in c.labels(horizon).tolist()) for name, c in cohorts.items()}

@@ -53,7 +53,7 @@ def mean_discrimination(cohort: Cohort, held_out: HeldOut) -> float:
 
 
 def mean_over_splits(values: Floats, sizes: Ints) -> float:
-    """Each split that has a figure counts in proportion to its number of test patients."""
+    """Each split that has an estimate counts in proportion to its number of test patients."""
     defined = ~np.isnan(values)
     # Rounded so that equal means are equal numbers, whatever the order of their terms.
     return round(float(values[defined] @ sizes[defined] / sizes[defined].sum()), 12) if defined.any() else math.nan

@@ -1,4 +1,4 @@
-"""Figures with their two sources of error: the patients who were sampled, and the refitting of the model.
+"""Estimates with their two sources of error: the patients who were sampled, and the refitting of the model.
 
 One cohort scored by a frozen model is the case of a single split that tests everyone. See docs/evidence.md.
 """
@@ -16,7 +16,7 @@ from panelsmith.metrics.intervals import Interval, wilson
 from panelsmith.predictions import HeldOut
 
 RESAMPLES_AT_ONCE = 50
-# The errors of a figure that cannot vary are not exactly 0 in floating point.
+# The errors of an estimate that cannot vary are not exactly 0 in floating point.
 ROUNDING_VARIANCE = 1e-24
 
 
@@ -64,7 +64,7 @@ class Outcomes:
         return int(np.count_nonzero(self.weight * ~self.case))
 
     def errors(self, influence: Floats) -> Floats:
-        """Terms whose squares sum to the sampling variance of a figure, given its derivative by each weight."""
+        """Terms whose squares sum to the sampling variance of an estimate, given its derivative by each weight."""
         if self.resampled is None:
             return self.weight * influence
         shifts = self.resampled @ influence
@@ -73,7 +73,7 @@ class Outcomes:
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """The squares of `sampling` and of `refitting` sum to the variance. Paired figures subtract term by term."""
+    """The squares of `sampling` and of `refitting` sum to the variance. Paired estimates subtract term by term."""
 
     value: float
     sampling: Floats
@@ -121,7 +121,7 @@ class Share:
 
 
 @dataclass(frozen=True, eq=False)
-class Scored:
+class SplitScores:
     """One model's test predictions: an entry for each test patient of each split, in order of split.
 
     Splits that test nobody are left out of the numbering.
@@ -135,7 +135,7 @@ class Scored:
     call: Ints
 
     @classmethod
-    def of(cls, outcomes: Outcomes, held_out: HeldOut) -> "Scored":
+    def of(cls, outcomes: Outcomes, held_out: HeldOut) -> "SplitScores":
         tested = row, patient = np.nonzero(held_out.test)
         split = (held_out.test.any(axis=1).cumsum() - 1)[row]
         return cls(
@@ -178,7 +178,7 @@ class Scored:
         return pulls * math.sqrt((1 + splits * tested / (len(self.outcomes.cohort) - tested)) * splits / (splits - 1))
 
     def estimate(self, value: float, influence: Floats, splits: int) -> Estimate:
-        """For a figure of all entries together, given its derivative by each entry's weight."""
+        """For an estimate of all entries together, given its derivative by each entry's weight."""
         refitting = self.refitting_errors(self.by_split(self.weight * influence), splits)
         return Estimate(value, self.outcomes.errors(self.by_patient(influence)), refitting)
 

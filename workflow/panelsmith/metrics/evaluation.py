@@ -13,15 +13,14 @@ from panelsmith.findings import Findings
 from panelsmith.messages import Note, listing
 from panelsmith.metrics.batch import is_confounded
 from panelsmith.metrics.calibration import THRESHOLDS, RiskGroup, net_benefit, risk_groups
-from panelsmith.metrics.estimates import Outcomes, Scored
+from panelsmith.metrics.estimates import Outcomes, SplitScores
 from panelsmith.metrics.intervals import wald
-from panelsmith.metrics.performance import Figure, class_shortfall, figures, has_probabilities, within_batch_figure
+from panelsmith.metrics.performance import Measure, class_shortfall, has_probabilities, measures, within_batch_measure
 from panelsmith.metrics.roc import Concordance, Ranking, Roc, harrell
-from panelsmith.names import BASELINE
+from panelsmith.names import BASELINE, TREAT_ALL
 from panelsmith.predictions import HeldOut, Prediction
 from panelsmith.sampling import generator
 
-TREAT_ALL = "treat all"
 EVENT_QUANTILES = np.linspace(0.1, 0.9, 9)
 
 
@@ -81,16 +80,16 @@ def _evaluate(
     concordances, performance, curves, groups, benefits, time_aucs = {}, {}, {}, {}, {}, {}
     confounded = not nested and is_confounded(cohort)
     for model, splits in held_out.items():
-        scored = Scored.of(outcomes, splits)
+        scored = SplitScores.of(outcomes, splits)
         ranking = Ranking.of(scored.split, scored.score)
         roc = Roc(ranking, scored.case, scored.weight)
         concordances[model] = {"auc": roc.concordance(scored)}
         if horizon is not None:
             concordances[model]["c_index"] = harrell(scored)
             time_aucs[model] = list(_time_aucs(scored, ranking, at_times))
-        performance[model] = [*figures(scored, concordances[model], evidence, nested=nested), *_panel_figures(splits)]
+        performance[model] = [*measures(scored, concordances[model], evidence, nested=nested), *_panel_measures(splits)]
         if confounded:
-            performance[model].append(within_batch_figure(cohort, scored.score))
+            performance[model].append(within_batch_measure(cohort, scored.score))
         if roc.defined.any():
             curves[model] = np.column_stack(roc.expected_curve() if nested else roc.curve()).tolist()
         if has_probabilities(scored) and not class_shortfall(scored):
@@ -101,7 +100,7 @@ def _evaluate(
         benefit = net_benefit(np.ones(len(cohort)), outcomes.case, outcomes.weight)
         benefits[TREAT_ALL] = np.c_[THRESHOLDS, benefit].tolist()
     tables = {
-        "performance": _table(name, performance, Figure._fields),
+        "performance": _table(name, performance, Measure._fields),
         "differences": _differences(name, held_out, concordances),
         "roc": _table(name, curves, ("fpr", "tpr")),
         "calibration": _table(name, groups, RiskGroup._fields),
@@ -122,18 +121,20 @@ def _times(cohort: Cohort, horizon: float) -> list[float]:
     return sorted({horizon, *np.quantile(events, EVENT_QUANTILES, method="nearest")}) if len(events) else []
 
 
-def _time_aucs(scored: Scored, ranking: Ranking, at_times: Mapping[float, Outcomes]) -> Iterator[tuple[float, float]]:
+def _time_aucs(
+    scored: SplitScores, ranking: Ranking, at_times: Mapping[float, Outcomes]
+) -> Iterator[tuple[float, float]]:
     for time, outcomes in at_times.items():
         roc = Roc(ranking, outcomes.case[scored.patient], outcomes.weight[scored.patient])
         if roc.defined.any():
             yield time, roc.area
 
 
-def _panel_figures(held_out: HeldOut) -> Iterator[Figure]:
+def _panel_measures(held_out: HeldOut) -> Iterator[Measure]:
     if held_out.panels:
         sizes = np.array([len(panel) for panel in held_out.panels])
-        yield Figure("empty_fraction", float(np.mean(sizes == 0)))
-        yield Figure("panel_size", float(sizes.mean()))
+        yield Measure("empty_fraction", float(np.mean(sizes == 0)))
+        yield Measure("panel_size", float(sizes.mean()))
 
 
 def _selection_frequencies(panels: Sequence[Sequence[str]]) -> list[tuple[str, float]]:
@@ -160,16 +161,16 @@ def _differences(
     return pd.DataFrame(rows, columns=["cohort", "model", "reference", "metric", "value", "low", "high", "p"])
 
 
-def _notes(name: str, performance: Mapping[str, Sequence[Figure]]) -> Iterator[Note]:
+def _notes(name: str, performance: Mapping[str, Sequence[Measure]]) -> Iterator[Note]:
     models_by_reason: dict[str, dict[str, None]] = {}
     for model, own in performance.items():
-        for figure in own:
-            if figure.note:
-                models_by_reason.setdefault(figure.note, {})[model] = None
-            if figure.metric == "no_call_fraction" and 0 < figure.value < 1:
+        for measure in own:
+            if measure.note:
+                models_by_reason.setdefault(measure.note, {})[model] = None
+            if measure.metric == "no_call_fraction" and 0 < measure.value < 1:
                 yield Note(
-                    f"In '{name}', {model} made no call for {100 * figure.value:.3g}% of predictions. "
+                    f"In '{name}', {model} made no call for {100 * measure.value:.3g}% of predictions. "
                     "Sensitivity, specificity, accuracy and predictive values leave those out."
                 )
     for reason, models in models_by_reason.items():
-        yield Note(f"In '{name}', some figures of {listing(models)} cannot be estimated: {reason}.")
+        yield Note(f"In '{name}', some measures of {listing(models)} cannot be estimated: {reason}.")

@@ -1,11 +1,13 @@
-"""95% confidence intervals, from a figure and its variance or sample size."""
+"""95% confidence intervals, from an estimate and its variance or sample size."""
 
 import math
+from bisect import bisect_left
 from statistics import NormalDist
 from typing import NamedTuple
 
 Z = NormalDist().inv_cdf(0.975)
-BISECTIONS = 40
+# A score limit is found to within one part in this many of the way from the estimate to 0 or 1.
+STEPS = 2**40
 
 
 class Interval(NamedTuple):
@@ -51,13 +53,12 @@ def hanley_mcneil(auc: float, cases: float, controls: float) -> float:
 def concordance_score(value: float, inflation: float, cases: float, controls: float) -> Interval:
     """Wilson's interval for an AUC or a C-index whose variance is `inflation` times the Hanley-McNeil variance."""
 
-    def limit(outside: float) -> float:
-        inside = value
-        for _ in range(BISECTIONS):
-            middle = (inside + outside) / 2
-            near = (middle - value) ** 2 <= Z * Z * inflation * hanley_mcneil(middle, cases, controls)
-            inside, outside = (middle, outside) if near else (inside, middle)
-        return inside
+    def limit(end: float) -> float:
+        def too_far(steps: int) -> bool:
+            gap = (end - value) * steps / STEPS
+            return not gap**2 <= Z * Z * inflation * hanley_mcneil(value + gap, cases, controls)
+
+        return value + (end - value) * (bisect_left(range(STEPS), True, lo=1, key=too_far) - 1) / STEPS
 
     return Interval(value, limit(0), limit(1))
 

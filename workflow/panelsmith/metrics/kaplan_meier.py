@@ -1,6 +1,6 @@
 """Survival curves, as the tables give them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 
 import numpy as np
@@ -59,37 +59,53 @@ def spread(count: int, most: int) -> Ints:
 
 
 def kaplan_meier(time: Floats, status: Ints) -> Curve:
-    """Kaplan-Meier, with Greenwood's variance on the log-log scale.
+    """With Greenwood's variance on the log-log scale. Competing events call for `aalen_johansen` instead."""
+    if (status == COMPETING).any() or not len(time):
+        return aalen_johansen(time, status)
+    # Only the job that makes the risk groups' curves should pay for loading lifelines.
+    from lifelines import KaplanMeierFitter
 
-    With competing events it is one minus the Aalen-Johansen incidence, whose delta-method variance generalises
-    Greenwood's.
+    fitter = KaplanMeierFitter().fit(time, status == POSITIVE, timeline=np.unique(time))
+    return _curve(time, status, fitter.survival_function_.join(fitter.confidence_interval_).to_numpy().T)
+
+
+def aalen_johansen(time: Floats, status: Ints) -> Curve:
+    """One minus the cumulative incidence, whose delta-method variance generalises Greenwood's.
+
+    Without competing events it is the Kaplan-Meier curve, in a fiftieth of lifelines' time. So it also serves where
+    each of thousands of features has its curves.
     """
-    times, row = np.unique(time, return_inverse=True)
-    events, censored, competing = (
-        np.bincount(row[status == kind] + 1, minlength=len(times) + 1) for kind in (POSITIVE, NEGATIVE, COMPETING)
-    )
-    ended = events + censored + competing
-    at_risk = len(time) - np.cumsum(ended) + ended
-    survival, error = np.ones(len(ended)), np.zeros(len(ended))
-    if events.any():
+    survival, power = np.ones((2, len(np.unique(time))))
+    if (status == POSITIVE).any():
         # A diagnosis describes its patients with this module, and should not pay for loading statsmodels.
         from statsmodels.duration.survfunc import CumIncidenceRight
 
         # There is no standard error once nobody is left.
         with np.errstate(divide="ignore", invalid="ignore"):
             incidence = CumIncidenceRight(time, status)
-        survival[1:], error[1:] = 1 - incidence.cinc[0].round(DECIMALS), incidence.cinc_se[0]
-    inside = (survival > 0) & (survival < 1)
-    power = np.ones(len(survival))
-    power[inside] = np.exp(-Z * error[inside] / (survival[inside] * np.log(survival[inside])))
-    low, high = survival**power, survival ** (1 / power)
+        survival, error = 1 - incidence.cinc[0].round(DECIMALS), incidence.cinc_se[0]
+        inside = (survival > 0) & (survival < 1)
+        power[inside] = np.exp(-Z * error[inside] / (survival[inside] * np.log(survival[inside])))
+    return _curve(time, status, np.array([survival, survival**power, survival ** (1 / power)]))
+
+
+def _curve(time: Floats, status: Ints, steps: Floats) -> Curve:
+    """`steps` has a row each for the survival, and its lower and upper limit, at the distinct times."""
+    times, row = np.unique(time, return_inverse=True)
+    events, censored, competing = (
+        np.bincount(row[status == kind] + 1, minlength=len(times) + 1) for kind in (POSITIVE, NEGATIVE, COMPETING)
+    )
+    ended, (survival, low, high) = events + censored + competing, np.c_[np.ones(3), steps]
+    at_risk = len(time) - np.cumsum(ended) + ended
     return Curve(np.append(0.0, times), survival, low, high, at_risk, events, censored, competing)
 
 
-def group_curves(cohort: Cohort, high: Bools) -> dict[str, Curve]:
+def group_curves(
+    cohort: Cohort, high: Bools, estimator: Callable[[Floats, Ints], Curve] = kaplan_meier
+) -> dict[str, Curve]:
     """The curves of the groups "high" and "low". An empty group has only its first row, with nobody at risk."""
     groups = {"high": high, "low": ~high}
-    return {name: kaplan_meier(cohort.follow_up[members], cohort.status[members]) for name, members in groups.items()}
+    return {name: estimator(cohort.follow_up[members], cohort.status[members]) for name, members in groups.items()}
 
 
 def curve_table(curves: Mapping[tuple[str, str, str], Curve], subject: str) -> pd.DataFrame:

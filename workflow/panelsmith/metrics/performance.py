@@ -1,4 +1,4 @@
-"""One model's figures, each with its interval or with the reason why it does not exist."""
+"""One model's measures, each with its interval or with the reason why it does not exist."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -11,7 +11,7 @@ from panelsmith.cohort import NEGATIVE, POSITIVE, Cohort
 from panelsmith.config.methods import Evidence
 from panelsmith.metrics.batch import within_batches
 from panelsmith.metrics.calibration import calibration_intercept, calibration_slope
-from panelsmith.metrics.estimates import Scored, Share
+from panelsmith.metrics.estimates import Share, SplitScores
 from panelsmith.metrics.intervals import Interval, first_share, logit_wald
 from panelsmith.metrics.roc import Concordance, sensitivity_at_specificity
 from panelsmith.predictions import NO_CALL
@@ -19,7 +19,7 @@ from panelsmith.predictions import NO_CALL
 NESTED_METHOD = "Nadeau-Bengio + sampling"
 
 
-class Figure(NamedTuple):
+class Measure(NamedTuple):
     """`method` names the interval. `note` says why the value or the interval is missing."""
 
     metric: str
@@ -30,12 +30,12 @@ class Figure(NamedTuple):
     note: str = ""
 
 
-def has_probabilities(scored: Scored) -> bool:
+def has_probabilities(scored: SplitScores) -> bool:
     return not np.isnan(scored.probability).any()
 
 
-def class_shortfall(scored: Scored) -> str:
-    """Why the cohort cannot give the figures that need both classes; empty if it can."""
+def class_shortfall(scored: SplitScores) -> str:
+    """Why the cohort cannot give the measures that need both classes; empty if it can."""
     outcomes, followed = scored.outcomes, scored.outcomes.cohort.time is not None
     if not outcomes.weight.any():
         return "nobody was followed to the horizon"
@@ -46,72 +46,72 @@ def class_shortfall(scored: Scored) -> str:
     return ""
 
 
-def figures(
-    scored: Scored, concordances: Mapping[str, Concordance], evidence: Evidence, *, nested: bool
-) -> Iterator[Figure]:
-    yield Figure("n", len(scored.outcomes.cohort))
-    yield Figure("n_positive", int(scored.outcomes.case.sum()))
-    for figure in (
-        *_ranking_figures(scored, concordances, evidence.specificity, nested),
-        *_call_figures(scored, evidence.prevalence),
-        *(_probability_figures(scored) if has_probabilities(scored) else ()),
+def measures(
+    scored: SplitScores, concordances: Mapping[str, Concordance], evidence: Evidence, *, nested: bool
+) -> Iterator[Measure]:
+    yield Measure("n", len(scored.outcomes.cohort))
+    yield Measure("n_positive", int(scored.outcomes.case.sum()))
+    for measure in (
+        *_ranking_measures(scored, concordances, evidence.specificity, nested),
+        *_call_measures(scored, evidence.prevalence),
+        *(_probability_measures(scored) if has_probabilities(scored) else ()),
     ):
-        yield figure._replace(method=NESTED_METHOD) if nested and figure.method else figure
-    yield Figure("no_call_fraction", float(np.mean(scored.call == NO_CALL)))
+        yield measure._replace(method=NESTED_METHOD) if nested and measure.method else measure
+    yield Measure("no_call_fraction", float(np.mean(scored.call == NO_CALL)))
     if not nested:
         for metric, call, label in (("tp", 1, POSITIVE), ("tn", 0, NEGATIVE), ("fp", 1, NEGATIVE), ("fn", 0, POSITIVE)):
-            yield Figure(metric, int(np.sum((scored.call == call) & (scored.outcomes.labels == label))))
+            yield Measure(metric, int(np.sum((scored.call == call) & (scored.outcomes.labels == label))))
 
 
-def within_batch_figure(cohort: Cohort, score: Floats) -> Figure:
+def within_batch_measure(cohort: Cohort, score: Floats) -> Measure:
     metric = f"{'auc' if cohort.time is None else 'c_index'}_within_batch"
-    return _figure(metric, within_batches(cohort, score), "jackknife", "no batch holds patients who can be compared")
+    return _measure(metric, within_batches(cohort, score), "jackknife", "no batch holds patients who can be compared")
 
 
-def _figure(metric: str, interval: Interval, method: str, if_no_value: str, if_no_interval: str = "") -> Figure:
+def _measure(metric: str, interval: Interval, method: str, if_no_value: str, if_no_interval: str = "") -> Measure:
     if math.isnan(interval.value):
-        return Figure(metric, math.nan, note=if_no_value)
+        return Measure(metric, math.nan, note=if_no_value)
     if math.isnan(interval.low):
-        return Figure(metric, interval.value, note=if_no_interval or "there are too few patients for an interval")
-    return Figure(metric, *interval, method)
+        return Measure(metric, interval.value, note=if_no_interval or "there are too few patients for an interval")
+    return Measure(metric, *interval, method)
 
 
-def _method(scored: Scored, uncensored: str) -> str:
+def _method(scored: SplitScores, uncensored: str) -> str:
     return uncensored if scored.outcomes.resampled is None else "bootstrap"
 
 
-def _ranking_figures(
-    scored: Scored, concordances: Mapping[str, Concordance], specificity: float, nested: bool
-) -> Iterator[Figure]:
+def _ranking_measures(
+    scored: SplitScores, concordances: Mapping[str, Concordance], specificity: float, nested: bool
+) -> Iterator[Measure]:
     constant = "every patient has the same score" if len(scored.score) > 1 and np.ptp(scored.score) == 0 else ""
     why = class_shortfall(scored) or "no split tests both classes"
     auc = concordances["auc"]
-    yield _figure("auc", auc.interval(nested=nested), _method(scored, "DeLong"), why, constant)
+    yield _measure("auc", auc.interval(nested=nested), _method(scored, "DeLong"), why, constant)
     if "c_index" in concordances:
         interval = concordances["c_index"].interval(nested=nested)
-        yield _figure("c_index", interval, "jackknife", "no event comes before another patient's exit", constant)
+        yield _measure("c_index", interval, "jackknife", "no event comes before another patient's exit", constant)
     if not math.isnan(auc.estimate.value):
         few = round(scored.outcomes.controls * (1 - specificity), 9) < 1
         why = constant or (f"too few patients are negative to fix a specificity of {specificity:g}" if few else "")
     interval = Interval() if why else sensitivity_at_specificity(scored, specificity)
-    yield _figure("sensitivity_at_specificity", interval, _method(scored, "Wilson"), why)
+    yield _measure("sensitivity_at_specificity", interval, _method(scored, "Wilson"), why)
 
 
-def _call_figures(scored: Scored, prevalence: float | None) -> Iterator[Figure]:
+def _call_measures(scored: SplitScores, prevalence: float | None) -> Iterator[Measure]:
     called, right = scored.call != NO_CALL, scored.call == scored.case
     shortfall, method = class_shortfall(scored), _method(scored, "Wilson")
     no_calls = "" if called.any() else "the model made no call"
 
-    def figure(metric: str, interval: Interval, why: str) -> Figure:
-        return _figure(metric, interval, method, no_calls or shortfall or why)
+    def measure(metric: str, interval: Interval, why: str) -> Measure:
+        return _measure(metric, interval, method, no_calls or shortfall or why)
 
     sensitivity, specificity = scored.share(right, called & scored.case), scored.share(right, called & ~scored.case)
     one_class = "the patients with a call lack one of the outcomes"
-    yield figure("sensitivity", sensitivity.interval, one_class)
-    yield figure("specificity", specificity.interval, one_class)
-    yield figure("accuracy", scored.share(right, called).interval, one_class)
+    yield measure("sensitivity", sensitivity.interval, one_class)
+    yield measure("specificity", specificity.interval, one_class)
+    yield measure("accuracy", scored.share(right, called).interval, one_class)
     balanced = sensitivity.averaged_with(specificity).interval
-    yield figure("balanced_accuracy", balanced, one_class)
+    yield measure("balanced_accuracy", balanced, one_class)
     for metric, call, side, hit, other in (
         ("ppv", 1, "positive", sensitivity, specificity),
         ("npv", 0, "negative", specificity, sensitivity),
@@ -119,10 +119,10 @@ def _call_figures(scored: Scored, prevalence: float | None) -> Iterator[Figure]:
         # With one class, a predictive value is 0 or 1 whatever the model does.
         defined = not math.isnan(balanced.value)
         why = f"nobody with a known outcome was called {side}" if defined else one_class
-        yield figure(metric, scored.share(right, scored.call == call).interval if defined else Interval(), why)
+        yield measure(metric, scored.share(right, scored.call == call).interval if defined else Interval(), why)
         if prevalence is not None:
             interval = first_share(hit.interval, _complement(other), prevalence if call else 1 - prevalence)
-            yield figure(f"{metric}_at_prevalence", interval, why)
+            yield measure(f"{metric}_at_prevalence", interval, why)
 
 
 def _complement(share: Share) -> Interval:
@@ -130,11 +130,11 @@ def _complement(share: Share) -> Interval:
     return Interval(1 - value, 1 - high, 1 - low)
 
 
-def _probability_figures(scored: Scored) -> Iterator[Figure]:
+def _probability_measures(scored: SplitScores) -> Iterator[Measure]:
     shortfall, method = class_shortfall(scored), _method(scored, "sandwich")
     brier = scored.mean((scored.case - scored.probability) ** 2)
     constant = "the probabilities do not vary" if np.allclose(scored.probability, scored.probability[0], atol=0) else ""
-    yield _figure("brier", logit_wald(brier.value, brier.variance), method, shortfall, constant)
+    yield _measure("brier", logit_wald(brier.value, brier.variance), method, shortfall, constant)
     why = shortfall or constant or "the probabilities separate the outcomes"
-    yield _figure("calibration_slope", Interval() if shortfall or constant else calibration_slope(scored), method, why)
-    yield _figure("calibration_intercept", Interval() if shortfall else calibration_intercept(scored), method, why)
+    yield _measure("calibration_slope", Interval() if shortfall or constant else calibration_slope(scored), method, why)
+    yield _measure("calibration_intercept", Interval() if shortfall else calibration_intercept(scored), method, why)

@@ -8,7 +8,7 @@ import numpy as np
 
 from panelsmith.arrays import Bools, Floats, Ints
 from panelsmith.metrics.discrimination import mean_over_splits, patient_pairs
-from panelsmith.metrics.estimates import Estimate, Scored
+from panelsmith.metrics.estimates import Estimate, SplitScores
 from panelsmith.metrics.intervals import Interval, concordance_logit, concordance_score, hanley_mcneil, wilson
 
 MAX_STEPS = 100
@@ -19,7 +19,7 @@ NUDGE = 1e-9
 REFITTING_FACTOR = 1.5
 
 
-class Curve(NamedTuple):
+class RocCurve(NamedTuple):
     fpr: Floats
     tpr: Floats
 
@@ -100,7 +100,7 @@ class Roc:
     def area(self) -> float:
         return mean_over_splits(np.where(self.defined, self._areas, np.nan), self._sizes)
 
-    def concordance(self, scored: Scored) -> Concordance:
+    def concordance(self, scored: SplitScores) -> Concordance:
         level, split, case = self._ranking.level, scored.split, scored.case
         counted = self.defined[split]
         placement = np.where(case, self._case_placement[level], self._control_placement[level])
@@ -121,7 +121,7 @@ class Roc:
         y = np.insert(self._true.reached, starts, 0)
         return np.asarray(self._split_weight @ np.interp(2 * splits[:, None] + fpr, x, y))
 
-    def expected_curve(self) -> Curve:
+    def expected_curve(self) -> RocCurve:
         """The curve of many small test sets, at the false positive rates that their thresholds have on new patients.
 
         A threshold at the k-th highest of m controls leaves k / (m + 1) of new controls above it, not (k − 1) / m.
@@ -129,19 +129,19 @@ class Roc:
         controls = round(float(self._split_weight @ self._controls))
         ranks = np.unique(np.linspace(1, controls, MAX_STEPS).round())
         tpr = self.sensitivity_at((ranks - 0.5) / controls)
-        return Curve(np.r_[0, ranks / (controls + 1), 1].round(6), np.r_[0, tpr, 1].round(6))
+        return RocCurve(np.r_[0, ranks / (controls + 1), 1].round(6), np.r_[0, tpr, 1].round(6))
 
-    def curve(self) -> Curve:
+    def curve(self) -> RocCurve:
         """Exact up to MAX_STEPS distinct false positive rates, and read off a grid beyond that."""
         steps = np.unique(np.r_[0, self._false.reached[self.defined[self._ranking.level_split]].round(12)])
         if len(steps) > MAX_STEPS:
             steps = np.linspace(0, 1, MAX_STEPS)
         sides = (steps[:, None] + [-NUDGE, NUDGE]).ravel()[1:-1]
         points = np.c_[steps.repeat(2), np.r_[0, self.sensitivity_at(sides), 1]]
-        return Curve(*np.unique(points.round(6), axis=0).T)
+        return RocCurve(*np.unique(points.round(6), axis=0).T)
 
 
-def harrell(scored: Scored) -> Concordance:
+def harrell(scored: SplitScores) -> Concordance:
     """The C-index, with the infinitesimal jackknife variance that R's `concordance` gives."""
     cohort = scored.outcomes.cohort
     time, event = cohort.follow_up[scored.patient], cohort.case[scored.patient]
@@ -156,7 +156,7 @@ def harrell(scored: Scored) -> Concordance:
     return Concordance(estimate, float(paired @ event), float(paired.sum()))
 
 
-def sensitivity_at_specificity(scored: Scored, specificity: float) -> Interval:
+def sensitivity_at_specificity(scored: SplitScores, specificity: float) -> Interval:
     """The mean sensitivity at the one threshold that gives this mean specificity over the splits.
 
     A threshold for each split would flatter: the highest of 5 test controls leaves 1 in 6 new controls above it, not 0.
@@ -176,7 +176,7 @@ def _split_weights(sizes: Ints, defined: Bools) -> Floats:
     return np.asarray(sizes * defined / max(int(sizes @ defined), 1))
 
 
-def _averaged(scored: Scored, values: Floats, split_weight: Floats, sampling: Floats) -> Estimate:
+def _averaged(scored: SplitScores, values: Floats, split_weight: Floats, sampling: Floats) -> Estimate:
     mean = mean_over_splits(np.where(split_weight > 0, values, np.nan), scored.split_sizes)
     refitting = scored.refitting_errors(split_weight * (values - mean), int(np.count_nonzero(split_weight)))
     return Estimate(mean, sampling, math.sqrt(REFITTING_FACTOR) * refitting)

@@ -17,13 +17,10 @@ from panelsmith.metrics.cox import HazardRatio, fit_cox, not_estimable
 from panelsmith.metrics.partial_likelihood import Ties
 from panelsmith.metrics.proportional_hazards import proportional_hazards
 from panelsmith.metrics.variables import batch_codes
-from panelsmith.names import BASELINE, OPTIMISTIC_COHORTS
+from panelsmith.names import ALL_FEATURES, BASELINE, GROUP, OPTIMISTIC_COHORTS, SCORE
 from panelsmith.predictions import NO_CALL, Prediction
 from panelsmith.prognosis.terms import Term, feature_terms
 
-GROUP, SCORE = "high risk", "risk score"
-# Stands in the column `model` for the fit of all features.
-ALL_FEATURES = "all"
 FEW_EVENTS_PER_VARIABLE = 10
 NON_PROPORTIONAL = 0.05
 COX_COLUMNS = ["model", "cohort", "analysis", "term", *HazardRatio._fields[:-1], "n", "events", "events_per_variable"]
@@ -120,8 +117,8 @@ def _fit(analysis: _Analysis, name: str, whole: Cohort, ties: Ties) -> _Result:
     shown = [*([analysis.subject] if analysis.subject else []), *([] if analysis.of_score else analysis.adjusters)]
     rows: list[tuple[object, ...]] = []
     for term in shown:
-        *figures, note = not_estimable(term.obstacle) if term.obstacle else ratios[term]
-        rows.append((analysis.model, name, analysis.name, term.name, *figures, *sizes, fit.method, optimistic, note))
+        *ratio, note = not_estimable(term.obstacle) if term.obstacle else ratios[term]
+        rows.append((analysis.model, name, analysis.name, term.name, *ratio, *sizes, fit.method, optimistic, note))
     return _Result(rows, proportional_hazards(cohort, fit, [term.feature for term in terms]))
 
 

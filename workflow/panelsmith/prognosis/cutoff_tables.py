@@ -14,7 +14,7 @@ from panelsmith.messages import progress
 from panelsmith.metrics.cox import fit_cox
 from panelsmith.metrics.fdr import benjamini_hochberg
 from panelsmith.metrics.incidence import reaches
-from panelsmith.metrics.kaplan_meier import Curve, curve_table, group_curves, spread
+from panelsmith.metrics.kaplan_meier import Curve, aalen_johansen, curve_table, group_curves, spread
 from panelsmith.metrics.partial_likelihood import Ties
 from panelsmith.metrics.roc import Ranking
 from panelsmith.names import OPTIMISTIC_COHORTS
@@ -77,7 +77,7 @@ def cutoff_tables(cutoffs: Sequence[Cutoff], cohorts: Mapping[str, Cohort], stud
                 continue
             cohort, values = whole.take(measured), values[measured]
             row = _compare(row, cutoff, cohort, (values >= cutoff.threshold).astype(np.float64), study.cox.ties)
-            for group, curve in group_curves(cohort, values >= cutoff.threshold).items():
+            for group, curve in group_curves(cohort, values >= cutoff.threshold, aalen_johansen).items():
                 curves[cutoff.marker, name, group] = curve.thinned(MOST_POINTS)
             if weights[measured].any(axis=0).all():
                 roc = rocs[cutoff.marker, name] = _roc(values, weights[measured], cutoff.threshold, cutoff.direction)

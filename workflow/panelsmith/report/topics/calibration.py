@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from panelsmith.metrics.evaluation import TREAT_ALL
+from panelsmith.names import TREAT_ALL
 from panelsmith.report import words
 from panelsmith.report.blocks import Section, section
 from panelsmith.report.plots import (

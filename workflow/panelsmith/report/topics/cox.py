@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from panelsmith.config.study import PrognosisStudy
-from panelsmith.prognosis.cox_tables import ALL_FEATURES, GROUP, SCORE
+from panelsmith.names import ALL_FEATURES, GROUP, SCORE
 from panelsmith.report import words
 from panelsmith.report.blocks import (
     COHORT,

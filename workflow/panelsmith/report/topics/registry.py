@@ -24,7 +24,7 @@ from panelsmith.report.topics import (
 
 MANUSCRIPT = "For the manuscript"
 PARTS = {
-    "The data": [patients.TOPIC, missingness.TOPIC, assay.TOPIC, batches.TOPIC, new_cohorts.TOPIC],
+    "The data": [patients.TOPIC, assay.TOPIC, missingness.TOPIC, batches.TOPIC, new_cohorts.TOPIC],
     "Results": [
         performance.TOPIC,
         comparison.TOPIC,
