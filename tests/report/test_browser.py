@@ -12,7 +12,7 @@ from playwright.sync_api import Page, sync_playwright
 
 from panelsmith.report.index import write_index
 from panelsmith.report.page import write_report
-from panelsmith.report.workbook import write_workbook
+from panelsmith.report.share import fill_share
 from tests.report.studies import HOSTILE
 
 
@@ -37,7 +37,7 @@ def report(request, browser, tmp_path_factory):  # noqa: ARG001 (no browser, no 
     folder = tmp_path_factory.mktemp("results") / results.study.name
     folder.mkdir()
     summary = write_report(results, folder / "report.html", folder / "figures")
-    write_workbook(folder / "tables.xlsx", {}, [])
+    fill_share(folder / "share", results, folder / "report.html", folder / "figures")
     write_index(folder.parent / "index.html", [summary])
     return folder / "report.html"
 

@@ -33,13 +33,13 @@ def test_text_stays_text_and_numbers_stay_numbers(written):
 
 
 def test_ids_and_codes_stay_as_typed(written):
-    cohort = pd.DataFrame({"id": ["007", "1.50", "NA"], "plate": ["01", "1E5", "a\tb"], "=m": [-1.5, 1e-07, None]})
+    cohort = pd.DataFrame({"id": ["007", "1.50", "NA"], "plate": ["01", "1E5", "+a\tb"], "=m": [-1.5, 1e-07, None]})
     sheet = written({}, {"tables/cohort.tsv": cohort})["cohort"]
     assert list(sheet.values) == [
         ("id", "plate", "=m"),
         ("007", "01", -1.5),
         ("1.50", "1E5", 1e-07),
-        ("NA", "a\tb", None),
+        ("NA", "+a\tb", None),
     ]
 
 

@@ -11,13 +11,16 @@ from typing import Any, TextIO
 import pandas as pd
 
 from panelsmith.messages import Note
+from panelsmith.spreadsheet import guarded
 
 CELLS_AT_ONCE = 2_000_000
+# A summary of fewer patients than this is as good as their rows.
+FEWEST_DESCRIBED = 5
 
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    """A table's key is its file name. Only a table with an `id` column may identify a patient."""
+    """A table's key is its file name. Only a table with an `id` column may name a patient."""
 
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     notes: tuple[Note, ...] = ()
@@ -49,12 +52,19 @@ def _stack(frames: list[pd.DataFrame]) -> pd.DataFrame:
 
 
 def write_table(path: Path | TextIO, table: pd.DataFrame) -> None:
-    """As pandas would, whose own writer visits every column for each row of a very wide table."""
+    """As pandas would, whose own writer visits every column for each row of a very wide table.
+
+    Text that a spreadsheet would take for a formula is `guarded`.
+    """
+    texts = [column for column, dtype in enumerate(table.dtypes) if dtype.kind not in "biuf"]
     with path.open("w", encoding="utf-8", newline="") if isinstance(path, Path) else nullcontext(path) as file:
         writer, step = csv.writer(file, delimiter="\t", lineterminator="\n"), CELLS_AT_ONCE // (table.shape[1] + 1) + 1
-        writer.writerow(table.columns)
+        writer.writerow(guarded(str(name)) for name in table.columns)
         for start in range(0, len(table), step):
-            writer.writerows(table.iloc[start : start + step].to_numpy(dtype=object, na_value="", copy=True).tolist())
+            rows = table.iloc[start : start + step].to_numpy(dtype=object, na_value="", copy=True)
+            for column in texts:
+                rows[:, column] = [guarded(cell) if isinstance(cell, str) else cell for cell in rows[:, column]]
+            writer.writerows(rows.tolist())
 
 
 def save_findings(path: Path, findings: Findings) -> None:

@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 
+from panelsmith.spreadsheet import unguarded
+
 _TCGA = ("[Not Available]", "[Not Applicable]", "[Not Evaluated]", "[Unknown]", "[Pending]", "[Discrepancy]")
 # Neither '-' nor 'none' is here: in a pathology sheet they are findings.
 MISSING = ("", "NA", "N/A", "#N/A", "#NA", "<NA>", "NaN", "NULL", ".", *_TCGA)
@@ -16,10 +18,10 @@ _YAML_WORDS = {"yes": "true", "on": "true", "no": "false", "off": "false"}
 
 
 def tidy(cell: str) -> str:
-    """The text as it looks: without stray or invisible spaces, and with accents composed."""
+    """The text as it looks: with no stray or invisible space, no guard from our own tables, and accents composed."""
     if not cell.isascii():
         cell = unicodedata.normalize("NFC", cell.translate(_INVISIBLE))
-    return " ".join(cell.split())
+    return unguarded(" ".join(cell.split()))
 
 
 def fold(name: str) -> str:

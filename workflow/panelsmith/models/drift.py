@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from panelsmith.cohort import Features
-from panelsmith.findings import Findings
+from panelsmith.findings import FEWEST_DESCRIBED, Findings
 from panelsmith.messages import Note, listing
 from panelsmith.models.distributions import Distributions, summarise
 
@@ -38,7 +38,9 @@ def compare_distributions(name: str, features: Features, training: Distributions
     table = table.reset_index(names="marker")
     table.insert(0, "cohort", name)
     table.insert(2, "in_panel", in_panel)
-    return Findings({"drift": table}, (*_unmeasured(name, features, panel, old), *_warnings(name, table[in_panel])))
+    notes = (*_unmeasured(name, features, panel, old), *_warnings(name, table[in_panel]))
+    table.loc[counts < FEWEST_DESCRIBED, ["q1", "median", "q3", "shift", "ratio"]] = np.nan
+    return Findings({"drift": table}, notes)
 
 
 def _frame(distributions: Distributions) -> pd.DataFrame:

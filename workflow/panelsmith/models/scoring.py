@@ -60,6 +60,9 @@ def score_cohort(name: str, source: Source, reading: Reading, frozen: FrozenMode
             "They are scored, but count in no validation figure."
         )
         notes.append(Note(text, "warning"))
+    if not frozen.training.fingerprints and (cohort.status != UNKNOWN).any():
+        text = "A model file from share/ cannot recognise its training patients. Make sure that none is evaluated here."
+        notes.append(Note(text, "warning"))
     left_out = {
         "a training patient (scored only)": trained,
         "a level that training lacked": _unseen_levels(matched, frozen.needed) != "",

@@ -13,7 +13,8 @@ from panelsmith.report.topics.registry import MANUSCRIPT, PARTS
 
 
 def write_report(results: Results, page: Path, figures: Path) -> Summary:
-    """The page holds its figures itself. Each is also saved in `figures`, as `<name>.svg`."""
+    """The page holds its figures itself. Each is also saved in `figures`, as `<name>.svg`. It links to share/."""
+    results = results.without_small_cohorts()
     study, found = results.study, answer(results)
     figures.mkdir(parents=True, exist_ok=True)
     parts = {

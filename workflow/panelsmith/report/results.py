@@ -1,7 +1,7 @@
 """All that a report is made from, and the one reader of it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import pandas as pd
@@ -18,10 +18,14 @@ from panelsmith.evaluation_sets import (
     EvaluationSet,
     set_named,
 )
-from panelsmith.findings import Findings
+from panelsmith.findings import FEWEST_DESCRIBED, Findings
+from panelsmith.messages import Note, listing
 from panelsmith.metrics.intervals import Interval
 from panelsmith.models.frozen import FrozenModels
 from panelsmith.report.model_methods import model_label
+
+# The verdict and the flow of patients need these, and the page shows no patient's value from them.
+_OF_ANY_COHORT = ("performance", "differences", "excluded", "drift", "matches")
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +52,20 @@ class Results:
     def _performance(self) -> dict[tuple[str, str, str], Interval]:
         rows = self.table("performance").reindex(columns=["model", "cohort", "metric", *Interval._fields])
         return {(model, cohort, metric): Interval(*rest) for model, cohort, metric, *rest in rows.to_numpy().tolist()}
+
+    def without_small_cohorts(self) -> "Results":
+        """What describes a cohort of a few patients describes each of them. Its size and its performance stay."""
+        evaluated = self.table("performance", "cohort", "value", metric="n").groupby("cohort")["value"].max()
+        measured = self.table("spectra", "cohort", "id").groupby("cohort")["id"].nunique()
+        small = sorted({str(name) for sizes in (evaluated, measured) for name in sizes.index[sizes < FEWEST_DESCRIBED]})
+        if not small:
+            return self
+        tables = dict(self.findings.tables)
+        for name, table in tables.items():
+            if "cohort" in table and name not in _OF_ANY_COHORT:
+                tables[name] = table[~table["cohort"].isin(small) | (table.get("variable") == "patients")]
+        note = Note(f"Not described or drawn, for having fewer than {FEWEST_DESCRIBED} patients: {listing(small)}.")
+        return replace(self, findings=Findings(tables, (*self.findings.notes, note)))
 
     @property
     def new_cohorts(self) -> list[EvaluationSet]:

@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 import xlsxwriter
 
+from panelsmith.spreadsheet import unguarded
+
 MOST_ROWS, MOST_COLUMNS, LONGEST_NAME = 1_048_576, 16_384, 31
 # A larger sheet takes longer to write than the analysis took, and nobody reads it in a spreadsheet.
 MOST_CELLS = 1_000_000
@@ -60,7 +62,7 @@ def _sheets(tables: Mapping[str, pd.DataFrame], patient_tables: Sequence[Path]) 
 def _read(path: Path) -> Rows | None:
     """The first column holds the ids, which stay text."""
     with path.open(encoding="utf-8", newline="") as file:
-        lines = csv.reader(file, delimiter="\t")
+        lines = ([*map(unguarded, line)] for line in csv.reader(file, delimiter="\t"))
         header = next(lines)
         rows = list(islice(lines, MOST_CELLS // len(header)))
         if next(lines, None):
