@@ -157,6 +157,13 @@ def test_an_encoding_is_recognised_and_named(tmp_path, encoding, case, control):
     assert (f"in the encoding {encoding}." in notes(reading)) == (encoding != "utf_8")
 
 
+@pytest.mark.parametrize("name", ["sp|P{}|HUMAN", "{},3-diol", "serum level of protein {}"])
+def test_the_delimiter_of_a_wide_table_is_not_taken_from_its_names(tmp_path, name):
+    rows = [["id", *map(name.format, range(3000))], *([f"P{row}", *range(row, row + 3000)] for row in range(9))]
+    (tmp_path / "wide").write_text("A title\n" + csv_text(rows, delimiter=";"))
+    assert read_table(tmp_path / "wide").cells.shape == (9, 3001)
+
+
 def test_a_stated_delimiter_is_that_of_data_alone(tmp_path):
     data, samples = "id~M1\nA~1\nB~2\n", "id;label\nA;cancer\nB;benign\n"
     assert content(read(tmp_path, data, samples=samples, delimiter="~")) == (["A", "B"], [1, 0], {"M1": [1, 2]})

@@ -81,6 +81,7 @@ def test_text_reads_the_same_however_saved(
         "-12.1,9\n0,9\n" + PLAIN,
         "\n".join(PLAIN.split()[::-1]),
         '"","mass","intensity"\n' + "".join(f'"{i}",{line}\n' for i, line in enumerate(PLAIN.split(), start=1)),
+        "Intensity,M/Z\n" + "".join(f"{intensity},{mass}\n" for mass, intensity in zip(MASS, INTENSITY, strict=True)),
         mzml(),
         mzml(terms='<cvParam cvRef="MS" accession="MS:1999999" name="a term of the future" value="3"/>'),
         mzml(compression="zlib", pack=zlib.compress),
@@ -88,7 +89,7 @@ def test_text_reads_the_same_however_saved(
         mzxml(run='centroided="1"'),
         gzip.compress(mzml().encode(), mtime=0),
     ],
-    ids=["below zero", "falling", "row numbers", "mzML", "new term", "zlib", "mzXML", "own scan", "gzip"],
+    ids=["below zero", "falling", "row numbers", "turned", "mzML", "new term", "zlib", "mzXML", "own scan", "gzip"],
 )
 def test_other_layouts(read, content):
     np.testing.assert_array_equal(read(content), [MASS, INTENSITY])

@@ -108,7 +108,9 @@ def _text_sheet(path: Path, content: bytes, encoding: str, delimiter: str | None
 def _delimiter_of(path: Path, content: bytes, encoding: str) -> str:
     from clevercsv import Detector
 
-    sample = "".join(line[:_SAMPLE] for line in islice(_lines(path, content, encoding), 200))[:_SAMPLE]
+    # Wide lines are cut, so that the header does not crowd out the rows. A cut would leave a quotation open.
+    lines = islice(_lines(path, content, encoding), 200)
+    sample = "".join(line if len(line) < 2000 else line[:2000].replace('"', "") + "\n" for line in lines)[:_SAMPLE]
     if (dialect := Detector().detect(sample or ",", list(",;\t| "))) is None:
         raise InputError(f"{path}: its delimiter is not clear. Name it with `delimiter`, or save it as a workbook.")
     # A single column has none.

@@ -16,7 +16,8 @@ _BLOCK_CELLS = 200_000
 # Beyond this a square overflows.
 _LARGEST = 1e150
 _OTHER = {".": ",", ",": "."}
-_SIGNS = str.maketrans("−–’", "--'")
+# East Asian keyboards type the full-width forms of digits, signs and marks.
+_SIGNS = str.maketrans("−–’", "--'") | {0xFEE0 + ord(sign): sign for sign in "0123456789+-.%"}
 _PLAIN = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?P<gap>[., '])\d{3}((?P=gap)\d{3})*((?!(?P=gap))[.,]\d+)?")
 _OPEN = {mark: re.compile(rf"\s*[+−-]?[1-9]\d{{0,2}}[{mark}]\d{{3}}\s*%?\s*") for mark in _OTHER}

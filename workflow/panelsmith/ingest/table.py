@@ -206,7 +206,7 @@ def _body(start: _Start) -> Table:
         lambda row: (
             f"{sheet.origin}, row {row[0]}: has {counted(row[1], 'cell')}, but the header in row "
             f"{start.rows[0].number} has {width:,}. Give it one cell for each column, with quotes around text that "
-            f"holds {sheet.delimiter!r}, or delete it."
+            f"holds {sheet.delimiter!r}, or delete it. If that is not what separates the columns, set `delimiter`."
         ),
     )
     if not numbers and not uneven:

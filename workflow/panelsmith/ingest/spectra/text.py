@@ -10,6 +10,7 @@ from panelsmith.messages import InputError
 
 _NUMBER = r"[-+]?(?:\d+(?:[.,]\d+|\.)?|\.\d+)(?:[eE][-+]?\d+)?"
 _FIRST_ROW = re.compile(rf'^[ \t,;|"]*({_NUMBER}([ \t,;|"]+){_NUMBER})[-+\d.eE \t,;|"\r]*$', re.MULTILINE | re.ASCII)
+_INTENSITY_FIRST = re.compile(r'(?:^|\n)\W*intensity[ \t,;|"]+(?:mass|m/?z)\W*\Z', re.I)
 
 
 def parse_text(text: str) -> Spectrum:
@@ -32,7 +33,8 @@ def parse_text(text: str) -> Spectrum:
             f"has {written[:60]!r} in line {row + 1:,}. "
             "Each line needs a mass and an intensity, as plain numbers with no thousands separator."
         ) from None
-    return _two_columns(points)
+    spectrum = _two_columns(points)
+    return Spectrum(*reversed(spectrum)) if _INTENSITY_FIRST.search(text[: first.start()][-200:]) else spectrum
 
 
 def _with_spaces(body: str, *, comma_delimits: bool) -> str:
