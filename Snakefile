@@ -15,11 +15,11 @@ rule all:
     default_target: True
     input:
         "results/index.html",
-        expand("results/{study}/tables.xlsx", study=PLAN.studies),
+        expand("results/{study}/{file}", study=PLAN.studies, file=["report.html", "tables.xlsx", "model.json"]),
 
 
 onstart:
-    unthrottle()
+    or_exit(mark_outdated, PLAN)
 
 
 onsuccess:

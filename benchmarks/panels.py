@@ -17,14 +17,13 @@ from benchmarks.timing import public_data
 from panelsmith.arrays import Bools, Floats
 from panelsmith.cohort import Cohort
 from panelsmith.config.study import AnyStudy, Config
-from panelsmith.diagnosis import frozen
 from panelsmith.ingest.read import read_cohort
-from panelsmith.learn.model import Predictor
 from panelsmith.learn.preprocess import fit_preprocessor
 from panelsmith.learn.ranks import Outcome
 from panelsmith.learn.ridge import fit_ridge
+from panelsmith.methods.registry import methods_of
 from panelsmith.metrics.discrimination import auc, c_index
-from panelsmith.prognosis import fitting
+from panelsmith.resampling.training import Training
 from panelsmith.sampling import generator, holdout_splits
 
 # A method takes the training patients, the test patients and the study. It gives their scores and its panel's size.
@@ -59,9 +58,9 @@ def read_complete(study: AnyStudy) -> Cohort:
     return cohort.take(~np.isnan(cohort.features.matrix(cohort.features.schema.names)).any(axis=1))
 
 
-def _ours(fit: Callable[[str, Cohort, Any], Predictor], name: str) -> Method:
+def _ours(name: str) -> Method:
     def method(training: Cohort, test: Cohort, study: AnyStudy) -> tuple[Floats, int]:
-        model = fit(name, training, study)
+        model = methods_of(study)[name].fit(Training(training, study))
         return model.score(test.features), len(model.names)
 
     return method
@@ -103,11 +102,11 @@ def coxnet(training: Cohort, test: Cohort, _study: AnyStudy) -> tuple[Floats, in
 
 
 METHODS: Mapping[str, Mapping[str, Method]] = {
-    "diagnosis": {"compact": _ours(frozen.fit_frozen, "compact-logistic"), "lasso": lasso, "forest": random_forest},
+    "diagnosis": {"compact": _ours("compact-logistic"), "lasso": lasso, "forest": random_forest},
     "prognosis": {
-        "compact": _ours(fitting.fit_frozen, "compact"),
+        "compact": _ours("compact"),
         "coxnet": coxnet,
-        "svm1": _ours(fitting.fit_frozen, "svm1"),
+        "svm1": _ours("svm1"),
     },
 }
 SPLITS = {"diagnosis": 50, "prognosis": 200}

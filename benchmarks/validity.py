@@ -13,15 +13,15 @@ import pandas as pd
 from panelsmith.cohort import Cohort, Features, Schema
 from panelsmith.config.methods import Cutoffs
 from panelsmith.config.study import DiagnosisStudy, PrognosisStudy
-from panelsmith.diagnosis import frozen
 from panelsmith.learn.model import Predictor
-from panelsmith.learn.validation import permutation_p, permutation_statistics, predict_splits
 from panelsmith.messages import progress
+from panelsmith.methods.registry import METHODS
 from panelsmith.metrics.discrimination import auc, c_index
 from panelsmith.metrics.evaluation import evaluate_cohort, evaluate_nested
 from panelsmith.predictions import HeldOut, Prediction
-from panelsmith.prognosis import fitting
 from panelsmith.prognosis.cutoffs import learn_cutoffs
+from panelsmith.resampling.loop import Fit, each_split, hold_out
+from panelsmith.resampling.permutation import permutation_p, permutation_statistics
 from panelsmith.sampling import fold_splits, generator, holdout_splits
 
 SEED = 1
@@ -39,6 +39,7 @@ GAIN = "C-index over `clinical`"
 _UNREAD = {"name": "simulated", "data": __file__}
 DIAGNOSIS = DiagnosisStudy(**_UNREAD, analysis="diagnosis", outcome={"column": "y", "case": "1", "control": "0"})
 PROGNOSIS = PrognosisStudy(**_UNREAD, analysis="prognosis", outcome={"time": "t", "event": "y", "horizon": HORIZON})
+FITS = {(method.analysis, method.name): method.fit for method in METHODS}
 
 
 def latent_markers(patients: int, markers: int, rng: np.random.Generator) -> np.ndarray:
@@ -61,7 +62,7 @@ class Diagnosis:
     controls: int
     markers: int
     model: str = "compact-logistic"
-    horizon = None
+    horizon, study = None, DIAGNOSIS
 
     def __str__(self) -> str:
         return f"{self.cases} cases, {self.controls} controls"
@@ -79,8 +80,9 @@ class Diagnosis:
     def splits(self, cohort: Cohort, rng: np.random.Generator) -> np.ndarray:
         return holdout_splits(cohort.status, max(DIAGNOSIS.holdout.train_fractions), SPLITS, rng)
 
-    def fit(self, cohort: Cohort) -> dict[str, Predictor]:
-        return {self.model: frozen.fit_frozen(self.model, cohort, DIAGNOSIS)}
+    @property
+    def fits(self) -> dict[str, Fit]:
+        return {self.model: FITS["diagnosis", self.model]}
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,7 @@ class Prognosis:
     markers: int
     covariates: int = 0
     model = "compact"
-    horizon = HORIZON
+    horizon, study = HORIZON, PROGNOSIS
 
     def __str__(self) -> str:
         return f"{self.patients} patients"
@@ -115,8 +117,11 @@ class Prognosis:
         strata = cohort.labels(HORIZON)
         return np.vstack([fold_splits(strata, PROGNOSIS.folds, rng) for _ in range(PROGNOSIS.nested.repeats)])
 
-    def fit(self, cohort: Cohort) -> dict[str, Predictor]:
-        return fitting.fit_models([self.model, "clinical"] if self.covariates else [self.model], cohort, PROGNOSIS)
+    @property
+    def fits(self) -> dict[str, Fit]:
+        return {
+            name: FITS["prognosis", name] for name in ([self.model, "clinical"] if self.covariates else [self.model])
+        }
 
 
 Design = Diagnosis | Prognosis
@@ -129,10 +134,10 @@ INTERVAL_DESIGNS = (
 
 def permutation_rejects(design: Design, cohort: Cohort, seed: int) -> bool:
     """With 19 permutations, p is 0.05 only if none reaches the true statistic. So the first that does settles it."""
-    settings = {"horizon": design.horizon, "folds": DIAGNOSIS.folds, "seed": seed}
+    study = design.study.model_copy(update={"seed": seed})
     statistics: list[float] = []
     for number in range(PERMUTATIONS + 1):
-        statistics += permutation_statistics(cohort, design.fit, [number], **settings)[design.model]
+        statistics += permutation_statistics(cohort, study, design.fits, [number])[design.model]
         if permutation_p(statistics + [-np.inf] * (PERMUTATIONS - number)) > LEVEL:
             return False
     return True
@@ -183,14 +188,14 @@ def simulate(design: Design, signal: str) -> Iterable[Study]:
     population = design.population(strength, rng)
     for _ in progress(range(COHORTS), f"{design}, signal {signal}"):
         cohort = design.draw(strength, rng)
-        splits = design.splits(cohort, rng)
-        fitted = [design.fit(cohort.take(split)) for split in splits]
+        splits = list(each_split(cohort, design.splits(cohort, rng), design.study))
+        first = {name: fit(splits[0].training) for name, fit in design.fits.items()}
         new = [design.draw(strength, rng) for _ in range(VALIDATIONS)]
         yield Study(
             cohort,
-            {name: predict_splits(cohort, splits, (models[name] for models in fitted)) for name in fitted[0]},
-            true_figures(fitted[0], *population),
-            [(other, {name: model.predict(other.features) for name, model in fitted[0].items()}) for other in new],
+            hold_out(cohort, splits, design.fits),
+            true_figures(first, *population),
+            [(other, {name: model.predict(other.features) for name, model in first.items()}) for other in new],
         )
 
 

@@ -5,5 +5,5 @@ from panelsmith.pipeline.warm_up import compile_part
 
 
 def main(job: Job) -> None:
-    compile_part(job.wildcards["part"])
+    compile_part(job.task.wildcards["part"])
     job.output["done"].touch()

@@ -1,11 +1,16 @@
-"""The screen, the selection steps and the logit equations, on all training patients."""
+"""The first paper's analysis of all training patients: the screen, the selection, and one cross-validation."""
+
+import pandas as pd
 
 from panelsmith.diagnosis.selection_tables import selection_tables
-from panelsmith.findings import save_findings
+from panelsmith.findings import Findings, merge, save_findings
+from panelsmith.methods.comparison import cross_validate, in_order
 from panelsmith.pipeline.job import Job
 from panelsmith.pipeline.workfiles import load_cohort
 
 
 def main(job: Job) -> None:
     study, cohort = job.diagnosis, load_cohort(job.input("training"))
-    save_findings(job.output["findings"], selection_tables(cohort, study.screen, study.selection, study.max_missing))
+    selected = selection_tables(cohort, study.screen, study.selection, study.max_missing)
+    folds = pd.DataFrame(map(vars, in_order(cross_validate(cohort, study), study)))
+    save_findings(job.output["findings"], merge([selected, Findings({"cross_validation": folds})]))

@@ -1,23 +1,30 @@
-"""Fit the frozen models to all training patients, and save them together and one by one."""
+"""Fit the frozen models to all training patients, or take them from the file that the study names."""
 
+from panelsmith.config.inheritance import ONE_FILE
 from panelsmith.ingest.spectra.reference import Reference
-from panelsmith.models.frozen import alone, freeze, write_models
-from panelsmith.pipeline.analyses import fit_models
+from panelsmith.methods.registry import fit_models
+from panelsmith.models.frozen import FrozenModels, alone, freeze, read_models, write_models
 from panelsmith.pipeline.job import Job
-from panelsmith.pipeline.panels import load_panels, of_split
-from panelsmith.pipeline.provenance import data_hashes, portable_settings
-from panelsmith.pipeline.workfiles import load_cohort
+from panelsmith.pipeline.splits import splits_of
+from panelsmith.pipeline.user_files import data_hashes
 from panelsmith.prognosis.frozen_cutoff import Cutoff
-from panelsmith.storage import load
+from panelsmith.storage import load, save
 
 
 def main(job: Job) -> None:
-    training = load_cohort(job.input("training"))
-    models = fit_models(training, job.study, of_split(load_panels(job.inputs["panels"])))
+    (job.output["public"] / "models").mkdir(parents=True)
+    frozen = read_models(job.study.model) if job.study.model else _fit(job)
+    write_models(job.output["model"], frozen)
+    save(job.output["peaks"], Reference | None, frozen.spectra)  # type: ignore[arg-type]
+
+
+def _fit(job: Job) -> FrozenModels:
+    [(_, training, _)] = splits_of(job)
     spectra = load(job.input("reference"), Reference) if job.inputs["reference"] else None
     cutoffs = load(job.input("cutoffs"), list[Cutoff]) if job.inputs["cutoffs"] else []
-    frozen = freeze(models, training, portable_settings(job.stamp), data_hashes(job.study, job.stamp), spectra, cutoffs)
-    write_models(job.output["model"], frozen)
-    job.output["each"].mkdir()
-    for name in models:
-        write_models(job.output["each"] / f"{name}.json", alone(frozen, name, training))
+    settings = {key: value for key, value in job.stamp.settings.items() if key not in ("name", "model", *ONE_FILE)}
+    hashes = data_hashes(job.study, job.stamp.cites)
+    frozen = freeze(fit_models(training), training.cohort, settings, hashes, spectra, cutoffs)
+    for name in frozen.models:
+        write_models(job.output["public"] / "models" / f"{name}.json", alone(frozen, name, training.cohort))
+    return frozen

@@ -8,8 +8,8 @@ from panelsmith.names import WHOLE_STUDY
 from panelsmith.pipeline.job import Job
 from panelsmith.pipeline.reading import cohort_table, measured_peaks
 from panelsmith.pipeline.set_aside import spectra_set_aside
-from panelsmith.pipeline.splits import training_mask
 from panelsmith.pipeline.workfiles import save_cohort, save_mask
+from panelsmith.resampling.schemes import training_mask
 
 
 def main(job: Job) -> None:
@@ -19,7 +19,7 @@ def main(job: Job) -> None:
     if study.format == "spectra" and study.split:
         training = ~np.isin(reading.cohort.ids, list(spectra_set_aside(study).values()))
     else:
-        training = training_mask(reading.cohort.labels(study.horizon), reading.training, study)
+        training = training_mask(reading.cohort.labels(study.horizon), reading.training, study, reading.cohort.groups)
     save_cohort(job.output["cohort"], reading.cohort)
     save_mask(job.output["is_training"], training)
     save_cohort(job.output["training"], reading.cohort.take(training))

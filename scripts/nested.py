@@ -1,14 +1,12 @@
 """Refit the frozen models in each split, and predict its test patients."""
 
-from panelsmith.learn.validation import predict_splits
-from panelsmith.pipeline.analyses import fit_models
+from panelsmith.methods.registry import methods_of
 from panelsmith.pipeline.job import Job
-from panelsmith.pipeline.panels import load_panels, load_splits, of_split, training_sets
-from panelsmith.pipeline.workfiles import save_held_out
+from panelsmith.pipeline.splits import splits_of
+from panelsmith.pipeline.workfiles import load_cohort, save_held_out
+from panelsmith.resampling.loop import hold_out
 
 
 def main(job: Job) -> None:
-    panels, (cohort, splits) = load_panels(job.inputs["panels"]), load_splits(job)
-    fits = [fit_models(each, job.study, of_split(panels, index)) for index, each in enumerate(training_sets(job))]
-    held_out = {name: predict_splits(cohort, splits, (fit[name] for fit in fits)) for name in job.study.models}
-    save_held_out(job.output["held_out"], held_out)
+    cohort, fits = load_cohort(job.input("training")), {name: each.fit for name, each in methods_of(job.study).items()}
+    save_held_out(job.output["held_out"], hold_out(cohort, splits_of(job, cohort), fits))

@@ -1,19 +1,23 @@
-"""Score a new cohort with the frozen models."""
+"""Score a new cohort with the frozen models, or the patients whom `split` set aside."""
 
-from panelsmith.findings import save_findings, write_table
+from panelsmith.findings import Findings, save_findings, write_table
 from panelsmith.models.frozen import read_models
-from panelsmith.models.scoring import score_cohort
+from panelsmith.models.scoring import predict, prediction_table, score_cohort
 from panelsmith.pipeline.job import Job
 from panelsmith.pipeline.reading import measured_peaks, read_new_cohort
-from panelsmith.pipeline.workfiles import save_cohort
+from panelsmith.pipeline.workfiles import load_cohort, load_mask, save_cohort
 
 
 def main(job: Job) -> None:
-    [(name, source)] = job.study.cohorts.items()
-    frozen = read_models(job.input("model"))
-    reading = read_new_cohort(source, job.study, frozen.training.schema, measured_peaks(job, source))
-    scored = score_cohort(name, source, reading, frozen)
-    job.tell(scored.findings.notes)
-    write_table(job.output["predictions"], scored.predictions)
-    save_cohort(job.output["cohort"], scored.cohort.take(scored.counts))
-    save_findings(job.output["findings"], scored.findings)
+    name, frozen = job.task.wildcards["cohort"], read_models(job.input("model"))
+    if source := job.study.cohorts.get(name):
+        reading = read_new_cohort(source, job.study, frozen.training.schema, measured_peaks(job, source))
+        scored = score_cohort(name, source, reading, frozen)
+        cohort, table, findings = scored.cohort.take(scored.counts), scored.predictions, scored.findings
+    else:
+        cohort = load_cohort(job.input("cohort")).take(~load_mask(job.input("is_training")))
+        table, findings = prediction_table(cohort, predict(frozen, cohort)), Findings()
+    job.tell(findings.notes)
+    write_table(job.output["predictions"], table)
+    save_cohort(job.output["cohort"], cohort)
+    save_findings(job.output["findings"], findings)

@@ -5,4 +5,4 @@ from panelsmith.pipeline.job import Job
 
 
 def main(job: Job) -> None:
-    raise InputError(*job.stamp.extra)
+    raise InputError(*job.task.problems)

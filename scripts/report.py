@@ -1,9 +1,10 @@
 """Draw the figures and write the page."""
 
-from panelsmith.findings import load_findings
 from panelsmith.models.frozen import read_models
 from panelsmith.pipeline.job import Job
-from panelsmith.pipeline.provenance import data_hashes
+from panelsmith.pipeline.outdated import EARLIER_REPORT
+from panelsmith.pipeline.tables import collect
+from panelsmith.pipeline.user_files import data_hashes
 from panelsmith.report.page import write_report
 from panelsmith.report.results import Results
 from panelsmith.report.summary import Summary
@@ -11,7 +12,9 @@ from panelsmith.storage import save
 
 
 def main(job: Job) -> None:
-    study = job.study
-    hashes = {name: data_hashes(source, job.stamp) for name, source in study.cohorts.items()}
-    results = Results(study, read_models(job.input("model")), load_findings(job.input("findings")), hashes)
-    save(job.output["summary"], Summary, write_report(results, job.output["page"], job.output["figures"]))
+    study, frozen, public = job.study, read_models(job.input("model")), job.output["public"]
+    hashes = {name: data_hashes(source, job.stamp.cites) for name, source in study.cohorts.items()}
+    results = Results(study, frozen, collect(job, frozen), hashes)
+    public.mkdir()
+    save(job.output["summary"], Summary, write_report(results, job.output["page"], public / "figures"))
+    (job.folder / EARLIER_REPORT).unlink(missing_ok=True)

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from panelsmith.config.loading import parse_config
+from panelsmith.methods.registry import methods_of
+from panelsmith.resampling.training import Training
 
 DIAGNOSIS = {
     "name": "dx",
@@ -34,6 +36,14 @@ QUICK_PROGNOSIS = PROGNOSIS | {"nested": {"repeats": 1}, "permutations": 19, "sp
 
 def study_of(settings, folder=Path(), **changes):
     return parse_config({"studies": [settings | changes]}, folder).studies[0]
+
+
+def method(name, study):
+    return methods_of(study.model_copy(update={"freeze": (name,)}))[name]
+
+
+def fit_frozen(name, cohort, study):
+    return method(name, study).fit(Training(cohort, study))
 
 
 def diagnosis_table(seed, patients=80, markers=12, shift=1.3, prefix="D"):

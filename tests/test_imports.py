@@ -13,6 +13,8 @@ LAYERS = [
     {"pipeline"},
     {"report"},
     {"models"},
+    {"methods"},
+    {"resampling"},
     {"diagnosis", "prognosis"},
     {"learn"},
     {"metrics", "ingest"},

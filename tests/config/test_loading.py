@@ -23,7 +23,6 @@ ROOT = Path(__file__).parents[2]
         (DIAGNOSIS | {"screen": {"fdr": 5}}, "'screen.fdr' should be less than or equal to 1 (it is 5)"),
         (DIAGNOSIS | {"classifiers": ["lad"]}, "Did you mean 'lda'?"),
         (DIAGNOSIS | {"classifiers": ["lda", "lda"]}, "'lda' stands twice"),
-        (DIAGNOSIS | {"freeze": ["forward-random_forest"]}, "is not <panel>-<built-in classifier>"),
         (DIAGNOSIS | {"name": "../up"}, "may hold only letters"),
         (DIAGNOSIS | {"cohorts": {"pooled": "b.csv"}}, "already use 'pooled'"),
         (DIAGNOSIS | {"split": {"fraction": 0.5, "column": "c"}}, "either 'fraction', or both"),

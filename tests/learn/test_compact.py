@@ -19,7 +19,7 @@ from tests.cohorts import cohort_of, diagnosis_cohort, prognosis_cohort
 def fit(cohort, max_markers=10, names=None):
     names = cohort.features.schema.names if names is None else names
     if cohort.time is None:
-        return fit_compact_logistic(cohort.features, cohort.case, names, max_markers=max_markers, seed=1)
+        return fit_compact_logistic(cohort, names, max_markers=max_markers, seed=1)
     return fit_compact_cox(cohort, names, horizon=1, max_markers=max_markers, seed=1)
 
 
@@ -138,7 +138,7 @@ def test_the_clinical_model_is_close_to_plain_cox():
 def test_refit_keeps_the_panel_and_learns_from_the_new_patients():
     cohort = diagnosis_cohort(7)
     compact, new = fit(cohort), diagnosis_cohort(8, cases=30, controls=70, shift=-1)
-    model = compact.refit(new.features, new.case)
+    model = compact.refit(new)
     prediction = model.predict(new.features)
     assert model.names == compact.model.names
     assert roc_auc_score(new.case, prediction.score) > 0.8
@@ -150,7 +150,7 @@ def test_refit_keeps_the_panel_and_learns_from_the_new_patients():
 def test_without_a_usable_marker_the_model_is_empty(cases, names):
     cohort = cohort_of(np.ones((10, 2)), np.arange(10) < cases)
     compact = fit(cohort, names=names)
-    for model in compact.model, compact.refit(cohort.features, cohort.case):
+    for model in compact.model, compact.refit(cohort):
         prediction = model.predict(cohort.features)
         assert model.names == ()
         assert prediction.probability == pytest.approx(cases / 10)

@@ -1,8 +1,9 @@
 import pytest
 
 from panelsmith.ingest.read import read_cohort
+from panelsmith.methods.registry import fit_models
 from panelsmith.models.frozen import freeze, write_models
-from panelsmith.pipeline.analyses import fit_models
+from panelsmith.resampling.training import Training
 from tests.studies import study_of
 
 
@@ -14,7 +15,7 @@ def train(tmp_path):
         study = study_of(settings, tmp_path, **changes)
         table.to_csv(study.data, index=False)
         cohort = read_cohort(study).cohort
-        frozen = freeze(fit_models(cohort, study, {}), cohort, study.model_dump(mode="json", by_alias=True), {})
+        frozen = freeze(fit_models(Training(cohort, study)), cohort, study.model_dump(mode="json", by_alias=True), {})
         write_models(tmp_path / "model.json", frozen)
         return cohort, frozen
 

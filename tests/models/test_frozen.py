@@ -37,7 +37,7 @@ def test_the_file_holds_no_patient_id(train, tmp_path):
 
 def test_the_written_equations_give_the_scores(train):
     cohort, frozen = train(DIAGNOSIS, diagnosis_table(1))
-    tables = model_tables(frozen).tables
+    tables = model_tables(frozen, {}).tables
     for name, terms in tables["equations"].groupby("model"):
         score = np.zeros(len(cohort))
         for term in terms.itertuples():

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from panelsmith.messages import InputError
-from panelsmith.pipeline import costs
 from panelsmith.pipeline.checks import check_study
-from panelsmith.pipeline.costs import Size
+from panelsmith.pipeline.stages import STAGES
+from panelsmith.pipeline.tasks import Outline, Planned
 from tests.studies import DIAGNOSIS, PROGNOSIS, diagnosis_table, prognosis_table, study_of
 
 
@@ -31,7 +31,7 @@ def test_a_horizon_beyond_all_follow_up_is_refused_with_the_longest(tmp_path):
 
 def test_too_many_features_for_the_search_are_refused(tmp_path):
     assert "at most 500 features, and there are 502" in problems(tmp_path, PROGNOSIS, prognosis_table(1, markers=500))
-    assert check_study(study_of(PROGNOSIS, tmp_path, freeze=["compact"])).size == Size(100, 502)
+    assert check_study(study_of(PROGNOSIS, tmp_path, freeze=["compact"])).outline.features == 502
 
 
 def test_the_problems_of_settings_classifiers_and_cohorts_come_together(tmp_path):
@@ -53,9 +53,24 @@ def test_markers_that_are_all_mostly_missing_are_refused(tmp_path):
     assert "Raise 'max_missing'" in problems(tmp_path, DIAGNOSIS, table)
 
 
-@pytest.mark.parametrize("limit", [costs.minutes, costs.megabytes])
-def test_limits_grow_with_the_cohort_and_on_a_retry(limit):
-    study = study_of(DIAGNOSIS)
-    small, large = (limit("compact", study, size, 1) for size in (Size(169, 228), Size(1690, 10_000)))
-    assert small < large
-    assert limit("compact", study, Size(169, 228), 2) == 2 * small
+def test_an_unknown_model_is_refused_with_the_nearest(tmp_path):
+    assert "Did you mean 'forward-lda'?" in problems(tmp_path, DIAGNOSIS, diagnosis_table(1), freeze="foward-lda")
+
+
+@pytest.mark.parametrize("inside", ["tables/cohort.tsv", "work/data.csv", "model.json", "../link/tables/cohort.tsv"])
+def test_an_input_that_the_run_would_replace_is_refused(tmp_path, inside):
+    for folder in ("dx/tables", "dx/work"):
+        (tmp_path / folder).mkdir(parents=True)
+    (tmp_path / "link").symlink_to("dx")
+    diagnosis_table(1).to_csv(tmp_path / "dx" / inside, index=False)
+    with pytest.raises(InputError, match="among this study's own results"):
+        check_study(study_of(DIAGNOSIS, tmp_path, data=f"dx/{inside}"), tmp_path)
+    assert check_study(study_of(DIAGNOSIS, tmp_path, data=f"dx/{inside}", name="other"), tmp_path).training
+
+
+def test_limits_grow_with_the_cohort_and_double_on_a_retry():
+    small, large = (Planned(study_of(DIAGNOSIS), Outline(*size)) for size in ((169, 228), (1690, 10_000)))
+    stage = STAGES["compact"]
+    task = stage.jobs(small)[0]
+    assert stage.minutes(small, task, 2) == 2 * stage.minutes(small, task, 1) < 2 * stage.minutes(large, task, 1)
+    assert stage.megabytes(small, 2) == 2 * stage.megabytes(small, 1) < 2 * stage.megabytes(large, 1)

@@ -1,57 +1,88 @@
 import pytest
 
 from panelsmith.config.loading import parse_config
-from panelsmith.pipeline import layout
-from panelsmith.pipeline.plan import Plan, stamp_path
-from panelsmith.pipeline.stages import SETTINGS
-from panelsmith.pipeline.stamps import Stamp
-from panelsmith.sources import file_hash, workflow_root
-from tests.studies import DIAGNOSIS, PROGNOSIS, study_of
-
-WILDCARDS = {"study": "dx", "scheme": "0.8", "classifier": "lda"}
-SCRIPTS = [name for name in SETTINGS if name not in ("detect", "predict", "adopt")]
+from panelsmith.config.study import restricted
+from panelsmith.pipeline.plan import Plan
+from panelsmith.pipeline.stages import STAGES, study_seconds
+from panelsmith.pipeline.tasks import Outline, Planned
+from panelsmith.sources import code_hash, file_hash, workflow_root
+from tests.studies import DIAGNOSIS, PROGNOSIS, diagnosis_table, study_of
 
 
-def stamps(folder, study):
-    Plan(parse_config({"studies": [study]}, folder), workflow_root() / "scripts", folder, refresh=True)
-    return {script: Stamp.read(folder / stamp_path(script, WILDCARDS)) for script in SCRIPTS}
+def plan(folder, study):
+    for name in ("dx.csv", "b.csv"):
+        diagnosis_table(1).to_csv(folder / name, index=False)
+    made = Plan(parse_config({"studies": [study]}, folder), workflow_root() / "scripts", folder, refresh=True)["dx"]
+    assert not made.problems
+    return made
+
+
+def digests(folder, study):
+    made = plan(folder, study)
+    return {(rule, *stamp.task.wildcards.values()): stamp.digest for rule, stamp in made.every_stamp()}
+
+
+def changed(before, after):
+    """The rules of the jobs that both have, and that would rerun."""
+    return {job[0] for job in before.keys() & after.keys() if before[job] != after[job]} - {"tables", "report"}
 
 
 @pytest.mark.parametrize(
-    ("change", "scripts"),
+    ("change", "rules"),
     [
-        ({"classifiers": ["tree", "lda"]}, {"cross_validate", "tables"}),
-        ({"holdout": {"train_fractions": [0.5, 0.8]}}, {"tables"}),
-        ({"holdout": {"iterations": 10}}, {"split"}),
-        ({"permutations": 999}, {"tables"}),
-        ({"cohorts": {"b": "b.csv"}}, {"evaluate", "survival"}),
+        ({"classifiers": ["tree", "lda"]}, {"describe", "holdout"}),
+        ({"holdout": {"train_fractions": [0.5, 0.8]}}, {"evaluate"}),
+        ({"holdout": {"iterations": 10}}, {"screen", "select", "compact", "holdout", "nested", "evaluate"}),
+        ({"permutations": 999}, set()),
+        ({"cohorts": {"b": "b.csv"}}, {"evaluate"}),
         ({"evidence": {"prevalence": 0.01}}, {"evaluate"}),
-        ({"screen": {"fdr": 0.1}}, {"screen", "describe", "cross_validate", "nested", "permute", "fit"}),
+        ({"screen": {"fdr": 0.1}}, {"screen", "describe", "holdout", "nested", "permute", "fit"}),
     ],
 )
-def test_a_setting_changes_only_the_stamps_of_those_who_read_it(tmp_path, change, scripts):
-    before, after = stamps(tmp_path, DIAGNOSIS), stamps(tmp_path, DIAGNOSIS | change)
-    assert {script for script in SCRIPTS if before[script] != after[script]} == {*scripts, "report"}
+def test_a_setting_changes_only_the_stamps_of_those_who_read_it(tmp_path, change, rules):
+    before, after = digests(tmp_path, DIAGNOSIS), digests(tmp_path, DIAGNOSIS | change)
+    assert changed(before, after) == rules
+    assert before["report",] != after["report",]
 
 
 def test_editing_a_users_own_classifier_changes_its_stamps(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
-    study, digests = DIAGNOSIS | {"classifiers": ["lda", {"name": "mine", "class": "my_lab.Model"}]}, []
-    for source in ("ONE = 1", "ONE = 2"):
-        (tmp_path / "my_lab.py").write_text(source)
-        file_hash.cache_clear()
-        found = stamps(tmp_path, study) | {"mine": Stamp.read(tmp_path / "dx/work/stamps/holdout/mine.json")}
-        digests.append({name: stamp.digest for name, stamp in found.items()})
-    assert {name for name in digests[0] if digests[0][name] != digests[1][name]} == {"mine", "cross_validate"}
+    planned = Planned(study_of(DIAGNOSIS, classifiers=["lda", {"name": "mine", "class": "my_lab.Model"}]), Outline())
+    (tmp_path / "my_lab.py").touch()
+    stage = STAGES["holdout"]
+    watched = {task.classifiers: stage.assets(planned, task) for task in stage.jobs(planned)}
+    assert watched == {("lda",): [], ("mine",): [tmp_path / "my_lab.py"]}
 
 
 def test_a_job_cannot_read_a_setting_that_its_stamp_lacks(tmp_path):
-    study = stamps(tmp_path, DIAGNOSIS | {"screen": {"fdr": 0.2}})["screen"].study()
+    made = plan(tmp_path, DIAGNOSIS | {"screen": {"fdr": 0.2}})
+    study = restricted(made.stamp("screen", made.tasks("screen")[0]).settings)
     assert study.screen.fdr == 0.2
     with pytest.raises(AttributeError):
         _ = study.selection
 
 
 def test_permutation_jobs_cover_each_number_once():
-    jobs = layout.permutation_jobs(study_of(PROGNOSIS, permutations=200, svm_permutations=19))
-    assert jobs == ["models-0-99", "models-100-199", "models-200-200", "svm-0-9", "svm-10-19"]
+    study = study_of(PROGNOSIS, permutations=200, svm_permutations=19)
+    tasks = STAGES["permute"].jobs(Planned(study, Outline(shuffles=("permutations", "svm_permutations"))))
+    assert [len(task.shuffles) for task in tasks] == [100, 100, 1, 10, 10]
+    assert [number for task in tasks for number in task.shuffles] == [*range(201), *range(20)]
+
+
+def test_a_default_diagnosis_is_at_most_28_jobs(tmp_path):
+    made = plan(tmp_path, DIAGNOSIS)
+    # Beside the study's own: two to compile, the index and `all`.
+    assert len(list(made.every_stamp())) + 4 <= 28
+    assert 20 < study_seconds(made.planned) < 200
+
+
+def test_a_docstring_in_config_is_not_code(tmp_path, monkeypatch):
+    monkeypatch.setattr("panelsmith.sources.PACKAGE", tmp_path)
+    (tmp_path / "config").mkdir()
+    source = 'class Screen:\n    fdr = {}\n    """{}"""\n'
+    hashes = []
+    for number, values in enumerate([(0.05, "A rate."), (0.05, "Reworded,\n on two lines."), (0.1, "A rate.")]):
+        (path := tmp_path / "config" / f"{number}.py").write_text(source.format(*values))
+        hashes.append(code_hash(path))
+    assert hashes[0] == hashes[1] != hashes[2]
+    assert file_hash(tmp_path / "config/0.py") != file_hash(tmp_path / "config/1.py")

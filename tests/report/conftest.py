@@ -9,18 +9,19 @@ import pytest
 
 from panelsmith.cohort import Features, Schema
 from panelsmith.config.loading import parse_config
-from panelsmith.diagnosis.holdout import cross_validate
 from panelsmith.diagnosis.selection_tables import selection_tables
 from panelsmith.findings import Findings, merge
-from panelsmith.learn.validation import hold_out
+from panelsmith.methods.comparison import cross_validate
+from panelsmith.methods.registry import fit_models, methods_of
 from panelsmith.models.equations import model_tables
 from panelsmith.models.frozen import freeze
-from panelsmith.pipeline.analyses import fit_models
 from panelsmith.pipeline.cohorts import Judged, evaluate
 from panelsmith.prognosis.cutoff_tables import cutoff_tables
 from panelsmith.prognosis.cutoffs import learn_cutoffs
 from panelsmith.prognosis.survival import survival_tables
 from panelsmith.report.results import Results
+from panelsmith.resampling.loop import each_split, hold_out
+from panelsmith.resampling.training import Training
 from panelsmith.sampling import fold_splits, generator
 from tests.cohorts import diagnosis_cohort, prognosis_cohort
 from tests.report.studies import HOSTILE, OUTCOMES
@@ -39,19 +40,18 @@ def analysed(settings, cohorts):
     [study] = parse_config({"studies": [settings]}, Path("/home/someone")).studies
     training = cohorts["training"]
     portable = study.model_dump(mode="json", by_alias=True, exclude={"name", "data"})
-    frozen = freeze(fit_models(training, study, {}), training, portable, {"data": "f" * 64})
+    frozen = freeze(fit_models(Training(training, study)), training, portable, {"data": "f" * 64})
     splits = fold_splits(training.labels(study.horizon), 3, generator(1, "test"))
-    nested = {
-        name: hold_out(training, splits, lambda part, name=name: fit_models(part, study, {})[name])
-        for name in frozen.models
-    }
+    nested = hold_out(training, each_split(training, splits, study), {k: m.fit for k, m in methods_of(study).items()})
     predictions = {
         name: {model: each.predict(cohort.features) for model, each in frozen.models.items()}
         for name, cohort in cohorts.items()
     }
     judged = Judged(frozen, cohorts, predictions, {"nested": nested})
     excluded = pd.DataFrame({"cohort": "study", "id": ["p99998", "p99999"], "reason": "no outcome"})
-    findings = merge([Findings({"excluded": excluded}), evaluate(judged, study), model_tables(frozen)])
+    findings = merge(
+        [Findings({"excluded": excluded}), evaluate(judged, study), model_tables(frozen, methods_of(study))]
+    )
     return Results(study, frozen, findings, {}), judged
 
 

@@ -58,10 +58,22 @@ class Project:
 
     def tables(self, study):
         folder = self.result(study)
-        return {str(path.relative_to(folder)): path.read_text() for path in folder.rglob("*.tsv")}
+        return {
+            str(path.relative_to(folder)): path.read_text()
+            for path in folder.rglob("*.tsv")
+            if "work" not in path.parts
+        }
 
 
 def jobs(output):
     """The rules that ran, with their numbers of jobs."""
     table = output.partition("Job stats:")[2].partition("total")[0]
     return {rule: int(count) for rule, count in re.findall(r"^(\w+) +(\d+)$", table, re.MULTILINE)}
+
+
+def checkout(root):
+    """A copy of the workflow, whose code a test may edit."""
+    for name in ("workflow", "scripts", "envs"):
+        shutil.copytree(workflow_root() / name, root / name)
+    shutil.copy(workflow_root() / "Snakefile", root)
+    return root

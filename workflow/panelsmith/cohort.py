@@ -90,13 +90,19 @@ class Features:
 
 @dataclass(frozen=True, eq=False)
 class Cohort:
-    """Patients in order of id. Only a new cohort holds a status of UNKNOWN, and then a time of NaN."""
+    """Patients in order of id. Only a new cohort holds a status of UNKNOWN, and then a time of NaN.
+
+    Rows with the same number in `groups` never part: splits, folds and shuffles draw whole groups. `annotations` are
+    columns that are carried along and never fitted.
+    """
 
     ids: Texts
     features: Features
     status: Ints
     time: Floats | None = None
     batch: Texts | None = None
+    groups: Ints | None = None
+    annotations: Mapping[str, Texts] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -119,6 +125,8 @@ class Cohort:
             self.status[keep],
             None if self.time is None else self.time[keep],
             None if self.batch is None else self.batch[keep],
+            None if self.groups is None else self.groups[keep],
+            {name: column[keep] for name, column in self.annotations.items()},
         )
 
     def labels(self, horizon: float | None) -> Ints:

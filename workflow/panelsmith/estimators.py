@@ -22,7 +22,7 @@ from panelsmith.config import methods
 from panelsmith.config.study import Study
 from panelsmith.diagnosis.screen import screen_markers
 from panelsmith.diagnosis.selection import Panels, select_panel
-from panelsmith.prognosis.fitting import search_features
+from panelsmith.prognosis.search import search_features
 
 _MAX_MISSING: float = Study.model_fields["max_missing"].default
 _SEED: int = Study.model_fields["seed"].default

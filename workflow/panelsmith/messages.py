@@ -1,5 +1,6 @@
 """What the library tells its user: refusals, notes for the report, and progress."""
 
+import errno
 import sys
 import threading
 import time
@@ -15,6 +16,10 @@ PROGRESS_SECONDS = 3.0
 _progress_shown = threading.Event()
 # Starts the cause of a failure in a log, so that the end of the run can show it again.
 FAILURE = "panelsmith stopped"
+_REMEDIES: dict[int | None, str] = {
+    **dict.fromkeys((errno.ENOSPC, errno.EDQUOT), " Free some space, and run the same command again."),
+    **dict.fromkeys((errno.EACCES, errno.EROFS), " Check its permissions, or work in a folder that you may write to."),
+}
 
 
 class InputError(ValueError):
@@ -26,7 +31,10 @@ class InputError(ValueError):
 
 
 def failure(error: Exception, study: str | None = None) -> str:
-    """A fault in the input as a list of problems. Any other is ours, and keeps its traceback."""
+    """A fault in the input or on the disk as a list of problems. Any other is ours, and keeps its traceback."""
+    if isinstance(error, OSError) and error.strerror:
+        remedy = _REMEDIES.get(error.errno, "")
+        error = InputError(f"{error.filename or 'A file'}: {error.strerror}.{remedy}")
     problems = [f"  - {problem}\n" for problem in error.problems] if isinstance(error, InputError) else None
     place = f" in study '{study}'" if study else ""
     return f"{FAILURE}{place}:\n" + "".join(problems or traceback.format_exception(error)).rstrip()

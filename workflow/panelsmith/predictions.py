@@ -1,5 +1,6 @@
 """What models say about patients."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,3 +41,12 @@ class HeldOut:
     def blank(cls, test: Bools, panels: tuple[tuple[str, ...], ...]) -> "HeldOut":
         """To be filled in where `test` is True."""
         return cls(test, np.full(test.shape, np.nan), np.full(test.shape, np.nan), np.full(test.shape, NO_CALL), panels)
+
+    @classmethod
+    def of(cls, test: Bools, results: Sequence[tuple[tuple[str, ...], Prediction]]) -> "HeldOut":
+        """From each split's panel, and its predictions for that split's test patients."""
+        held_out = cls.blank(test, tuple(panel for panel, _ in results))
+        for row, (tested, (_, said)) in enumerate(zip(test, results, strict=True)):
+            held_out.score[row, tested], held_out.probability[row, tested] = said.score, said.probability
+            held_out.call[row, tested] = said.call
+        return held_out

@@ -1,6 +1,10 @@
-"""Seeded draws of patients. A split is a mask that is True for its training patients."""
+"""Seeded draws of patients. A split is a mask that is True for its training patients.
+
+Rows that share a number in `groups` are drawn together.
+"""
 
 import zlib
+from collections.abc import Callable
 
 import numpy as np
 
@@ -16,26 +20,51 @@ def training_size(size: int, fraction: float) -> int:
     return round(fraction * size)
 
 
-def holdout_splits(strata: Ints, fraction: float, count: int, rng: np.random.Generator) -> Bools:
+def holdout_splits(
+    strata: Ints, fraction: float, count: int, rng: np.random.Generator, groups: Ints | None = None
+) -> Bools:
     """(count, patients) masks, each with round(fraction × size) of every stratum."""
+    strata, group_of = _whole(strata, groups)
     keys = rng.random((count, len(strata)))
     splits = np.zeros(keys.shape, dtype=np.bool_)
     for stratum in np.unique(strata):
         members = np.flatnonzero(strata == stratum)
         chosen = keys[:, members].argsort(axis=1)[:, : training_size(len(members), fraction)]
         np.put_along_axis(splits, members[chosen], True, axis=1)
-    return splits
+    return splits.take(group_of, axis=1)
 
 
-def fold_splits(strata: Ints, folds: int, rng: np.random.Generator) -> Bools:
+def fold_splits(strata: Ints, folds: int, rng: np.random.Generator, groups: Ints | None = None) -> Bools:
     """(folds, patients) masks of one stratified cross-validation."""
+    strata, group_of = _whole(strata, groups)
     fold = np.empty(len(strata), dtype=np.int64)
     fold[np.lexsort((rng.random(len(strata)), strata))] = np.arange(len(strata)) % folds
-    return np.asarray(fold != np.arange(folds)[:, None])
+    return np.asarray(fold[group_of] != np.arange(folds)[:, None])
 
 
-def shuffle_within(groups: Ints, rng: np.random.Generator) -> Ints:
-    """A permutation of the patients that keeps each in their own group."""
-    order = np.empty(len(groups), dtype=np.int64)
-    order[np.argsort(groups, kind="stable")] = np.lexsort((rng.random(len(groups)), groups))
+def shuffle_within(blocks: Ints, rng: np.random.Generator, groups: Ints | None = None) -> Ints:
+    """A permutation of the patients that keeps each in their own block.
+
+    A group changes places whole, with one that has as many rows in each block, and is shuffled inside.
+    """
+    order = np.empty(len(blocks), dtype=np.int64)
+    if groups is None:
+        order[np.argsort(blocks, kind="stable")] = np.lexsort((rng.random(len(blocks)), blocks))
+        return order
+    kinds, group_of = _kinds(blocks, groups, alike=np.asarray)
+    moved = shuffle_within(kinds, rng)[group_of]
+    order[np.lexsort((blocks, moved))] = np.lexsort((rng.random(len(blocks)), blocks, group_of))
     return order
+
+
+def _whole(strata: Ints, groups: Ints | None) -> tuple[Ints, Ints]:
+    """The stratum of each group, which is the set of its rows' strata, and the group of each row."""
+    return (strata, np.arange(len(strata))) if groups is None else _kinds(strata, groups, alike=np.sign)
+
+
+def _kinds(labels: Ints, groups: Ints, alike: Callable[[Ints], Ints]) -> tuple[Ints, Ints]:
+    """Numbers the groups by `alike` of their counts of each label. Also the group of each row, counted from 0."""
+    group_of, label_of = np.unique_inverse(groups)[1], np.unique_inverse(labels)[1]
+    counts = np.zeros((group_of.max() + 1, label_of.max() + 1), dtype=np.int64)
+    np.add.at(counts, (group_of, label_of), 1)
+    return np.unique(alike(counts), axis=0, return_inverse=True)[1].ravel(), group_of

@@ -1,5 +1,6 @@
 """Hashes of our own source, which key the compiled kernels and the cached jobs."""
 
+import ast
 import hashlib
 import re
 from functools import cache
@@ -34,7 +35,19 @@ def code_hash(source: Path) -> str:
         new = imported_files(queue.pop()) - seen
         seen |= new
         queue += new
-    return hashlib.sha256("".join(sorted(map(file_hash, seen))).encode()).hexdigest()
+    return hashlib.sha256("".join(sorted(map(_meaning, seen))).encode()).hexdigest()
+
+
+@cache
+def _meaning(source: Path) -> str:
+    """The docstrings in config/ are the manual, and rewording it reruns nothing. Parsing every file would be slow."""
+    if source.parent != PACKAGE / "config":
+        return file_hash(source)
+    tree = ast.parse(source.read_bytes())
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
+            node.body = [s for s in node.body if not (isinstance(s, ast.Expr) and isinstance(s.value, ast.Constant))]
+    return hashlib.sha256(ast.dump(tree).encode()).hexdigest()
 
 
 def workflow_root() -> Path:

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from pydantic import ConfigDict, TypeAdapter
 
 T = TypeVar("T")
+D = TypeVar("D")
 
 
 @contextmanager
@@ -30,11 +31,23 @@ def _adapter(kind: Any) -> TypeAdapter[Any]:
     return TypeAdapter(tuple[kind], config=ConfigDict(ser_json_inf_nan="constants"))
 
 
+def encode(kind: type[T], value: T) -> bytes:
+    """Dataclasses, and lists or dicts of them, as JSON."""
+    return _adapter(kind).dump_json((value,))  # type: ignore[arg-type]
+
+
 def save(path: Path, kind: type[T], value: T) -> None:
-    """Write dataclasses, and lists or dicts of them, as JSON."""
-    path.write_bytes(_adapter(kind).dump_json((value,)))  # type: ignore[arg-type]
+    path.write_bytes(encode(kind, value))
 
 
 def load(path: Path, kind: type[T]) -> T:
     value: T = _adapter(kind).validate_json(path.read_bytes())[0]  # type: ignore[arg-type]
     return value
+
+
+def load_or(path: Path, kind: type[T], default: D) -> T | D:
+    """For a record that can be made again, where it is absent or damaged."""
+    try:
+        return load(path, kind)
+    except (OSError, ValueError):
+        return default

@@ -1,4 +1,4 @@
-# The checked config, and what every rule shares.
+# The checked config, and what every rule shares. Each rule's jobs, settings and cost are in pipeline/stages.py.
 
 import json
 import sys
@@ -15,10 +15,14 @@ if (ROOT / "workflow" / "panelsmith").is_dir():
     sys.path.insert(0, str(ROOT / "workflow"))
 
 from panelsmith.config.base import NAME_PATTERN
-from panelsmith.pipeline import costs, layout
 from panelsmith.pipeline.configs import config_folder, default_config, load_config
-from panelsmith.pipeline.plan import Plan, stamp_path
+from panelsmith.pipeline.outdated import mark_outdated
+from panelsmith.pipeline.plan import Plan
+from panelsmith.pipeline.receipts import read_receipt
+from panelsmith.pipeline.stages import STAGES
+from panelsmith.pipeline.tasks import OWN, SET_ASIDE, Task
 from panelsmith.pipeline.terminal import or_exit, show_failures, show_headlines
+from panelsmith.resampling.schemes import Everyone, validations
 from panelsmith.sources import PACKAGE
 
 STARTED = time.time()
@@ -32,135 +36,153 @@ if "studies" not in config and not (workflow.overwrite_configfiles and set(confi
 CONFIG = or_exit(load_config, config, or_exit(config_folder, workflow.configfiles))
 # Under `module`, results may have a prefix.
 RESULTS = Path(workflow.modifier.path_modifier.replace_prefix("results/"))
-PLAN = Plan(CONFIG, ROOT / "scripts", RESULTS, refresh=workflow.is_main_process)
+PLAN = or_exit(Plan, CONFIG, ROOT / "scripts", RESULTS, refresh=workflow.is_main_process)
 ENVIRONMENT = str(ROOT / "envs" / "panelsmith.yaml")
 PYTHON = "python" if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method else sys.executable
-RUN = "{params.command:q} 2>&1 | tee {log:q} >&2"
+# The rule that fills each folder of a study's results.
+PUBLISHERS = {"tables": "tables", "models": "fit", "figures": "report", "share": "report"}
 
 
 wildcard_constraints:
     study=NAME_PATTERN,
     cohort=NAME_PATTERN,
-    classifier=NAME_PATTERN,
     scheme=NAME_PATTERN,
 
 
-def unthrottle():
-    """Snakemake's limit on submissions leaks a timer with each job, until planning takes a whole core. Only a cluster
-    needs that limit, and no option lifts it."""
-    if workflow.local_exec:
-        workflow.scheduler.job_rate_limiter = None
+def script(path):
+    """Snakemake's own `script:` would import Snakemake in every job, which takes longer than many of them."""
+    return f"{{params.job[0]:q}} {path} {{params.job[1]:q}} 2>&1 | tee {{log:q}} >&2"
 
 
-def command(wildcards, input, output):
-    """The stamp among the inputs names the script to run."""
-    job = {"input": dict(input.items()), "output": dict(output.items()), "wildcards": dict(wildcards.items())}
-    return [PYTHON, "-P", str(PACKAGE / "pipeline" / "launch.py"), str(PLAN.scripts), json.dumps(job)]
+def job(wildcards, input, output):
+    """The interpreter, and what a script is to know of its job."""
+    described = {"study": wildcards.get("study"), "input": dict(input.items()), "output": dict(output.items())}
+    return [[PYTHON, "-P", str(PACKAGE / "pipeline" / "launch.py"), str(ROOT)], json.dumps(described)]
 
 
-def stamp(script):
-    return lambda wildcards: f"results/{stamp_path(script, dict(wildcards.items()))}"
+def stamp_file(folder, rule, stamp):
+    return f"results/{folder.stamp_path(rule, stamp).relative_to(RESULTS).as_posix()}"
 
 
-def job(script, kernels=True):
+def stamp(rule):
     """A job's stamp, and what it waits for: the kernels or, in a study that was refused, a job that always fails.
 
     Neither may be `ancient`. Snakemake would then overlook the changed inputs of all jobs that wait for one to rerun.
     """
 
     def inputs(wildcards):
-        study = PLAN[wildcards.study]
-        waits = [f"results/.work/compiled-{part}" for part in ("shared", study.analysis) if kernels and not study.model]
-        if PLAN.verdicts[study.name].problems:
-            waits = work(wildcards, "refused")
-        return {"stamp": stamp(script)(wildcards), "waits": waits}
+        plan = PLAN[wildcards.study]
+        if plan.problems:
+            return {"waits": work(wildcards, "refused")}
+        tasks = plan.tasks(rule, **dict(wildcards.items()))
+        parts = ("shared", plan.study.analysis) if STAGES[rule].kernels and not plan.study.model else ()
+        return {
+            "stamp": [stamp_file(plan, rule, plan.stamp(rule, task)) for task in tasks]
+            or work(wildcards, "no-such-job"),
+            "waits": [f"results/.work/compiled-{part}" for part in parts],
+        }
 
     return unpack(inputs)
 
 
-def needs(script):
+def needs(rule):
     """Memory and run time, which follow the size of the cohort and double on each retry."""
 
-    def limit(estimate):
-        return lambda wildcards, attempt: estimate(
-            costs.variant(script, PLAN[wildcards.study], dict(wildcards.items())),
-            PLAN[wildcards.study],
-            PLAN.verdicts[wildcards.study].size,
-            attempt,
-        )
+    def minutes(wildcards, attempt):
+        plan = PLAN[wildcards.study]
+        tasks = plan.tasks(rule, **dict(wildcards.items()))
+        return max((STAGES[rule].minutes(plan.planned, task, attempt) for task in tasks), default=1)
 
-    return {"mem_mb": limit(costs.megabytes), "runtime": limit(costs.minutes)}
+    return {
+        "mem_mb": lambda wildcards, attempt: STAGES[rule].megabytes(PLAN[wildcards.study].planned, attempt),
+        "runtime": minutes,
+    }
 
 
 def work(wildcards, *names):
     return [f"results/{wildcards.study}/work/{name}" for name in names]
 
 
-def own(*names):
-    """Files that only a study with data of its own has."""
-    return lambda wildcards: [] if PLAN[wildcards.study].model else work(wildcards, *names)
+def each(rule, path, **fixed):
+    """An input: the file `path` of each of a rule's jobs in this study, or of those with the `fixed` wildcards.
+
+    A function among those is asked for its value.
+    """
+
+    def files(wildcards):
+        values = {key: value(wildcards) if callable(value) else value for key, value in fixed.items()}
+        tasks = PLAN[wildcards.study].tasks(rule, **values)
+        return [f"results/{wildcards.study}/{path.format(**task.wildcards)}" for task in tasks]
+
+    return files
 
 
-def batches(wildcards, name, cohort=None):
-    cohort = cohort or wildcards.cohort
-    count = len(layout.spectra_batches(PLAN[wildcards.study], cohort))
-    return work(wildcards, *(f"spectra/{cohort}/{batch}/{name}" for batch in range(count)))
+def joined(*inputs):
+    return lambda wildcards: [path for files in inputs for path in files(wildcards)]
 
 
-def reference(wildcards, cohort=None):
-    study = PLAN[wildcards.study]
-    if layout.source_of(study, cohort or wildcards.cohort).format != "spectra":
+def same(name):
+    return lambda wildcards: wildcards[name]
+
+
+def headline_scheme(wildcards):
+    return validations(PLAN[wildcards.study].study)[0].name
+
+
+def model_panels(wildcards):
+    """The panels that the frozen models need, as found in a job's splits."""
+    searches = {
+        "select": "work/splits/{scheme}/selected.json",
+        "compact": "work/splits/{scheme}/compact.json",
+        "eliminate": "work/splits/{scheme}/{search}-part-{part}.json",
+    }
+    rules = set(PLAN[wildcards.study].planned.outline.searches.values())
+    scheme = wildcards.get("scheme", Everyone().name)
+    return joined(*(each(rule, path, scheme=scheme) for rule, path in searches.items() if rule in rules))(wildcards)
+
+
+def reference(wildcards):
+    """The peaks at which a cohort's spectra are measured."""
+    plan = PLAN[wildcards.study]
+    if not plan.tasks("measure", cohort=wildcards.get("cohort", OWN)):
         return []
-    return work(wildcards, "spectra/frozen-peaks.json" if study.model else "spectra/peaks.json")
+    return work(wildcards, "spectra/frozen-peaks.json" if plan.study.model else "spectra/peaks.json")
 
 
-def panels(wildcards, scheme=None, models=True):
-    """All that has been found in a set of splits. Where only its markers matter, the compact models stay unread."""
-    study, scheme = PLAN[wildcards.study], scheme or wildcards.scheme
-    found = ["compact-models.json" if models else "compact.json"]
-    if study.analysis == "diagnosis":
-        found.append("selected.json")
-    for loss in layout.searches(study):
-        parts = layout.search_parts(study, scheme)
-        found += [f"{loss}-{part + 1}-of-{parts}-models.json" for part in range(parts)]
-    return work(wildcards, *(f"splits/{scheme}/{name}" for name in found))
+def set_aside(wildcards):
+    return {"cohort": work(wildcards, "cohort.npz"), "is_training": work(wildcards, "is-training.npy")}
 
 
 def judged(wildcards):
-    study = PLAN[wildcards.study]
+    """The models, and the cohorts and splits in which they are judged."""
+    study = PLAN[wildcards.study].study
     return {
         "model": f"results/{study.name}/model.json",
-        "cohort": own("cohort.npz")(wildcards),
-        "is_training": own("is-training.npy")(wildcards),
+        **({} if study.model else set_aside(wildcards)),
         "new": work(wildcards, *(f"cohorts/{name}/cohort.npz" for name in study.cohorts)),
-        "nested": work(wildcards, *(f"splits/{scheme}/held-out.npz" for scheme in layout.validation_schemes(study))),
+        "nested": each("nested", "work/splits/{scheme}/held-out.npz")(wildcards),
     }
 
 
-def patient_tables(wildcards):
-    study = PLAN[wildcards.study]
-    cohorts = ["validation"] * bool(study.split and not study.model) + list(study.cohorts)
-    names = ["tables/cohort.tsv"] * (not study.model) + [f"cohorts/{name}/predictions.tsv" for name in cohorts]
-    return [f"results/{study.name}/{name}" for name in names]
-
-
-def everything(wildcards):
-    study = PLAN[wildcards.study]
-    diagnosis = layout.kind_of(study) == "diagnosis"
-    findings = [
-        *["ingest.json"] * (not study.model),
-        *(f"cohorts/{name}/findings.json" for name in study.cohorts),
-        "evaluate.json",
-        *["describe.json"] * diagnosis,
-        *["survival.json"] * (study.analysis == "prognosis"),
-    ]
-    return {
-        "model": f"results/{study.name}/model.json",
-        "findings": work(wildcards, *findings),
-        "patient_tables": patient_tables(wildcards),
-        "holdout": work(wildcards, *(f"splits/{s}/holdout-{name}.json" for name, s in layout.holdout_jobs(study))),
-        "cross_validation": work(wildcards, *["cross-validation.json"] * diagnosis),
-        "searches": work(wildcards, *(f"splits/all/{loss}-1-of-1-searches.json" for loss in layout.searches(study))),
-        "by_size": own(f"splits/{layout.headline_scheme(study)}/compact-by-size.json")(wildcards),
-        "permutations": work(wildcards, *(f"permutations/{name}.json" for name in layout.permutation_jobs(study))),
+def results(wildcards):
+    """All that the tables are made from."""
+    inputs = {
+        "findings": joined(
+            each("ingest", "work/ingest.json"),
+            each("predict", "work/cohorts/{cohort}/findings.json"),
+            *(each(rule, f"work/{rule}.json") for rule in ("evaluate", "describe", "survival")),
+        ),
+        "holdout": each("holdout", "work/splits/{scheme}/holdout-{classifiers}.json"),
+        "searches": each("eliminate", "work/splits/{scheme}/{search}-part-{part}-steps.json", scheme=Everyone().name),
+        "by_size": each("compact", "work/splits/{scheme}/compact-by-size.json", scheme=headline_scheme),
+        "permutations": each("permute", "work/permutations/{family}-from-{first}.json"),
     }
+    return {"model": f"results/{wildcards.study}/model.json"} | {k: files(wildcards) for k, files in inputs.items()}
+
+
+def publisher(wildcards):
+    """The folder in which a file's rule makes it. A file that the user put in its place is no rule's to replace."""
+    plan, rule = PLAN[wildcards.study], PUBLISHERS[wildcards.file.partition("/")[0]]
+    published = read_receipt(plan.stamps(rule)).published
+    foreign = published and wildcards.file not in published and (plan.path / wildcards.file).exists()
+    return work(wildcards, "no-such-job" if foreign else f"public/{rule}")

@@ -1,32 +1,29 @@
 rule screen:
     """Wilcoxon and Benjamini-Hochberg, in each split."""
     input:
-        job("screen"),
+        stamp("screen"),
         training="results/{study}/work/training.npz",
-        splits="results/{study}/work/splits/{scheme}/splits.npy",
     output:
-        screened="results/{study}/work/splits/{scheme}/screened.json",
+        panels="results/{study}/work/splits/{scheme}/screened.json",
     log:
         "results/{study}/logs/screen-{scheme}.log",
     priority: 20
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
         **needs("screen"),
     params:
-        command=command,
+        job=job,
     shell:
-        RUN
+        script("scripts/screen.py")
 
 
 rule select:
     """Forward, stepwise and common panels, in each split."""
     input:
-        job("select"),
+        stamp("select"),
         training="results/{study}/work/training.npz",
-        splits="results/{study}/work/splits/{scheme}/splits.npy",
-        screened="results/{study}/work/splits/{scheme}/screened.json",
+        panels="results/{study}/work/splits/{scheme}/screened.json",
     output:
         panels="results/{study}/work/splits/{scheme}/selected.json",
     log:
@@ -34,62 +31,42 @@ rule select:
     priority: 20
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
         **needs("select"),
     params:
-        command=command,
+        job=job,
     shell:
-        RUN
+        script("scripts/select.py")
 
 
 rule holdout:
-    """One classifier at one training fraction."""
+    """The built-in classifiers, or one from scikit-learn, at one training fraction."""
     input:
-        job("holdout"),
+        stamp("holdout"),
         training="results/{study}/work/training.npz",
-        splits="results/{study}/work/splits/{scheme}/splits.npy",
-        nested=lambda wildcards: panels(wildcards, models=wildcards.classifier == "logistic"),
-        published=lambda wildcards: panels(wildcards, "all", models=False),
+        panels=[
+            "results/{study}/work/splits/{scheme}/selected.json",
+            "results/{study}/work/splits/{scheme}/compact.json",
+        ],
     output:
-        rows="results/{study}/work/splits/{scheme}/holdout-{classifier}.json",
+        rows="results/{study}/work/splits/{scheme}/holdout-{classifiers}.json",
     log:
-        "results/{study}/logs/holdout-{classifier}-{scheme}.log",
+        "results/{study}/logs/holdout-{classifiers}-{scheme}.log",
+    priority: 12
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
         **needs("holdout"),
     params:
-        command=command,
+        job=job,
     shell:
-        RUN
-
-
-rule cross_validate:
-    """The first paper's 5-fold check."""
-    input:
-        job("cross_validate"),
-        training="results/{study}/work/training.npz",
-    output:
-        rows="results/{study}/work/cross-validation.json",
-    log:
-        "results/{study}/logs/cross-validate.log",
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        **needs("cross_validate"),
-    params:
-        command=command,
-    shell:
-        RUN
+        script("scripts/holdout.py")
 
 
 rule describe:
-    """The screen and the selection on all training patients, as tables."""
+    """The screen and the selection on all training patients, and the first paper's 5-fold check."""
     input:
-        job("describe"),
+        stamp("describe"),
         training="results/{study}/work/training.npz",
     output:
         findings="results/{study}/work/describe.json",
@@ -97,10 +74,9 @@ rule describe:
         "results/{study}/logs/describe.log",
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
         **needs("describe"),
     params:
-        command=command,
+        job=job,
     shell:
-        RUN
+        script("scripts/describe.py")

@@ -1,7 +1,7 @@
 rule compile:
     """Compile the kernels, once for each installation."""
     input:
-        stamp=stamp("compile"),
+        stamp=lambda wildcards: stamp_file(PLAN, "compile", PLAN.kernels[wildcards.part]),
     output:
         done="results/.work/compiled-{part}",
     log:
@@ -9,20 +9,19 @@ rule compile:
     priority: 40
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
         mem_mb=lambda wildcards, attempt: 1000 * attempt,
         runtime=lambda wildcards, attempt: 10 * attempt,
     params:
-        command=command,
+        job=job,
     shell:
-        RUN
+        script("scripts/compile.py")
 
 
 rule refuse:
     """Stop a study with all the problems of its inputs. They are checked while the jobs are planned."""
     input:
-        stamp=stamp("refuse"),
+        stamp=lambda wildcards: stamp_file(PLAN[wildcards.study], "refuse", PLAN[wildcards.study].refusal),
     output:
         never="results/{study}/work/refused",
     log:
@@ -32,17 +31,17 @@ rule refuse:
     conda:
         ENVIRONMENT
     params:
-        command=command,
+        job=job,
     shell:
-        RUN
+        script("scripts/refuse.py")
 
 
 rule ingest:
-    """Read the checked cohort."""
+    """Read the checked cohort, and set its validation patients aside."""
     input:
-        job("ingest", kernels=False),
-        measured=lambda wildcards: batches(wildcards, "measured.json", layout.OWN),
-        reference=lambda wildcards: reference(wildcards, layout.OWN),
+        stamp("ingest"),
+        measured=each("measure", "work/spectra/{cohort}/{batch}/measured.json", cohort=OWN),
+        reference=reference,
     output:
         cohort="results/{study}/work/cohort.npz",
         is_training="results/{study}/work/is-training.npy",
@@ -54,32 +53,9 @@ rule ingest:
     priority: 30
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
         **needs("ingest"),
     params:
-        command=command,
+        job=job,
     shell:
-        RUN
-
-
-rule split:
-    """Draw the training patients of each split."""
-    input:
-        job("split", kernels=False),
-        training="results/{study}/work/training.npz",
-    output:
-        splits="results/{study}/work/splits/{scheme}/splits.npy",
-    log:
-        "results/{study}/logs/split-{scheme}.log",
-    priority: 30
-    localrule: True
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        **needs("split"),
-    params:
-        command=command,
-    shell:
-        RUN
+        script("scripts/ingest.py")

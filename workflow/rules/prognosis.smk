@@ -1,7 +1,7 @@
 rule cutoffs:
     """Each feature's ROC cutoff, with its corrected p-value."""
     input:
-        job("cutoffs"),
+        stamp("cutoffs"),
         training="results/{study}/work/training.npz",
     output:
         cutoffs="results/{study}/work/cutoffs.json",
@@ -10,42 +10,39 @@ rule cutoffs:
     priority: 10
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
         **needs("cutoffs"),
     params:
-        command=command,
+        job=job,
     shell:
-        RUN
+        script("scripts/cutoffs.py")
 
 
 rule eliminate:
     """The SVM search for one loss, in one part of the splits."""
     input:
-        job("eliminate"),
+        stamp("eliminate"),
         training="results/{study}/work/training.npz",
-        splits="results/{study}/work/splits/{scheme}/splits.npy",
     output:
-        models="results/{study}/work/splits/{scheme}/{loss}-{part}-of-{parts}-models.json",
-        searches="results/{study}/work/splits/{scheme}/{loss}-{part}-of-{parts}-searches.json",
+        panels="results/{study}/work/splits/{scheme}/{search}-part-{part,[0-9]+}.json",
+        steps="results/{study}/work/splits/{scheme}/{search}-part-{part,[0-9]+}-steps.json",
     log:
-        "results/{study}/logs/eliminate-{loss}-{scheme}-{part}-of-{parts}.log",
+        "results/{study}/logs/eliminate-{search}-{scheme}-{part}.log",
     priority: 20
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
         **needs("eliminate"),
     params:
-        command=command,
+        job=job,
     shell:
-        RUN
+        script("scripts/eliminate.py")
 
 
 rule survival:
     """Kaplan-Meier, log-rank, Breslow and Cox tables."""
     input:
-        job("survival"),
+        stamp("survival"),
         unpack(judged),
     output:
         findings="results/{study}/work/survival.json",
@@ -54,10 +51,9 @@ rule survival:
     priority: 10
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
         **needs("survival"),
     params:
-        command=command,
+        job=job,
     shell:
-        RUN
+        script("scripts/survival.py")

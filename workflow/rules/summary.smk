@@ -1,40 +1,33 @@
 report: "captions/workflow.rst"
 
 
-for kind, names in layout.TABLES.items():
-
-    rule:
-        """Gather all results into the tables."""
-        name:
-            f"{kind}_tables"
-        input:
-            job("tables"),
-            unpack(everything),
-        output:
-            **{name: f"results/{{study}}/tables/{name}.tsv" for name in names},
-            findings="results/{study}/work/findings.json",
-        log:
-            "results/{study}/logs/tables.log",
-        wildcard_constraints:
-            study=PLAN.pattern(kind),
-        priority: 15
-        conda:
-            ENVIRONMENT
-        threads: 1
-        resources:
-            **needs("tables"),
-        params:
-            command=command,
-        shell:
-            RUN
+rule tables:
+    """Every table, and the workbook. It publishes tables/."""
+    input:
+        stamp("tables"),
+        unpack(results),
+        patient_tables=joined(each("ingest", "tables/cohort.tsv"), each("predict", "cohorts/{cohort}/predictions.tsv")),
+    output:
+        workbook="results/{study}/tables.xlsx",
+        public=directory("results/{study}/work/public/tables"),
+    log:
+        "results/{study}/logs/tables.log",
+    priority: 15
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs("tables"),
+    params:
+        job=job,
+    shell:
+        script("scripts/tables.py")
 
 
 rule report:
-    """The figures and the page."""
+    """The page. It publishes figures/ and share/."""
     input:
-        job("report"),
-        model="results/{study}/model.json",
-        findings="results/{study}/work/findings.json",
+        stamp("report"),
+        unpack(results),
     output:
         page=report(
             "results/{study}/report.html",
@@ -43,54 +36,53 @@ rule report:
             subcategory="Report",
             labels={"result": "Report"},
         ),
-        figures=report(
-            directory("results/{study}/figures"),
+        public=report(
+            directory("results/{study}/work/public/report"),
             caption="captions/figure.rst",
             category="{study}",
             subcategory="Figures",
-            patterns=["{name}.svg"],
+            patterns=["figures/{name}.svg"],
             labels={"figure": "{name}"},
         ),
         summary="results/{study}/work/summary.json",
     log:
         "results/{study}/logs/report.log",
-    priority: 15
+    priority: 16
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
         **needs("report"),
     params:
-        command=command,
+        job=job,
     shell:
-        RUN
+        script("scripts/report.py")
 
 
-rule workbook:
-    """Every table in one workbook."""
+rule published:
+    """One table, figure or model that is asked for by name.
+
+    Which of them a study has depends on its data, and Snakemake would empty a folder that was an output. So their rules
+    make them under work/public/, and copy them out as they end.
+    """
     input:
-        job("workbook"),
-        findings="results/{study}/work/findings.json",
-        tables=patient_tables,
+        public=publisher,
     output:
-        workbook="results/{study}/tables.xlsx",
+        "results/{study}/{file}",
     log:
-        "results/{study}/logs/workbook.log",
+        "results/{study}/work/public/logs/{file}.log",
+    wildcard_constraints:
+        file=r"(?!tables/cohort\.tsv)(tables|models|figures|share)/.+\.(tsv|json|svg|html|xlsx)",
+    localrule: True
     conda:
         ENVIRONMENT
-    threads: 1
-    resources:
-        **needs("workbook"),
-    params:
-        command=command,
     shell:
-        RUN
+        "cp {input.public:q}/{wildcards.file:q} {output:q} 2>&1 | tee {log:q} >&2"
 
 
 rule index:
     """The page that lists the studies."""
     input:
-        stamp=stamp("index"),
+        stamp=stamp_file(PLAN, "index", PLAN.index),
         summaries=expand("results/{study}/work/summary.json", study=PLAN.studies),
     output:
         page="results/index.html",
@@ -99,11 +91,7 @@ rule index:
     localrule: True
     conda:
         ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=500,
-        runtime=5,
     params:
-        command=command,
+        job=job,
     shell:
-        RUN
+        script("scripts/index.py")

@@ -1,75 +1,69 @@
 rule compact:
     """The compact panel, in each split."""
     input:
-        job("compact"),
+        stamp("compact"),
         training="results/{study}/work/training.npz",
-        splits="results/{study}/work/splits/{scheme}/splits.npy",
     output:
         panels="results/{study}/work/splits/{scheme}/compact.json",
-        models="results/{study}/work/splits/{scheme}/compact-models.json",
         by_size="results/{study}/work/splits/{scheme}/compact-by-size.json",
     log:
         "results/{study}/logs/compact-{scheme}.log",
     priority: 20
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
         **needs("compact"),
     params:
-        command=command,
+        job=job,
     shell:
-        RUN
+        script("scripts/compact.py")
 
 
 rule nested:
     """The frozen models, refitted in each split."""
     input:
-        job("nested"),
+        stamp("nested"),
         training="results/{study}/work/training.npz",
-        splits="results/{study}/work/splits/{scheme}/splits.npy",
-        panels=panels,
+        panels=model_panels,
     output:
         held_out="results/{study}/work/splits/{scheme}/held-out.npz",
     log:
         "results/{study}/logs/nested-{scheme}.log",
-    priority: 10
+    priority: 14
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
         **needs("nested"),
     params:
-        command=command,
+        job=job,
     shell:
-        RUN
+        script("scripts/nested.py")
 
 
 rule permute:
     """The whole method, under some permutations of the outcome."""
     input:
-        job("permute"),
+        stamp("permute"),
         training="results/{study}/work/training.npz",
     output:
-        statistics="results/{study}/work/permutations/{family}-{first}-{last}.json",
+        statistics="results/{study}/work/permutations/{family}-from-{first}.json",
     log:
-        "results/{study}/logs/permute-{family}-{first}-{last}.log",
+        "results/{study}/logs/permute-{family}-{first}.log",
     priority: 5
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
         **needs("permute"),
     params:
-        command=command,
+        job=job,
     shell:
-        RUN
+        script("scripts/permute.py")
 
 
 rule evaluate:
     """Patient characteristics, and each model's performance in each cohort."""
     input:
-        job("evaluate"),
+        stamp("evaluate"),
         unpack(judged),
     output:
         findings="results/{study}/work/evaluate.json",
@@ -78,10 +72,9 @@ rule evaluate:
     priority: 10
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
         **needs("evaluate"),
     params:
-        command=command,
+        job=job,
     shell:
-        RUN
+        script("scripts/evaluate.py")

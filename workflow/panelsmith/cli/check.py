@@ -8,8 +8,9 @@ from panelsmith.config.study import AnyStudy, DiagnosisStudy, PrognosisStudy
 from panelsmith.messages import InputError, counted, listing, naming
 from panelsmith.pipeline.checks import Checked, check_study
 from panelsmith.pipeline.configs import load_config
-from panelsmith.pipeline.costs import study_seconds
-from panelsmith.pipeline.splits import class_sizes
+from panelsmith.pipeline.stages import study_seconds
+from panelsmith.pipeline.tasks import Planned
+from panelsmith.resampling.schemes import class_sizes
 
 
 def check(path: Path) -> None:
@@ -48,7 +49,7 @@ def _describe(study: AnyStudy, checked: Checked) -> Iterator[str]:
         yield f"Cohort {name}" + (f": {counted(size, 'patient')}" if size else "")
     yield f"Models: {listing([f'{study.models[0]} (the headline)', *study.models[1:]])}"
     yield from (f"Note: {note.text}" for note in checked.notes)
-    yield f"Time: roughly {_duration(study_seconds(study, checked.size) / 2)} on 2 cores"
+    yield f"Time: roughly {_duration(study_seconds(Planned(study, checked.outline)) / 2)} on 2 cores"
 
 
 def _duration(seconds: float) -> str:

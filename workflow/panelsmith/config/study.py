@@ -2,9 +2,10 @@
 
 import unicodedata
 from collections import Counter
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self, cast
 
-from pydantic import BeforeValidator, Field, NonNegativeInt, model_validator
+from pydantic import BeforeValidator, Field, NonNegativeInt, TypeAdapter, model_validator
 
 from panelsmith.config import methods
 from panelsmith.config.base import Count, File, Name, Settings, Share, one_will_do
@@ -108,13 +109,6 @@ class DiagnosisStudy(Study):
 
     @model_validator(mode="after")
     def _known_models(self) -> Self:
-        known = [f"{panel}-{name}" for panel in methods.PANELS for name in methods.BUILT_IN_CLASSIFIERS]
-        for name in self.freeze:
-            if name not in known:
-                raise ValueError(
-                    f"freeze: '{name}' is not <panel>-<built-in classifier>, such as compact-logistic. The panels are "
-                    f"{listing(methods.PANELS)}, and the classifiers {listing(methods.BUILT_IN_CLASSIFIERS)}"
-                )
         _once("freeze", self.freeze)
         _once("classifiers", [classifier.name for classifier in self.classifiers])
         _once("train_fractions", [str(fraction) for fraction in self.holdout.train_fractions])
@@ -125,9 +119,6 @@ class DiagnosisStudy(Study):
     @property
     def models(self) -> tuple[str, ...]:
         return self.freeze
-
-
-PrognosisModel = Literal["compact", "svm3", "svm1", "svm2", "clinical"]
 
 
 class PrognosisStudy(Study):
@@ -147,13 +138,8 @@ class PrognosisStudy(Study):
     """Shuffles in the permutation test of the SVMs. Each repeats the search in every fold, so it is off by default."""
     cox: methods.Cox = Field(default_factory=methods.Cox)
     """The Cox tables."""
-    freeze: Annotated[tuple[PrognosisModel, ...], Field(min_length=1), one_will_do(PrognosisModel)] = (
-        "compact",
-        "svm3",
-        "svm1",
-        "svm2",
-    )
-    """The models to fit and save. The first is the headline. `clinical` joins them where there are covariates."""
+    freeze: Annotated[tuple[str, ...], Field(min_length=1), one_will_do(str)] = ("compact", "svm3", "svm1", "svm2")
+    """The models to fit and save, the headline first. `clinical` joins them where there are covariates."""
 
     @model_validator(mode="after")
     def _known_models(self) -> Self:
@@ -172,13 +158,18 @@ class PrognosisStudy(Study):
     def models(self) -> tuple[str, ...]:
         return (*self.freeze, "clinical") if self.covariates and "clinical" not in self.freeze else self.freeze
 
-    @property
-    def searches(self) -> tuple[str, ...]:
-        """The SVM eliminations that the models need."""
-        return tuple(name for name in ("svm1", "svm2") if {name, "svm3"} & set(self.freeze))
-
 
 AnyStudy = DiagnosisStudy | PrognosisStudy
+
+
+def restricted(settings: Mapping[str, Any]) -> AnyStudy:
+    """The study whose JSON had these keys among others. To read any other raises AttributeError, not its default."""
+    kind = DiagnosisStudy if settings["analysis"] == "diagnosis" else PrognosisStudy
+    types: dict[str, Any] = {key: kind.model_fields[key].annotation for key in settings}
+    study = kind.model_construct(**{key: TypeAdapter(types[key]).validate_python(settings[key]) for key in settings})
+    for key in vars(study).keys() - settings:
+        del vars(study)[key]
+    return study
 
 
 class Config(Settings):

@@ -2,15 +2,37 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 from panelsmith.arrays import Bools, Floats
 from panelsmith.config.methods import Classifier
 from panelsmith.learn.rules import Rule
 
 SVM_COST = 1.0
+FitRule = Callable[[Floats, Bools], Rule]
 
 
-def make_classifier(spec: Classifier, *, class_weights: bool, seed: int) -> Callable[[Floats, Bools], Rule]:
+class Described(NamedTuple):
+    """`label` heads a column and `phrase` stands in a sentence. Scores that are `log_odds` have a known threshold."""
+
+    label: str
+    phrase: str
+    log_odds: bool = False
+
+
+CLASSIFIERS = {
+    "logistic": Described("Logistic", "logistic regression", log_odds=True),
+    "svm": Described("SVM", "a radial-kernel support vector machine"),
+    "lda": Described("LDA", "linear discriminant analysis", log_odds=True),
+    "qda": Described("QDA", "quadratic discriminant analysis", log_odds=True),
+    "network": Described("Neural network", "a single-layer neural network"),
+    "tree": Described("Tree", "a pruned classification tree"),
+    "boosting": Described("Boosting", "AdaBoost on stumps"),
+    "random_forest": Described("Random forest", "a random forest"),
+}
+
+
+def make_classifier(spec: Classifier, *, class_weights: bool, seed: int) -> FitRule:
     """The function that fits `spec` to a standardised (patients, columns) matrix and who is a case.
 
     A fit depends on its arguments and `seed` alone, not on the fits before it. Only `logistic` takes `class_weights`.

@@ -46,18 +46,16 @@ class Compact:
         scores = np.array([Linear(0.0, weights * preprocessor.scale).score(x) for weights in self.panel.weights])
         return scores.take(np.arange(self.max_markers), axis=0, mode="clip")
 
-    def refit(self, features: Features, case: Bools) -> Model:
+    def refit(self, cohort: Cohort) -> Model:
         """The logistic model of the same panel, blend and slope, with weights from these patients."""
-        preprocessor = fit_preprocessor(features, self.panel.names, percentiles=True)
-        coefficients = self.slope * reweigh(features, Outcome(case), self.panel) * preprocessor.scale
-        return _levelled(preprocessor, coefficients, features, float(case.mean()), LOGIT)
+        preprocessor = fit_preprocessor(cohort.features, self.panel.names, percentiles=True)
+        coefficients = self.slope * reweigh(cohort.features, Outcome(cohort.case), self.panel) * preprocessor.scale
+        return _levelled(preprocessor, coefficients, cohort.features, float(cohort.case.mean()), LOGIT)
 
 
-def fit_compact_logistic(
-    features: Features, case: Bools, names: tuple[str, ...], *, max_markers: int, seed: int
-) -> Compact:
+def fit_compact_logistic(cohort: Cohort, names: tuple[str, ...], *, max_markers: int, seed: int) -> Compact:
     """At most `max_markers` of `names`. It calls a case where the probability is above the training prevalence."""
-    return _fit_compact(features, Outcome(case), names, float(case.mean()), max_markers, seed)
+    return _fit_compact(cohort, Outcome(cohort.case), names, float(cohort.case.mean()), max_markers, seed)
 
 
 def fit_compact_cox(cohort: Cohort, names: tuple[str, ...], *, horizon: float, max_markers: int, seed: int) -> Compact:
@@ -66,7 +64,7 @@ def fit_compact_cox(cohort: Cohort, names: tuple[str, ...], *, horizon: float, m
     It calls high risk where the risk at the horizon is above the training incidence.
     """
     outcome = Outcome(cohort.case, cohort.follow_up)
-    return _fit_compact(cohort.features, outcome, names, incidence_at(cohort, horizon), max_markers, seed)
+    return _fit_compact(cohort, outcome, names, incidence_at(cohort, horizon), max_markers, seed)
 
 
 def fit_clinical_cox(cohort: Cohort, names: tuple[str, ...], *, horizon: float) -> Model:
@@ -83,16 +81,17 @@ def fit_clinical_cox(cohort: Cohort, names: tuple[str, ...], *, horizon: float) 
         return coefficients / (float(np.std(x @ coefficients)) or 1)
 
     held_out = np.zeros(len(x))
-    for fold in _inner_folds(outcome, seed=0):
+    for fold in _inner_folds(cohort, seed=0):
         held_out[~fold] = x[~fold] @ unit_fit(fold)
     coefficients = _slope(held_out, outcome) * unit_fit(np.ones(len(x), dtype=np.bool_))
     return _levelled(preprocessor, coefficients, cohort.features, incidence_at(cohort, horizon), CLOGLOG)
 
 
 def _fit_compact(
-    features: Features, outcome: Outcome, names: tuple[str, ...], mean_risk: float, max_markers: int, seed: int
+    cohort: Cohort, outcome: Outcome, names: tuple[str, ...], mean_risk: float, max_markers: int, seed: int
 ) -> Compact:
-    panel = search_panel(features, outcome, names, _inner_folds(outcome, seed), max_markers)
+    features = cohort.features
+    panel = search_panel(features, outcome, names, _inner_folds(cohort, seed), max_markers)
     preprocessor = fit_preprocessor(features, panel.names, percentiles=True)
     slope, coefficients = 0.0, np.empty(0)
     if panel.names:
@@ -102,8 +101,8 @@ def _fit_compact(
     return Compact(model, panel, slope, max_markers)
 
 
-def _inner_folds(outcome: Outcome, seed: int) -> Bools:
-    return fold_splits(outcome.event.astype(np.int64), INNER_FOLDS, generator(seed, "compact"))
+def _inner_folds(cohort: Cohort, seed: int) -> Bools:
+    return fold_splits(cohort.case.astype(np.int64), INNER_FOLDS, generator(seed, "compact"), cohort.groups)
 
 
 def _slope(held_out: Floats, outcome: Outcome) -> float:

@@ -80,6 +80,15 @@ class Panel:
     names: tuple[str, ...]
     model: Model | None = None
 
+    @classmethod
+    def of(cls, model: Model) -> "Panel":
+        return cls(model.names, model)
+
+    @property
+    def fitted(self) -> Model:
+        assert self.model is not None
+        return self.model
+
 
 def _prediction(score: Floats, threshold: float, calibration: Calibration | None, imputed: Bools) -> Prediction:
     """There is no call from an empty panel, nor for a patient who lacks over half of the panel."""

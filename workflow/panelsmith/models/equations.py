@@ -1,6 +1,6 @@
 """The frozen models, written out as tables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
@@ -9,12 +9,13 @@ from panelsmith.findings import Findings
 from panelsmith.learn.equation import unstandardised
 from panelsmith.learn.model import Model, Predictor
 from panelsmith.learn.rules import Linear
+from panelsmith.methods.method import Method
 from panelsmith.models.frozen import FrozenModels
 
 Term = tuple[str, float, str]
 
 
-def model_tables(frozen: FrozenModels) -> Findings:
+def model_tables(frozen: FrozenModels, methods: Mapping[str, Method]) -> Findings:
     """`equations`: model, marker, coefficient, scale. Each model's score, on the marker's `own units`, on its
     `percentile` or on an `indicator`. A model that is not linear lists its markers with no coefficient.
     `percentiles`: model, marker, value, percentile. The knots of each percentile scale.
@@ -31,9 +32,8 @@ def model_tables(frozen: FrozenModels) -> Findings:
         for marker, scale in model.preprocessor.knots.items()
         for value, percentile in zip(scale.values, scale.percentiles, strict=True)
     ]
-    panels = equations.rename(columns={"model": "panel"})
-    if frozen.analysis == "diagnosis":
-        panels = panels[panels["panel"] == "compact-logistic"].assign(panel="compact")
+    listed = equations["model"].map({name: method.panel for name, method in methods.items()})
+    panels = equations.rename(columns={"model": "panel"}).assign(panel=listed).dropna(subset="panel")
     percentiles = pd.DataFrame(knots, columns=["model", "marker", "value", "percentile"])
     return Findings({"equations": equations, "percentiles": percentiles, "panels": panels})
 

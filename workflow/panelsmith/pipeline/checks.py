@@ -1,22 +1,27 @@
 """Everything that can be known to be wrong with a study before its long jobs start, found together."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from panelsmith.cohort import Cohort, Schema
 from panelsmith.config.source import Source
 from panelsmith.config.study import AnyStudy, DiagnosisStudy, PrognosisStudy
 from panelsmith.ingest.read import read_cohort
-from panelsmith.messages import InputError, Note, heartbeat, naming
+from panelsmith.learn.classifiers import make_classifier
+from panelsmith.messages import InputError, Note, collecting, heartbeat, naming
+from panelsmith.methods.registry import methods_of
+from panelsmith.models.frozen import read_models
 from panelsmith.models.matching import match_cohort
-from panelsmith.pipeline.costs import Size
 from panelsmith.pipeline.reading import read_new_cohort
-from panelsmith.pipeline.splits import FEWEST_IN_TRAINING, class_sizes, fraction_problem, training_mask
+from panelsmith.pipeline.tasks import Outline
+from panelsmith.pipeline.user_files import all_files
 from panelsmith.prognosis.limits import fixed_cutoffs, search_problem
+from panelsmith.resampling.schemes import FEWEST_IN_TRAINING, class_sizes, fraction_problem, training_mask
 
 # Peaks are not known until the spectra are processed. Estimates of time and memory assume so many.
 ASSUMED_PEAKS = 300
+RESULTS = ("model.json", "tables.xlsx", "report.html")
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,61 +32,72 @@ class Checked:
     validation: int
     cohorts: dict[str, int]
     notes: tuple[Note, ...]
-    size: Size
+    outline: Outline
 
 
-def check_study(study: AnyStudy) -> Checked:
+def check_study(study: AnyStudy, results: Path = Path("results")) -> Checked:
+    own = (results / study.name).resolve()
+    if inside := [path for path in all_files(study) if _is_replaced(path, own)]:
+        remedy = "Copy it to a folder outside results/ and name the copy, or give the study another name."
+        raise InputError(
+            *(f"{path} is among this study's own results, which a run replaces. {remedy}" for path in inside)
+        )
     with heartbeat(f"{study.name}: check"):
         return _check(study)
 
 
+def _is_replaced(path: Path, folder: Path) -> bool:
+    """By `samefile`, since a file system may ignore letter case. A user's file beside report.html is safe."""
+    return folder.is_dir() and any(
+        parent.is_dir() and parent.samefile(folder) and (found.parent != parent or found.name in RESULTS)
+        for found in (path.resolve(), path.parent.resolve() / path.name)
+        for parent in found.parents
+    )
+
+
 def _check(study: AnyStudy) -> Checked:
+    methods = [] if study.model else list(methods_of(study).values())
+    searches = {search.name: search.stage for method in methods for search in method.searches}
     problems: list[str] = []
     notes: tuple[Note, ...] = ()
     needed: tuple[str, ...] = ()
     training, validation, known, has_spectra = None, 0, Schema(()), study.format == "spectra"
-    with _collecting(problems):
+    with collecting(problems):
         if study.model:
-            from panelsmith.models.frozen import read_models
-
             frozen = read_models(study.model)
             known, needed, has_spectra = frozen.training.schema, frozen.needed, frozen.spectra is not None
         else:
             reading = read_cohort(study)
             whole = reading.cohort
-            training = whole.take(training_mask(whole.labels(study.horizon), reading.training, study))
+            training = whole.take(training_mask(whole.labels(study.horizon), reading.training, study, whole.groups))
             known, validation, notes = training.features.schema, len(whole) - len(training), reading.notes
-            problems += (f"{study.data}: {problem}" for problem in _cohort_problems(training, study))
+            problems += (f"{study.data}: {problem}" for problem in _cohort_problems(training, study, searches))
     if isinstance(study, DiagnosisStudy):
         _check_classifiers(study, problems)
     cohorts = {}
     for name, source in study.cohorts.items():
-        with _collecting(problems):
+        with collecting(problems):
             if source.format == "spectra" and not has_spectra:
                 raise InputError(f"Cohort '{name}' is raw spectra, but the models were not fitted to raw spectra.")
             cohorts[name], found = _check_new_cohort(source, study, known, needed)
             notes += tuple(note.of_cohort(name) for note in found)
     if problems:
         raise InputError(*dict.fromkeys(problems))
-    features = len(known.names) + ASSUMED_PEAKS * (not known.markers)
-    size = Size(len(training) if training else 0, features, validation + sum(cohorts.values()))
-    return Checked(training, validation, cohorts, notes, size)
-
-
-@contextmanager
-def _collecting(problems: list[str]) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        problems += error.problems
+    outline = Outline(
+        patients=len(training) if training else 0,
+        features=len(known.names) + (0 if known.markers else ASSUMED_PEAKS),
+        others=validation + sum(cohorts.values()),
+        settings=tuple(sorted({key for method in methods for key in method.settings})),
+        searches=dict(sorted(searches.items())),
+        shuffles=tuple(sorted({method.shuffles for method in methods if method.shuffles})),
+    )
+    return Checked(training, validation, cohorts, notes, outline)
 
 
 def _check_classifiers(study: DiagnosisStudy, problems: list[str]) -> None:
     for spec in study.classifiers:
         if spec.estimator:
-            from panelsmith.learn.classifiers import make_classifier
-
-            with _collecting(problems):
+            with collecting(problems):
                 make_classifier(spec, class_weights=study.selection.class_weights, seed=study.seed)
 
 
@@ -100,7 +116,7 @@ def _check_new_cohort(
         return len(cohort), match_cohort(cohort, known, needed).notes
 
 
-def _cohort_problems(training: Cohort, study: AnyStudy) -> Iterator[str]:
+def _cohort_problems(training: Cohort, study: AnyStudy, searches: dict[str, str]) -> Iterator[str]:
     labels, features = training.labels(study.horizon), training.features
     names = features.schema.names
     usable = features.usable(names, study.max_missing)
@@ -113,7 +129,7 @@ def _cohort_problems(training: Cohort, study: AnyStudy) -> Iterator[str]:
                 f"is {longest:.1f}. Set outcome.horizon well below that, in the unit of the times."
             )
             return
-        if study.searches and (problem := search_problem(len(usable))):
+        if "eliminate" in searches.values() and (problem := search_problem(len(usable))):
             yield problem
         if features.schema.markers:
             try:

@@ -12,7 +12,7 @@ from panelsmith.metrics.characteristics import characteristics
 from panelsmith.metrics.evaluation import evaluate_cohort, evaluate_nested
 from panelsmith.models.frozen import FrozenModels, read_models
 from panelsmith.models.scoring import predict
-from panelsmith.names import BY_BATCH, OPTIMISTIC_COHORTS
+from panelsmith.names import OPTIMISTIC_COHORTS, RESAMPLED_COHORTS
 from panelsmith.pipeline.job import Job
 from panelsmith.pipeline.workfiles import load_cohort, load_held_out, load_mask
 from panelsmith.predictions import HeldOut, Prediction
@@ -29,17 +29,16 @@ class Judged:
 
 
 def gather(job: Job) -> Judged:
-    cohorts = {}
-    if job.inputs["cohort"]:
+    study, cohorts, held_out = job.study, {}, {}
+    if not study.model:
         whole, training = load_cohort(job.input("cohort")), load_mask(job.input("is_training"))
         cohorts["training"] = whole.take(training)
         if not training.all():
             cohorts |= {"validation": whole.take(~training), "pooled": whole}
-    cohorts |= {path.parent.name: new for path in job.inputs["new"] if len(new := load_cohort(path))}
+        held_out = dict(zip(RESAMPLED_COHORTS, map(load_held_out, job.inputs["nested"]), strict=False))
+    new = dict(zip(study.cohorts, map(load_cohort, job.inputs["new"]), strict=True))
+    cohorts |= {name: cohort for name, cohort in new.items() if len(cohort)}
     frozen = read_models(job.input("model"))
-    held_out = {
-        BY_BATCH if path.parent.name == "batch" else "nested": load_held_out(path) for path in job.inputs["nested"]
-    }
     return Judged(frozen, cohorts, {name: predict(frozen, cohort) for name, cohort in cohorts.items()}, held_out)
 
 

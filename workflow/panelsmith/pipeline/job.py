@@ -4,35 +4,51 @@ import json
 import runpy
 import shutil
 import sys
-import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import cast
 
-from panelsmith.config.study import AnyStudy, DiagnosisStudy, PrognosisStudy
+from panelsmith.config.study import AnyStudy, DiagnosisStudy, PrognosisStudy, restricted
 from panelsmith.messages import InputError, Note, failure, heartbeat
+from panelsmith.pipeline.receipts import Receipt, checksums, publish, read_receipt, revoke, write_receipt
 from panelsmith.pipeline.stamps import Stamp
+from panelsmith.pipeline.tasks import Task
+from panelsmith.sources import file_hash
+
+# The name of an output folder whose files are copied into the study's results.
+PUBLIC = "public"
+# The name of an input of files for the user. One that drops out of it, as its cohort has, is removed.
+PATIENT_TABLES = "patient_tables"
 
 
 @dataclass(frozen=True)
 class Job:
-    """`output` paths are temporary. They take their real names, `final`, once the script has ended well."""
+    """`output` paths are temporary. They take their real names once the script has ended well.
 
+    `folder` holds the study's results.
+    """
+
+    rule: str
     stamp: Stamp
+    folder: Path
     inputs: Mapping[str, list[Path]]
     output: Mapping[str, Path]
-    final: Mapping[str, Path]
-    wildcards: Mapping[str, str]
 
     def input(self, name: str) -> Path:
         [path] = self.inputs[name]
         return path
 
+    @property
+    def task(self) -> Task:
+        return self.stamp.task
+
     @cached_property
     def study(self) -> AnyStudy:
-        return self.stamp.study()
+        return restricted(self.stamp.settings)
 
     @property
     def diagnosis(self) -> DiagnosisStudy:
@@ -45,42 +61,62 @@ class Job:
     @property
     def label(self) -> str:
         """For progress lines, such as 'serum: select 0.4'."""
-        others = [value for key, value in self.wildcards.items() if key != "study"]
-        work = " ".join([self.stamp.script, *others])
-        return f"{self.wildcards['study']}: {work}" if "study" in self.wildcards else work
+        work = " ".join([self.rule, *self.task.wildcards.values()])
+        return f"{name}: {work}" if (name := self.stamp.settings.get("name")) else work
 
     def tell(self, notes: Iterable[Note]) -> None:
         """In the log and on the terminal."""
         for note in notes:
-            print(f"{self.wildcards['study']}: {note.text}", file=sys.stderr)
+            print(f"{self.study.name}: {note.text}", file=sys.stderr)
 
 
-def run(scripts: Path, description: str) -> int:
-    """Run the job that a rule describes as JSON: its named inputs and outputs, and its wildcards."""
+def run(script: Path, description: str) -> int:
+    """Run the job that a rule describes as JSON: its study, and its named inputs and outputs."""
     given = json.loads(description)
+    inputs = {name: [Path(path) for path in ([p] if isinstance(p, str) else p)] for name, p in given["input"].items()}
     try:
-        _run(scripts, given["input"], {name: Path(path) for name, path in given["output"].items()}, given["wildcards"])
+        _run(script, inputs, {name: Path(path) for name, path in given["output"].items()})
     except Exception as error:
-        print(failure(error, given["wildcards"].get("study")), file=sys.stderr)
+        print(failure(error, given["study"]), file=sys.stderr)
         return 1
     return 0
 
 
-def _run(
-    scripts: Path, named: Mapping[str, str | list[str]], final: Mapping[str, Path], wildcards: dict[str, str]
-) -> None:
-    inputs = {name: [Path(path) for path in ([p] if isinstance(p, str) else p)] for name, p in named.items()}
-    [stamp_path] = inputs["stamp"]
-    stamp = Stamp.read(stamp_path)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=stamp_path.parent) as scratch:
-        output = {name: Path(scratch, f"{name}{path.suffix}") for name, path in final.items()}
-        job = Job(stamp, inputs, output, final, wildcards)
-        with heartbeat(job.label):
-            runpy.run_path(str(scripts / f"{stamp.script}.py"))["main"](job)
-        if Stamp.read(stamp_path) != stamp:
-            raise InputError("The config or an input changed while this job ran. Run the workflow again.")
-        for name, path in final.items():
-            if path.is_dir():
-                shutil.rmtree(path)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            shutil.move(output[name], path)
+def _run(script: Path, inputs: Mapping[str, list[Path]], final: Mapping[str, Path]) -> None:
+    [path] = inputs["stamp"]
+    stamp, stamps, work, folder = Stamp.read(path), path.parent, path.parents[2], path.parents[3]
+    revoke(stamps)
+    for leftover in stamps.glob(".partial-*"):
+        shutil.rmtree(leftover, ignore_errors=True)
+    with TemporaryDirectory(prefix=".partial-", dir=stamps) as scratch:
+        output = {name: Path(scratch, name + path.suffix) for name, path in final.items()}
+        job = Job(script.stem, stamp, folder, inputs, output)
+        with heartbeat(job.label), _unchanged(stamp.opens):
+            runpy.run_path(str(script))["main"](job)
+        for name, target in final.items():
+            if target.is_dir():
+                shutil.rmtree(target)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.move(output[name], target)
+    published = publish(final.get(PUBLIC), folder, read_receipt(stamps).published, inputs.get(PATIENT_TABLES, ()))
+    kept = checksums(folder, [target for target in final.values() if target.is_relative_to(work)])
+    for other in set(stamps.glob("?" * len(path.stem) + ".json")) - {path}:
+        other.unlink(missing_ok=True)
+    write_receipt(stamps, Receipt(stamp.digest, kept, published))
+
+
+@contextmanager
+def _unchanged(hashes: Mapping[str, str]) -> Iterator[None]:
+    """The bytes that the block reads from these files are those that were hashed, or its result is thrown away."""
+
+    def state(path: Path) -> object:
+        return path.is_file() and ((found := path.stat()).st_ino, found.st_size, found.st_ctime_ns)
+
+    def refuse(changed: list[Path]) -> None:
+        if changed:
+            raise InputError(*(f"{path} changed after this run began. Run the workflow again." for path in changed))
+
+    before = {path: state(path) for path in map(Path, hashes)}
+    refuse([path for path in before if not before[path] or file_hash(path) != hashes[str(path)]])
+    yield
+    refuse([path for path in before if state(path) != before[path]])

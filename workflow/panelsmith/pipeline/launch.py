@@ -1,4 +1,4 @@
-"""Starts a job: `python -P launch.py SCRIPTS JOB`.
+"""Starts a job: `python -P launch.py ROOT SCRIPT JOB`.
 
 The library is loaded from where this file is. Putting its parent on the path instead would bring all of an outer
 site-packages into a conda environment, and leaving it off would prefer an installed copy to the checkout's.
@@ -23,7 +23,7 @@ def main() -> None:
 
     from panelsmith.pipeline.job import run
 
-    status = run(Path(sys.argv[1]), sys.argv[2])
+    status = run(Path(*sys.argv[1:3]), sys.argv[3])
     sys.stdout.flush()
     # Every output is closed and in place, and tearing the interpreter down would take as long as some jobs.
     os._exit(status)

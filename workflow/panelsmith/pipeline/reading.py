@@ -34,12 +34,18 @@ def cohort_table(cohort: Cohort, training: Bools, source: Source) -> pd.DataFram
     assert outcome is not None
     lead = {"id": cohort.ids, "cohort": np.where(training, "training", "validation")}
     if isinstance(outcome, ClassOutcome):
-        lead[outcome.column] = np.where(cohort.case, "/".join(outcome.case), "/".join(outcome.control))
+        theirs = [(outcome.column, np.where(cohort.case, "/".join(outcome.case), "/".join(outcome.control)))]
     else:
-        lead |= {outcome.time or "time": cohort.follow_up, outcome.event: cohort.status}
+        theirs = [(outcome.time or "time", cohort.follow_up), (outcome.event, cohort.status)]
     if source.batch and cohort.batch is not None:
-        lead[source.batch] = cohort.batch
+        theirs.append((source.batch, cohort.batch))
     features = pd.DataFrame(cohort.features.matrix(schema.names), columns=list(schema.names))
     for name, levels in schema.levels.items():
         features[name] = features[name].map(dict(enumerate(levels)))
-    return pd.concat([pd.DataFrame(lead), features], axis="columns")
+    table = pd.concat(
+        [pd.DataFrame(lead), *(pd.Series(column, name=name) for name, column in theirs), features], axis=1
+    )
+    # A user's column may have the name of one of ours, or two roles.
+    names = pd.Series(table.columns)
+    copy = names.groupby(names).cumcount()
+    return table.set_axis(names.where(copy == 0, names + "." + copy.astype(str)), axis="columns")

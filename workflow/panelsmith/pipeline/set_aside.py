@@ -5,7 +5,7 @@ import numpy as np
 from panelsmith.config.study import AnyStudy
 from panelsmith.ingest.read import read_cohort
 from panelsmith.ingest.sample_sheet import list_spectra
-from panelsmith.pipeline.splits import training_mask
+from panelsmith.resampling.schemes import training_mask
 
 
 def spectra_set_aside(study: AnyStudy) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""The study's tables, put together from its jobs, with nothing left of an earlier config."""
+"""The study's tables, put together from the results of its jobs."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -6,61 +6,38 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from panelsmith.config.methods import PANELS
-from panelsmith.diagnosis.holdout import HoldoutRow
-from panelsmith.findings import Findings, load_findings, merge, write_table
-from panelsmith.learn.validation import permutation_p
+from panelsmith.config.study import AnyStudy
+from panelsmith.findings import Findings, load_findings, merge
 from panelsmith.messages import Note
+from panelsmith.methods import compact
+from panelsmith.methods.comparison import HoldoutRow, in_order
+from panelsmith.methods.registry import methods_of
 from panelsmith.models.equations import model_tables
-from panelsmith.models.frozen import read_models
+from panelsmith.models.frozen import FrozenModels
 from panelsmith.pipeline.job import Job
-from panelsmith.prognosis.fitting import Search
-from panelsmith.storage import atomic, load, save
+from panelsmith.prognosis.search import Search
+from panelsmith.resampling.permutation import permutation_p
+from panelsmith.storage import load
+
+# A study that fits its models has these even where they are empty.
+ALWAYS = {"diagnosis": ("selection",), "prognosis": ("cutoffs", "cox")}
 
 
-def collect(job: Job) -> Findings:
-    inputs, frozen = job.inputs, read_models(job.input("model"))
-    headline = "compact-logistic" if frozen.analysis == "diagnosis" else "compact"
+def collect(job: Job, frozen: FrozenModels) -> Findings:
+    inputs, study = job.inputs, job.study
+    holdout = [row for path in inputs["holdout"] for row in load(path, list[HoldoutRow])]
     merged = merge(
         [
             *map(load_findings, inputs["findings"]),
-            model_tables(frozen),
-            _comparison("holdout", inputs["holdout"]),
-            _comparison("cross_validation", inputs["cross_validation"]),
+            model_tables(frozen, methods_of(study)),
+            Findings({"holdout": pd.DataFrame(map(vars, in_order(holdout, job.diagnosis)))} if holdout else {}),
             *(_elimination(load(path, list[Search])[0]) for path in inputs["searches"]),
-            *(_by_size(headline, frozen.analysis, load(path, list[list[float]])) for path in inputs["by_size"]),
+            *(_by_size(study, load(path, list[list[float]])) for path in inputs["by_size"]),
             _permutations(inputs["permutations"]),
         ]
     )
-    return Findings({name: t for name, t in merged.tables.items() if len(t) or name in job.output}, merged.notes)
-
-
-def publish(job: Job, findings: Findings) -> None:
-    """Write each table. Those that only some studies have are no outputs of the rule, so Snakemake would leave them."""
-    results = job.final["findings"].parents[1]
-    for name, table in findings.tables.items():
-        with atomic(job.output.get(name, results / "tables" / f"{name}.tsv")) as partial:
-            write_table(partial, table)
-    current = {f"tables/{name}.tsv" for name in findings.tables}
-    _remove_outdated(results, current | {str(path.relative_to(results)) for path in job.inputs["patient_tables"]})
-
-
-def _remove_outdated(results: Path, current: set[str]) -> None:
-    """Only files that an earlier run recorded as its own."""
-    record = results / "work" / "published.json"
-    for name in set(load(record, list[str]) if record.exists() else ()) - current:
-        if (path := results / name).exists():
-            path.unlink()
-            if not any(path.parent.iterdir()):
-                path.parent.rmdir()
-    with atomic(record) as partial:
-        save(partial, list[str], sorted(current))
-
-
-def _comparison(name: str, paths: Iterable[Path]) -> Findings:
-    rows = [row for path in paths for row in load(path, list[HoldoutRow])]
-    rows.sort(key=lambda row: (row.protocol, PANELS.index(row.panel)))
-    return Findings({name: pd.DataFrame(map(vars, rows))} if rows else {})
+    always = ("panels", *(() if study.model else ALWAYS[study.analysis]))
+    return Findings({name: t for name, t in merged.tables.items() if len(t) or name in always}, merged.notes)
 
 
 def _elimination(search: Search) -> Findings:
@@ -79,14 +56,14 @@ def _elimination(search: Search) -> Findings:
     return Findings({"elimination": pd.DataFrame(rows, columns=columns)}, notes)
 
 
-def _by_size(model: str, analysis: str, by_split: Sequence[Sequence[float]]) -> Findings:
+def _by_size(study: AnyStudy, by_split: Sequence[Sequence[float]]) -> Findings:
     """`panel_size`: model, size, metric, and the mean and quartiles over the splits of the held-out figure."""
     splits = pd.DataFrame(by_split)
     table = pd.DataFrame(
         {
-            "model": model,
+            "model": compact.MODEL[study.analysis],
             "size": np.arange(splits.shape[1]) + 1,
-            "metric": "auc" if analysis == "diagnosis" else "c_index",
+            "metric": "auc" if study.analysis == "diagnosis" else "c_index",
             "value": splits.mean(),
             "q1": splits.quantile(0.25),
             "q3": splits.quantile(0.75),

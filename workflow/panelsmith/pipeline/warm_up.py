@@ -19,14 +19,12 @@ def compile_part(part: str) -> None:
 
 def _shared(cohort: Cohort) -> None:
     from panelsmith.learn.compact import fit_compact_cox, fit_compact_logistic
-    from panelsmith.learn.validation import hold_out
-    from panelsmith.metrics.discrimination import auc, mean_discrimination
+    from panelsmith.metrics.discrimination import auc, c_index
 
-    compact = fit_compact_logistic(cohort.features, cohort.case, MARKERS, max_markers=2, seed=0)
-    auc(compact.scores_by_size(cohort.features)[0], cohort.case)
-    splits = np.arange(PATIENTS)[None] < PATIENTS // 2
-    held_out = hold_out(cohort, splits, lambda c: fit_compact_cox(c, MARKERS, horizon=1, max_markers=2, seed=0).model)
-    mean_discrimination(cohort, held_out)
+    score = fit_compact_logistic(cohort, MARKERS, max_markers=2, seed=0).scores_by_size(cohort.features)[0]
+    auc(score, cohort.case)
+    c_index(score, cohort.follow_up, cohort.case)
+    fit_compact_cox(cohort, MARKERS, horizon=1, max_markers=2, seed=0).model.predict(cohort.features)
 
 
 def _diagnosis(cohort: Cohort) -> None:

@@ -12,10 +12,13 @@ from panelsmith.arrays import Bools
 from panelsmith.cohort import Cohort, Features, Measurements, Schema
 from panelsmith.predictions import HeldOut
 
+_OPTIONAL = ("time", "batch", "groups")
+
 
 def save_cohort(path: Path, cohort: Cohort) -> None:
     features = cohort.features
-    arrays: dict[str, Any] = {name: getattr(cohort, name) for name in ("ids", "status", "time", "batch")}
+    arrays: dict[str, Any] = {name: getattr(cohort, name) for name in ("ids", "status", *_OPTIONAL)}
+    arrays["annotations"] = _as_bytes({name: column.tolist() for name, column in cohort.annotations.items()})
     arrays |= {"schema": _as_bytes(asdict(features.schema)), "values": features.store.values.take(features.rows, 1)}
     np.savez(path, allow_pickle=False, **{name: array for name, array in arrays.items() if array is not None})
 
@@ -26,7 +29,9 @@ def load_cohort(path: Path) -> Cohort:
         levels = {name: tuple(each) for name, each in saved["levels"].items()}
         store = Measurements(Schema(tuple(saved["markers"]), tuple(saved["covariates"]), levels), arrays["values"])
         features = Features(store, np.arange(len(arrays["ids"])))
-        return Cohort(arrays["ids"], features, arrays["status"], arrays.get("time"), arrays.get("batch"))
+        annotations = {k: np.array(v, dtype=np.str_) for k, v in json.loads(arrays["annotations"].tobytes()).items()}
+        optional = {name: arrays.get(name) for name in _OPTIONAL}
+        return Cohort(arrays["ids"], features, arrays["status"], **optional, annotations=annotations)
 
 
 def save_mask(path: Path, mask: Bools) -> None:

@@ -51,7 +51,7 @@ def prognosis_methods(study: PrognosisStudy) -> Iterator[str]:
     if "compact" in study.models:
         yield _compact(study, "Cox")
         yield "It called high risk where the predicted risk exceeded the incidence in training."
-    if study.searches:
+    if searches := [name for name in ("svm1", "svm2") if {name, "svm3"} & set(study.models)]:
         settings, grid = study.elimination, study.elimination.grid
         losses = {
             "svm1": "false negatives plus false positives",
@@ -62,7 +62,7 @@ def prognosis_methods(study: PrognosisStudy) -> Iterator[str]:
             "Radial-kernel support vector machines were fitted to the standardised features of the patients whose "
             "status at the horizon was known. Features were eliminated one at a time, and the subset with the lowest "
             "leave-one-out loss was kept. The loss was "
-            f"{words.joined(f'{losses[name]} for {model_label(name)}' for name in study.searches)}. Log₂ σ and "
+            f"{words.joined(f'{losses[name]} for {model_label(name)}' for name in searches)}. Log₂ σ and "
             f"log₂ C were searched from {span} in steps of {grid.step:g}, "
             f"{'after each elimination' if settings.retune == 'step' else 'for every candidate'}, on at most "
             f"{settings.max_patients:,} patients."

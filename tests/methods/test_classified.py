@@ -6,11 +6,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score, roc_curve
 
 from panelsmith.config.methods import BUILT_IN_CLASSIFIERS
-from panelsmith.diagnosis.frozen import fit_frozen
 from panelsmith.learn.model import Model
 from panelsmith.predictions import NO_CALL
 from tests.cohorts import cohort_of, diagnosis_cohort
-from tests.studies import DIAGNOSIS, study_of
+from tests.studies import DIAGNOSIS, fit_frozen, method, study_of
 
 MODELS = ["compact-logistic", "stepwise-logistic", *(f"forward-{name}" for name in BUILT_IN_CLASSIFIERS)]
 STUDY = study_of(DIAGNOSIS)
@@ -72,3 +71,12 @@ def test_a_patient_who_lacks_over_half_of_the_panel_gets_no_call():
     prediction = model.predict(cohort_of(x, np.zeros(5)).features)
     assert prediction.n_imputed.tolist() == [0, 1, 2, 3, 4]
     assert (prediction.call == NO_CALL).tolist() == [False, False, False, True, True]
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "call"),
+    [("forward-lda", None, "equal prior"), ("forward-svm", None, "nearest (0, 1)"), ("forward-svm", 0.9, "of 0.9")],
+)
+def test_the_methods_text_says_where_each_model_calls(name, target, call):
+    study = study_of(DIAGNOSIS, target_specificity=target)
+    assert call in list(method(name, study).sentences(study))[-1]

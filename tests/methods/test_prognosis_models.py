@@ -5,12 +5,14 @@ from sklearn.svm import SVC
 
 from panelsmith.cohort import COMPETING, NEGATIVE, POSITIVE, UNKNOWN
 from panelsmith.learn.model import Predictor
-from panelsmith.learn.validation import hold_out
+from panelsmith.methods.registry import fit_models
+from panelsmith.methods.svm import search_svm
 from panelsmith.metrics.discrimination import mean_discrimination
-from panelsmith.pipeline.splits import draw_splits
-from panelsmith.prognosis.fitting import fit_frozen, fit_models, search_svm
+from panelsmith.resampling.loop import each_split, hold_out
+from panelsmith.resampling.schemes import validations
+from panelsmith.resampling.training import Training
 from tests.cohorts import cohort_of, prognosis_cohort
-from tests.studies import PROGNOSIS, study_of
+from tests.studies import PROGNOSIS, fit_frozen, method, study_of
 
 STUDY = study_of(PROGNOSIS, nested={"repeats": 1})
 
@@ -22,7 +24,7 @@ def test_labels_at_the_horizon():
 
 def test_the_final_svm_is_libsvms_on_all_labelled_patients_after_a_subsampled_search():
     cohort = prognosis_cohort(1, 150, markers=4)
-    search, model = search_svm("svm1", cohort, study_of(PROGNOSIS, elimination={"max_patients": 60}))
+    search, model = search_svm("svm1", Training(cohort, study_of(PROGNOSIS, elimination={"max_patients": 60})))
     labelled = cohort.take(cohort.labels(1) != UNKNOWN)
     assert (search.searched, search.labelled) == (60, len(labelled))
     x = labelled.features.matrix(model.names)
@@ -33,7 +35,8 @@ def test_the_final_svm_is_libsvms_on_all_labelled_patients_after_a_subsampled_se
 
 @pytest.mark.parametrize(("mode", "combine"), [("either", np.maximum), ("both", np.minimum)])
 def test_svm3_joins_the_other_two(mode, combine):
-    models = fit_models(["svm1", "svm2", "svm3"], prognosis_cohort(3, effect=0.3), study_of(PROGNOSIS, svm3=mode))
+    study = study_of(PROGNOSIS, svm3=mode, freeze=["svm1", "svm2", "svm3"], covariates=[])
+    models = fit_models(Training(prognosis_cohort(3, effect=0.3), study))
     one, two, three = (model.predict(prognosis_cohort(4).features) for model in models.values())
     assert not np.array_equal(one.call, two.call)
     assert np.array_equal(three.call, combine(one.call, two.call))
@@ -56,5 +59,6 @@ def test_other_patients_values_and_outcomes_change_nothing_that_is_fitted(name):
 @pytest.mark.parametrize("name", ["compact", "svm1"])
 def test_on_noise_the_nested_c_index_is_a_half(name):
     cohorts = [prognosis_cohort(seed, 60, markers=6, informative=0) for seed in range(40)]
-    held_out = [hold_out(c, draw_splits("nested", c, STUDY), lambda t: fit_frozen(name, t, STUDY)) for c in cohorts]
+    [scheme], fits = validations(STUDY), {name: method(name, STUDY).fit}
+    held_out = [hold_out(c, each_split(c, scheme.draw(c, 1), STUDY), fits)[name] for c in cohorts]
     assert np.mean(list(map(mean_discrimination, cohorts, held_out))) == pytest.approx(0.5, abs=0.035)

@@ -3,19 +3,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from panelsmith.diagnosis.frozen import fit_scorer
-from panelsmith.learn.validation import permutation_p, permutation_statistics
+from panelsmith.resampling.permutation import permutation_p, permutation_statistics
 from tests.cohorts import cohort_of, diagnosis_cohort
-from tests.studies import DIAGNOSIS, study_of
+from tests.studies import DIAGNOSIS, method, study_of
 
 STUDY = study_of(DIAGNOSIS)
 
 
 def statistics(cohort, numbers, model="compact-logistic"):
-    def fit(training):
-        return {model: fit_scorer(model, training, STUDY)}
-
-    return permutation_statistics(cohort, fit, numbers, horizon=None, folds=5, seed=1)[model]
+    return permutation_statistics(cohort, STUDY, {model: method(model, STUDY).fit_scores}, numbers)[model]
 
 
 @pytest.mark.parametrize(("values", "p"), [([0.9, 0.5, 0.6, 0.4], 1 / 4), ([0.5] * 4, 1), ([0.7, np.nan, 0.5], 2 / 3)])

@@ -1,0 +1,42 @@
+"""Every method. A new one is a file in this folder, and an entry here."""
+
+from collections.abc import Iterator
+
+from panelsmith.config.study import AnyStudy, DiagnosisStudy
+from panelsmith.learn.classifiers import CLASSIFIERS
+from panelsmith.learn.model import Predictor
+from panelsmith.messages import InputError, listing, suggest
+from panelsmith.methods import classified, clinical, compact, logistic_panels, svm
+from panelsmith.methods.method import Method
+from panelsmith.resampling.training import Training
+
+METHODS = (
+    *classified.METHODS,
+    compact.COX,
+    *svm.METHODS,
+    clinical.COX,
+)
+
+
+def methods_of(study: AnyStudy) -> dict[str, Method]:
+    """Those of the study's models, the headline first."""
+    known = {method.name: method for method in METHODS if method.analysis == study.analysis}
+    if unknown := [name for name in study.models if name not in known]:
+        choices = listing(known, most=len(known))
+        raise InputError(*(f"freeze: '{name}' is none of {choices}.{suggest(name, known)}" for name in unknown))
+    return {name: known[name] for name in study.models}
+
+
+def fit_models(training: Training) -> dict[str, Predictor]:
+    return {name: method.fit(training) for name, method in methods_of(training.study).items()}
+
+
+def comparison_sentences(study: DiagnosisStudy) -> Iterator[str]:
+    """What the holdout compares."""
+    yield from logistic_panels.sentences(study)
+    yield from compact.sentences(study)
+    names = [
+        CLASSIFIERS[each.name].phrase if each.name in CLASSIFIERS else f"{each.name} ({each.estimator})"
+        for each in study.classifiers
+    ]
+    yield f"Each panel was standardised and classified by {listing(names, most=len(names))}."

@@ -1,0 +1,72 @@
+"""One SVM elimination, from a cohort's features to its best subset."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from panelsmith.arrays import Bools
+from panelsmith.cohort import Features
+from panelsmith.config.methods import Elimination
+from panelsmith.learn.preprocess import fit_preprocessor
+from panelsmith.messages import InputError
+from panelsmith.prognosis.elimination import Step, best_step, eliminate
+from panelsmith.prognosis.limits import search_problem
+from panelsmith.sampling import generator
+
+# However rare a class is, a subsample for the search keeps this many of it where there are so many.
+FEWEST_IN_SUBSAMPLE = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """An elimination path, and on how many of the `labelled` patients it ran."""
+
+    model: str
+    steps: tuple[Step, ...]
+    searched: int
+    labelled: int
+
+    @property
+    def best(self) -> Step:
+        return best_step(self.steps)
+
+    @property
+    def c(self) -> float:
+        return float(2**self.best.log2_c)
+
+    @property
+    def gamma(self) -> float:
+        return float(2**-self.best.log2_sigma)
+
+
+def search_features(
+    name: str,
+    labelled: Features,
+    high_risk: Bools,
+    names: tuple[str, ...],
+    settings: Elimination,
+    *,
+    seed: int,
+    label: str = "",
+) -> Search:
+    """`svm1` counts every error once, and `svm2` gives a missed high-risk patient the cost in `settings`."""
+    if problem := search_problem(len(names)):
+        raise InputError(problem)
+    candidates = fit_preprocessor(labelled, names)
+    sample = _subsample(high_risk, settings.max_patients, seed)
+    cost = settings.false_negative_cost if name == "svm2" else 1
+    x = candidates.transform(labelled.take(sample))
+    steps = eliminate(x, candidates.groups, names, high_risk[sample], settings, false_negative_cost=cost, label=label)
+    return Search(name, steps, int(sample.sum()), len(sample))
+
+
+def _subsample(high_risk: Bools, most: int, seed: int) -> Bools:
+    total, high = len(high_risk), int(high_risk.sum())
+    if total <= most:
+        return np.ones(total, dtype=np.bool_)
+    fewest_high, fewest_low = min(high, FEWEST_IN_SUBSAMPLE), min(total - high, FEWEST_IN_SUBSAMPLE)
+    wanted = int(np.clip(round(most * high / total), fewest_high, most - fewest_low))
+    rng, sample = generator(seed, "subsample"), np.zeros(total, dtype=np.bool_)
+    for members, size in ((high_risk, wanted), (~high_risk, most - wanted)):
+        sample[rng.choice(np.flatnonzero(members), size, replace=False)] = True
+    return sample
