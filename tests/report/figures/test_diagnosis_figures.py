@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 from panelsmith.metrics.evaluation import evaluate_cohort
+from panelsmith.report.inks import BLACK, BLUE, MUTED, VERMILION
 from panelsmith.report.lettering import fitted, width_of
-from panelsmith.report.plots import BLACK, BLUE, MUTED, VERMILION, Span, draw, frame, grid
+from panelsmith.report.plots import Span, draw, frame, grid
 from panelsmith.report.topics.assay import mean_spectrum, spectra_quality
 from panelsmith.report.topics.chance import permutation
 from panelsmith.report.topics.comparison import comparison

@@ -8,7 +8,8 @@ from lifelines.statistics import logrank_test
 
 from panelsmith.metrics.kaplan_meier import curve_table, group_curves
 from panelsmith.report.forest import MOST_FEATURES
-from panelsmith.report.plots import BLUE, COHORT_COLOURS, VERMILION, draw
+from panelsmith.report.inks import BLUE, COHORT_COLOURS, VERMILION
+from panelsmith.report.plots import draw
 from panelsmith.report.topics.cox import cox_forest
 from panelsmith.report.topics.cutoffs import cutoff_forest, marker_roc, marker_survival
 from panelsmith.report.topics.new_cohorts import drift_forest

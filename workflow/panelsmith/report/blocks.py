@@ -1,28 +1,18 @@
 """The pieces that a page is made of. They hold plain text, and the template alone turns it into HTML."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
-from panelsmith.evaluation_sets import set_named
 from panelsmith.report import words
+from panelsmith.report.columns import Column
 from panelsmith.report.plots import Drawing, Drawn
-from panelsmith.report.results import Results
 
 # The page holds this many rows of a table, and points to its file for the rest.
 MOST_ROWS = 300
-
-
-class Column(NamedTuple):
-    """`show` turns the values under `keys` into text. The column sorts by the first of them."""
-
-    label: str
-    keys: tuple[str, ...]
-    show: Callable[..., str]
-    numeric: bool
 
 
 class Cell(NamedTuple):
@@ -120,30 +110,6 @@ class Section(NamedTuple):
 
 def section(name: str, title: str, blocks: Iterable[Block | None], intro: str = "") -> Section:
     return Section(name, title, tuple(filter(None, blocks)), intro)
-
-
-def text(label: str, key: str, show: Callable[[Any], str] = str) -> Column:
-    return Column(label, (key,), show, numeric=False)
-
-
-def numeric(label: str, keys: str | tuple[str, ...], show: Callable[..., str] = words.fixed) -> Column:
-    return Column(label, (keys,) if isinstance(keys, str) else keys, show, numeric=True)
-
-
-def flag(label: str, key: str) -> Column:
-    return text(label, key, lambda value: "yes" if value else "")
-
-
-def model_column(results: Results, label: str = "Model", key: str = "model") -> Column:
-    return text(label, key, results.label)
-
-
-MARKER, FEATURE, NOTE = text("Marker", "marker"), text("Feature", "marker"), text("Note", "note")
-COHORT = text("Cohort", "cohort", lambda name: set_named(name).label)
-MARKED_COHORT = text("Cohort", "cohort", lambda name: set_named(name).title)
-PATIENTS, EVENTS = numeric("Patients", "n", words.count), numeric("Events", "events", words.count)
-P, Q = numeric("p", "p", words.p_value), numeric("q", "q", words.p_value)
-HAZARD_RATIO = numeric("Hazard ratio (95% CI)", ("hr", "low", "high"), words.ratio)
 
 
 def table(

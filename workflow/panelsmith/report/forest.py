@@ -10,8 +10,9 @@ from matplotlib.figure import Figure
 
 from panelsmith.metrics.intervals import Interval
 from panelsmith.report import words
+from panelsmith.report.inks import REFERENCE, Ink, dots
 from panelsmith.report.lettering import fitted
-from panelsmith.report.plots import REFERENCE, TEXT, Ink, Margins, Span, dots, frame, grid, note
+from panelsmith.report.plots import TEXT, Margins, Span, frame, grid, note
 
 MOST_FEATURES, NAMES_ROOM = 40, 170.0
 ARROWS = " An arrowhead marks a value beyond the axis."

@@ -8,7 +8,8 @@ from importlib.metadata import version
 import pandas as pd
 
 from panelsmith import __version__
-from panelsmith.report.blocks import Block, Checklist, Item, Link, Prose, Section, Table, section, table, text
+from panelsmith.report.blocks import Block, Checklist, Item, Link, Prose, Section, Table, section, table
+from panelsmith.report.columns import text
 from panelsmith.report.results import Results
 from panelsmith.report.templates import ASSETS
 from panelsmith.report.topic import Paragraph

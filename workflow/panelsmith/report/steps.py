@@ -6,7 +6,8 @@ from matplotlib.axes import Axes
 
 from panelsmith.arrays import Bools, Ints
 from panelsmith.config.source import SurvivalOutcome
-from panelsmith.report.plots import BLUE, VERMILION, Ink, Span, dots
+from panelsmith.report.inks import BLUE, VERMILION, Ink, dots
+from panelsmith.report.plots import Span
 from panelsmith.report.results import Results
 
 RISK_COLOURS = {"high": VERMILION, "low": BLUE}

@@ -8,27 +8,11 @@ from matplotlib.axes import Axes
 from panelsmith.ingest.formats import FORMATS
 from panelsmith.messages import counted
 from panelsmith.report import words
-from panelsmith.report.blocks import COHORT, MARKER, Block, Section, numeric, section, table, text
+from panelsmith.report.blocks import Block, Section, section, table
+from panelsmith.report.columns import COHORT, MARKER, numeric, text
+from panelsmith.report.inks import BLACK, GREEN, GREY, HOLLOW, UNMARKED, VERMILION, Ink, cohort_ink, dots, model_ink
 from panelsmith.report.lettering import width_of
-from panelsmith.report.plots import (
-    BLACK,
-    GREEN,
-    GREY,
-    HOLLOW,
-    SMALL,
-    UNMARKED,
-    VERMILION,
-    Ink,
-    Plot,
-    Span,
-    cohort_ink,
-    dots,
-    frame,
-    grid,
-    model_ink,
-    note,
-    scatter,
-)
+from panelsmith.report.plots import SMALL, Plot, Span, frame, grid, note, scatter
 from panelsmith.report.results import Results, matching
 from panelsmith.report.topic import Paragraph, Sentences, Topic
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from panelsmith.evaluation_sets import BY_BATCH
 from panelsmith.report import words
-from panelsmith.report.blocks import PATIENTS, Block, P, Section, numeric, section, table, text
+from panelsmith.report.blocks import Block, Section, section, table
+from panelsmith.report.columns import PATIENTS, P, numeric, text
 from panelsmith.report.results import Results
 from panelsmith.report.topic import Paragraph, Sentences, Topic
 from panelsmith.report.verdict import Grounds

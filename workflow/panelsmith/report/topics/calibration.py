@@ -5,22 +5,19 @@ from collections.abc import Iterator
 from panelsmith.names import TREAT_ALL
 from panelsmith.report import words
 from panelsmith.report.blocks import Section, section
-from panelsmith.report.plots import (
+from panelsmith.report.inks import (
     BLACK,
     PALE,
     REFERENCE,
     UNMARKED,
     Ink,
-    Plot,
-    Span,
     drawn_models,
-    frame,
     model_curves,
     model_key,
     optimism,
-    squares,
     unshown_models,
 )
+from panelsmith.report.plots import Plot, Span, frame, squares
 from panelsmith.report.results import Results, matching
 from panelsmith.report.topic import Paragraph, Sentences, Topic
 from panelsmith.report.verdict import Grounds

@@ -8,7 +8,8 @@ from panelsmith.evaluation_sets import NESTED, VALIDATION
 from panelsmith.messages import counted
 from panelsmith.report import words
 from panelsmith.report.blocks import Section, section
-from panelsmith.report.plots import GREY, Plot, Span, drawn_models, frame, grid, model_ink, note, unshown_models
+from panelsmith.report.inks import GREY, drawn_models, model_ink, unshown_models
+from panelsmith.report.plots import Plot, Span, frame, grid, note
 from panelsmith.report.results import Results, matching
 from panelsmith.report.topic import Paragraph, Sentences, Topic
 from panelsmith.report.verdict import Grounds

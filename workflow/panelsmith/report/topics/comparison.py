@@ -9,23 +9,11 @@ import numpy as np
 from panelsmith.config.methods import PANELS
 from panelsmith.config.study import DiagnosisStudy
 from panelsmith.report import words
-from panelsmith.report.blocks import Block, Section, numeric, section, table, text
+from panelsmith.report.blocks import Block, Section, section, table
+from panelsmith.report.columns import numeric, text
+from panelsmith.report.inks import BLACK, GREY, HOLLOW, REFERENCE, VERMILION, dots
 from panelsmith.report.model_methods import diagnosis_methods
-from panelsmith.report.plots import (
-    BLACK,
-    GREY,
-    HOLLOW,
-    REFERENCE,
-    TEXT,
-    VERMILION,
-    Margins,
-    Plot,
-    Span,
-    dots,
-    frame,
-    grid,
-    note,
-)
+from panelsmith.report.plots import TEXT, Margins, Plot, Span, frame, grid, note
 from panelsmith.report.results import Results
 from panelsmith.report.topic import Paragraph, Sentences, Topic
 

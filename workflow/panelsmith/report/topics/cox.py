@@ -6,24 +6,12 @@ from itertools import product
 from panelsmith.config.study import PrognosisStudy
 from panelsmith.names import ALL_FEATURES, GROUP, SCORE
 from panelsmith.report import words
-from panelsmith.report.blocks import (
-    COHORT,
-    EVENTS,
-    HAZARD_RATIO,
-    NOTE,
-    PATIENTS,
-    Block,
-    P,
-    Section,
-    model_column,
-    numeric,
-    section,
-    table,
-    text,
-)
+from panelsmith.report.blocks import Block, Section, section, table
+from panelsmith.report.columns import COHORT, EVENTS, HAZARD_RATIO, NOTE, PATIENTS, P, model_column, numeric, text
 from panelsmith.report.forest import ARROWS, NAMES_ROOM, forest, ratio_marks, ratio_span
+from panelsmith.report.inks import drawn_models, model_ink, optimism
 from panelsmith.report.lettering import fitted
-from panelsmith.report.plots import TEXT, Plot, drawn_models, model_ink, note, optimism
+from panelsmith.report.plots import TEXT, Plot, note
 from panelsmith.report.results import Results, matching
 from panelsmith.report.topic import Paragraph, Sentences, Topic
 

@@ -12,40 +12,12 @@ from matplotlib.figure import Figure
 from panelsmith.config.study import PrognosisStudy
 from panelsmith.evaluation_sets import POOLED, TRAINING, EvaluationSet
 from panelsmith.report import words
-from panelsmith.report.blocks import (
-    FEATURE,
-    HAZARD_RATIO,
-    NOTE,
-    Block,
-    P,
-    Q,
-    Section,
-    flag,
-    numeric,
-    section,
-    table,
-    text,
-)
+from panelsmith.report.blocks import Block, Section, section, table
+from panelsmith.report.columns import FEATURE, HAZARD_RATIO, NOTE, P, Q, flag, numeric, text
 from panelsmith.report.forest import ARROWS, MOST_FEATURES, NAMES_ROOM, forest, ratio_marks, ratio_span
+from panelsmith.report.inks import MUTED, REFERENCE, Ink, cohort_ink, flagged, optimism
 from panelsmith.report.lettering import fitted
-from panelsmith.report.plots import (
-    MUTED,
-    REFERENCE,
-    SMALL,
-    TEXT,
-    WIDTH,
-    Ink,
-    Margins,
-    Plot,
-    Span,
-    cohort_ink,
-    flagged,
-    frame,
-    grid,
-    note,
-    optimism,
-    shortened,
-)
+from panelsmith.report.plots import SMALL, TEXT, WIDTH, Margins, Plot, Span, frame, grid, note, shortened
 from panelsmith.report.results import Results, matching
 from panelsmith.report.steps import RISK_COLOURS, draw_steps, follow_up, oriented
 from panelsmith.report.topic import Paragraph, Sentences, Topic

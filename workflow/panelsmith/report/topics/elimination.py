@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 from panelsmith.messages import counted
 from panelsmith.report import words
-from panelsmith.report.blocks import Block, Section, flag, numeric, section, table, text
-from panelsmith.report.plots import BLACK, HOLLOW, Ink, Plot, Span, dots, frame, grid, model_ink, model_key
+from panelsmith.report.blocks import Block, Section, section, table
+from panelsmith.report.columns import flag, numeric, text
+from panelsmith.report.inks import BLACK, HOLLOW, Ink, dots, model_ink, model_key
+from panelsmith.report.plots import Plot, Span, frame, grid
 from panelsmith.report.results import Results, matching
 from panelsmith.report.topic import Topic
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from panelsmith.evaluation_sets import POOLED
 from panelsmith.messages import counted
 from panelsmith.report import words
-from panelsmith.report.blocks import COHORT, FEATURE, Block, Prose, Section, numeric, section, table
+from panelsmith.report.blocks import Block, Prose, Section, section, table
+from panelsmith.report.columns import COHORT, FEATURE, numeric
 from panelsmith.report.results import Results
 from panelsmith.report.topic import Paragraph, Sentences, Topic
 from panelsmith.report.verdict import Grounds

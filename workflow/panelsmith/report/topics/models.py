@@ -8,7 +8,8 @@ from panelsmith.learn.model import Combined, Model
 from panelsmith.learn.rules import SupportVectors
 from panelsmith.messages import counted
 from panelsmith.report import words
-from panelsmith.report.blocks import FEATURE, Block, Equation, Prose, Section, model_column, section, table, text
+from panelsmith.report.blocks import Block, Equation, Prose, Section, section, table
+from panelsmith.report.columns import FEATURE, model_column, text
 from panelsmith.report.model_methods import diagnosis_methods, prognosis_methods
 from panelsmith.report.results import Results
 from panelsmith.report.topic import Paragraph, Sentences, Topic

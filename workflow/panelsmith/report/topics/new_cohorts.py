@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 from panelsmith.metrics.intervals import Interval
 from panelsmith.report import words
-from panelsmith.report.blocks import COHORT, FEATURE, MARKER, Block, Section, flag, numeric, section, table, text
+from panelsmith.report.blocks import Block, Section, section, table
+from panelsmith.report.columns import COHORT, FEATURE, MARKER, flag, numeric, text
 from panelsmith.report.forest import ARROWS, MOST_FEATURES, Mark, forest
-from panelsmith.report.plots import Plot, Span, cohort_ink, shortened
+from panelsmith.report.inks import cohort_ink
+from panelsmith.report.plots import Plot, Span, shortened
 from panelsmith.report.results import Results, matching
 from panelsmith.report.topic import Paragraph, Sentences, Topic
 

@@ -11,7 +11,8 @@ from panelsmith.config.study import AnyStudy, DiagnosisStudy
 from panelsmith.evaluation_sets import TRAINING, VALIDATION, WHOLE_STUDY, EvaluationSet, Role, set_named
 from panelsmith.messages import counted
 from panelsmith.report import words
-from panelsmith.report.blocks import Box, Flow, Section, Table, numeric, section, table, text
+from panelsmith.report.blocks import Box, Flow, Section, Table, section, table
+from panelsmith.report.columns import numeric, text
 from panelsmith.report.results import Results
 from panelsmith.report.topic import Paragraph, Sentences, Topic
 

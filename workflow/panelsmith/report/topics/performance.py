@@ -9,35 +9,11 @@ from panelsmith.evaluation_sets import NESTED
 from panelsmith.messages import counted
 from panelsmith.metrics.intervals import Interval
 from panelsmith.report import words
-from panelsmith.report.blocks import (
-    MARKED_COHORT,
-    Block,
-    P,
-    Section,
-    Table,
-    model_column,
-    numeric,
-    section,
-    table,
-    text,
-)
+from panelsmith.report.blocks import Block, Section, Table, section, table
+from panelsmith.report.columns import MARKED_COHORT, P, model_column, numeric, text
+from panelsmith.report.inks import REFERENCE, UNMARKED, drawn_models, model_curves, model_key, optimism, unshown_models
 from panelsmith.report.lettering import fitted
-from panelsmith.report.plots import (
-    REFERENCE,
-    SMALL,
-    UNMARKED,
-    Margins,
-    Plot,
-    Span,
-    drawn_models,
-    frame,
-    grid,
-    model_curves,
-    model_key,
-    optimism,
-    squares,
-    unshown_models,
-)
+from panelsmith.report.plots import SMALL, Margins, Plot, Span, frame, grid, squares
 from panelsmith.report.results import Results
 from panelsmith.report.steps import follow_up
 from panelsmith.report.topic import Paragraph, Sentences, Topic

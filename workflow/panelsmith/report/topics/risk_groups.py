@@ -9,32 +9,10 @@ import pandas as pd
 from panelsmith.config.study import PrognosisStudy
 from panelsmith.evaluation_sets import NESTED, EvaluationSet, Role
 from panelsmith.report import words
-from panelsmith.report.blocks import (
-    EVENTS,
-    MARKED_COHORT,
-    PATIENTS,
-    Section,
-    Table,
-    model_column,
-    numeric,
-    section,
-    table,
-    text,
-)
-from panelsmith.report.plots import (
-    MUTED,
-    REFERENCE,
-    Ink,
-    Margins,
-    Plot,
-    Span,
-    drawn_models,
-    flagged,
-    frame,
-    grid,
-    note,
-    optimism,
-)
+from panelsmith.report.blocks import Section, Table, section, table
+from panelsmith.report.columns import EVENTS, MARKED_COHORT, PATIENTS, model_column, numeric, text
+from panelsmith.report.inks import MUTED, REFERENCE, Ink, drawn_models, flagged, optimism
+from panelsmith.report.plots import Margins, Plot, Span, frame, grid, note
 from panelsmith.report.results import Results, matching
 from panelsmith.report.steps import RISK_COLOURS, draw_steps, follow_up, oriented
 from panelsmith.report.topic import Topic

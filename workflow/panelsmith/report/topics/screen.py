@@ -7,8 +7,10 @@ import numpy as np
 from panelsmith.config.study import DiagnosisStudy
 from panelsmith.messages import counted
 from panelsmith.report import words
-from panelsmith.report.blocks import MARKER, NOTE, Block, Prose, Section, flag, numeric, section, table
-from panelsmith.report.plots import BLUE, GREY, VERMILION, Ink, Plot, Span, dots, frame, grid, scatter
+from panelsmith.report.blocks import Block, Prose, Section, section, table
+from panelsmith.report.columns import MARKER, NOTE, flag, numeric
+from panelsmith.report.inks import BLUE, GREY, VERMILION, Ink, dots
+from panelsmith.report.plots import Plot, Span, frame, grid, scatter
 from panelsmith.report.results import Results
 from panelsmith.report.topic import Topic
 

@@ -6,7 +6,8 @@ import pandas as pd
 
 from panelsmith.config.study import DiagnosisStudy
 from panelsmith.report import words
-from panelsmith.report.blocks import MARKER, Block, Equation, P, Prose, Section, flag, numeric, section, table, text
+from panelsmith.report.blocks import Block, Equation, Prose, Section, section, table
+from panelsmith.report.columns import MARKER, P, flag, numeric, text
 from panelsmith.report.results import Results
 from panelsmith.report.topic import Topic
 from panelsmith.report.topics.models import linear_terms

@@ -7,22 +7,10 @@ import numpy as np
 from panelsmith.evaluation_sets import NESTED
 from panelsmith.names import BASELINE
 from panelsmith.report import words
-from panelsmith.report.blocks import FEATURE, Section, Table, flag, numeric, section, table
-from panelsmith.report.plots import (
-    BLACK,
-    REFERENCE,
-    TEXT,
-    Ink,
-    Margins,
-    Plot,
-    Span,
-    drawn_models,
-    frame,
-    grid,
-    model_ink,
-    shortened,
-    unshown_models,
-)
+from panelsmith.report.blocks import Section, Table, section, table
+from panelsmith.report.columns import FEATURE, flag, numeric
+from panelsmith.report.inks import BLACK, REFERENCE, Ink, drawn_models, model_ink, unshown_models
+from panelsmith.report.plots import TEXT, Margins, Plot, Span, frame, grid, shortened
 from panelsmith.report.results import Results
 from panelsmith.report.topic import Topic
 from panelsmith.report.verdict import Grounds
