@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.timing import PEERS, Timing, cpu_seconds, output_of, public_data, show
 from panelsmith.config.source import Spectra
-from panelsmith.ingest.reading import PeakMatrix, SpectrumFile
+from panelsmith.ingest.records import PeakMatrix, SpectrumFile
 from panelsmith.ingest.spectra.assemble import assemble
 from panelsmith.ingest.spectra.detect import detect
 from panelsmith.ingest.spectra.measure import measure as measure_spectra

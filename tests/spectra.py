@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from panelsmith.config.source import Spectra
-from panelsmith.ingest.reading import SpectrumFile
+from panelsmith.ingest.records import SpectrumFile
 from panelsmith.ingest.spectra.assemble import assemble
 from panelsmith.ingest.spectra.detect import detect
 from panelsmith.ingest.spectra.measure import measure

@@ -11,7 +11,7 @@ from panelsmith.config.source import Source
 from panelsmith.ingest.formats import FORMATS
 from panelsmith.ingest.masses import mass_names, parse_mass
 from panelsmith.ingest.read import read_cohort
-from panelsmith.ingest.reading import PeakMatrix
+from panelsmith.ingest.records import PeakMatrix
 from panelsmith.ingest.sample_sheet import list_spectra
 from panelsmith.messages import InputError, Note
 from tests.sheets import content, csv_text, excluded, feature, notes, read, refusal, source_of

@@ -8,7 +8,7 @@ from pathlib import Path
 from panelsmith.config.source import Source
 from panelsmith.findings import write_table
 from panelsmith.ingest.read import read_cohort
-from panelsmith.ingest.reading import PeakMatrix
+from panelsmith.ingest.records import PeakMatrix
 from panelsmith.ingest.sample_sheet import list_spectra
 from panelsmith.ingest.spectra.assemble import assemble
 from panelsmith.ingest.spectra.measure import measure

@@ -13,7 +13,7 @@ from panelsmith.config.source import ClassOutcome, Source
 from panelsmith.ingest.limits import check_limit
 from panelsmith.ingest.numbers import Notation
 from panelsmith.ingest.problems import Problems
-from panelsmith.ingest.reading import PeakMatrix
+from panelsmith.ingest.records import PeakMatrix
 from panelsmith.ingest.spelling import meaning
 from panelsmith.ingest.table import Table, read_table
 from panelsmith.messages import InputError, Note

@@ -18,7 +18,7 @@ from panelsmith.ingest.markers import read_markers
 from panelsmith.ingest.outcomes import NO_OUTCOME, Outcomes, read_outcomes, require_value, unknown_outcomes
 from panelsmith.ingest.patients import NOT_JOINED, QUALITY_CONTROL, Patients, find_patients
 from panelsmith.ingest.problems import Problems
-from panelsmith.ingest.reading import PeakMatrix, Reading
+from panelsmith.ingest.records import PeakMatrix, Reading
 from panelsmith.ingest.replicates import all_zero, find_copies, group_means, refuse_repeats
 from panelsmith.ingest.spelling import fold, meaning, respell
 from panelsmith.ingest.table import read_table

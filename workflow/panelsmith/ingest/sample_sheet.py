@@ -7,7 +7,7 @@ from panelsmith.config.source import Source
 from panelsmith.ingest.assay import data_path, quality_controls, read_data, sample_ids
 from panelsmith.ingest.limits import check_limit
 from panelsmith.ingest.problems import Problems, quote
-from panelsmith.ingest.reading import SpectrumFile
+from panelsmith.ingest.records import SpectrumFile
 from panelsmith.ingest.replicates import refuse_repeats
 from panelsmith.ingest.spelling import respell
 from panelsmith.ingest.table import Table

@@ -10,7 +10,7 @@ from panelsmith.arrays import Bools, Texts
 from panelsmith.cohort import UNKNOWN, Cohort
 from panelsmith.config.source import Source
 from panelsmith.findings import Findings, merge
-from panelsmith.ingest.reading import Reading
+from panelsmith.ingest.records import Reading
 from panelsmith.messages import Note, naming
 from panelsmith.models.drift import compare_distributions
 from panelsmith.models.frozen import FrozenModels

@@ -7,7 +7,7 @@ from panelsmith.arrays import Bools
 from panelsmith.cohort import Cohort, Schema
 from panelsmith.config.source import ClassOutcome, Source
 from panelsmith.ingest.read import read_cohort
-from panelsmith.ingest.reading import PeakMatrix, Reading
+from panelsmith.ingest.records import PeakMatrix, Reading
 from panelsmith.ingest.sample_sheet import list_spectra
 from panelsmith.ingest.spectra.assemble import assemble
 from panelsmith.ingest.spectra.measure import Measured

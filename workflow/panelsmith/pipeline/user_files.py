@@ -7,7 +7,7 @@ from pathlib import Path
 
 from panelsmith.config.source import Source
 from panelsmith.config.study import AnyStudy
-from panelsmith.ingest.reading import SpectrumFile
+from panelsmith.ingest.records import SpectrumFile
 from panelsmith.messages import InputError
 
 # Work for one job. Less would be mostly start-up; more would leave a cluster idle.

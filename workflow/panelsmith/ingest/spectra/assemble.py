@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from panelsmith.arrays import Bools, Floats
-from panelsmith.ingest.reading import PeakMatrix, SpectrumFile
+from panelsmith.ingest.records import PeakMatrix, SpectrumFile
 from panelsmith.ingest.spectra.calibration import FEWEST_ANCHORS, LARGEST_SHIFT
 from panelsmith.ingest.spectra.grid import Grid
 from panelsmith.ingest.spectra.measure import SUM_UNIT, Measured, Measurement

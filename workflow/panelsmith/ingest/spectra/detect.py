@@ -8,7 +8,7 @@ import numpy as np
 
 from panelsmith.arrays import Floats
 from panelsmith.config.source import Spectra
-from panelsmith.ingest.reading import SpectrumFile
+from panelsmith.ingest.records import SpectrumFile
 from panelsmith.ingest.spectra.detections import Detection, Detections, Trace
 from panelsmith.ingest.spectra.grid import WINDOW_CELLS, Grid
 from panelsmith.ingest.spectra.peaks import BASELINE_REACH, baseline, pick_peaks, resample

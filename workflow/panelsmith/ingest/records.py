@@ -1,4 +1,4 @@
-"""What reading a cohort gives."""
+"""The records that reading a cohort passes on."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
