@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from panelsmith.evaluation_sets import (
+    WHOLE_STUDY,
+)
 from panelsmith.findings import Findings, save_findings, write_table
 from panelsmith.ingest.read import read_cohort
-from panelsmith.names import WHOLE_STUDY
 from panelsmith.pipeline.job import Job
 from panelsmith.pipeline.reading import cohort_table, measured_peaks
 from panelsmith.pipeline.set_aside import spectra_set_aside
@@ -24,4 +26,4 @@ def main(job: Job) -> None:
     save_mask(job.output["is_training"], training)
     save_cohort(job.output["training"], reading.cohort.take(training))
     write_table(job.output["table"], cohort_table(reading.cohort, training, study))
-    save_findings(job.output["findings"], Findings(reading.tables, reading.notes).of_cohort(WHOLE_STUDY))
+    save_findings(job.output["findings"], Findings(reading.tables, reading.notes).of_cohort(WHOLE_STUDY.name))

@@ -1,4 +1,4 @@
-"""Draw the figures and write the page."""
+"""Draw the figures, write the page, and fill the folder that is safe to send."""
 
 from panelsmith.models.frozen import read_models
 from panelsmith.pipeline.job import Job
@@ -7,6 +7,7 @@ from panelsmith.pipeline.tables import collect
 from panelsmith.pipeline.user_files import data_hashes
 from panelsmith.report.page import write_report
 from panelsmith.report.results import Results
+from panelsmith.report.share import fill_share
 from panelsmith.report.summary import Summary
 from panelsmith.storage import save
 
@@ -17,4 +18,5 @@ def main(job: Job) -> None:
     results = Results(study, frozen, collect(job, frozen), hashes)
     public.mkdir()
     save(job.output["summary"], Summary, write_report(results, job.output["page"], public / "figures"))
+    fill_share(public / "share", results, job.output["page"], public / "figures")
     (job.folder / EARLIER_REPORT).unlink(missing_ok=True)

@@ -3,6 +3,9 @@
 import numpy as np
 
 from panelsmith.cohort import Cohort, Features, Schema
+from panelsmith.evaluation_sets import (
+    set_named,
+)
 
 
 def features_of(x, covariates=(), levels=None):
@@ -31,3 +34,7 @@ def prognosis_cohort(seed, patients=100, markers=10, informative=3, effect=0.7):
     event = rng.exponential(2 * np.exp(-effect * x[:, :informative].sum(axis=1)))
     censoring = rng.uniform(0, 5, patients)
     return cohort_of(x, event <= censoring, np.minimum(event, censoring))
+
+
+def by_set(by_name):
+    return {set_named(name): value for name, value in by_name.items()}

@@ -9,8 +9,12 @@ import pandas as pd
 
 from panelsmith.cohort import Cohort, Features, Schema
 from panelsmith.config.study import DiagnosisStudy, PrognosisStudy
+from panelsmith.evaluation_sets import (
+    NESTED,
+    set_named,
+)
 from panelsmith.findings import Findings, merge
-from panelsmith.metrics.evaluation import evaluate_cohort, evaluate_nested
+from panelsmith.metrics.evaluation import evaluate_cohort
 from panelsmith.models.distributions import summarise
 from panelsmith.models.drift import compare_distributions
 from panelsmith.predictions import HeldOut, Prediction
@@ -33,7 +37,7 @@ from panelsmith.report.topics import (
     screen,
     stability,
 )
-from tests.cohorts import prognosis_cohort
+from tests.cohorts import by_set, prognosis_cohort
 
 SVG = "{http://www.w3.org/2000/svg}"
 DRAWINGS = [
@@ -95,10 +99,10 @@ def prognosis_results(study, cohorts):
     learnt = learn_cutoffs(training, study.cutoffs, horizon=1, max_missing=0.5, seed=1)
     findings = merge(
         [
-            *(evaluate_cohort(name, each, said[name], **judging) for name, each in cohorts.items()),
-            evaluate_nested("nested", training, held_out, **judging),
-            survival_tables(cohorts, said, held_out, study),
-            cutoff_tables(learnt, cohorts, study),
+            *(evaluate_cohort(set_named(name), each, said[name], **judging) for name, each in cohorts.items()),
+            evaluate_cohort(NESTED, training, held_out, **judging),
+            survival_tables(by_set(cohorts), by_set(said), held_out, study),
+            cutoff_tables(learnt, by_set(cohorts), study),
             *(
                 compare_distributions(name, cohorts[name].features, summarise(training.features), names)
                 for name in study.cohorts

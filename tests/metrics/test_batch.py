@@ -6,6 +6,9 @@ from lifelines.statistics import multivariate_logrank_test
 from scipy.stats import chi2_contingency
 
 from panelsmith.config.methods import Evidence
+from panelsmith.evaluation_sets import (
+    set_named,
+)
 from panelsmith.metrics.batch import batch_checks, within_batches
 from panelsmith.metrics.evaluation import evaluate_cohort
 from panelsmith.metrics.incidence import incidence_at
@@ -39,7 +42,9 @@ def test_a_score_that_only_knows_the_batch_is_exposed_in_a_confounded_cohort(cas
     cohort = cohort_of(np.zeros((60, 1)), np.tile(np.arange(20), 3) < np.repeat(cases, 20), batch=PLATES)
     score = np.repeat([0.9, 0.5, 0.1], 20)
     said = {"m": Prediction(score, score, (score > 0.3) * 1, np.zeros(60, int))}
-    table = evaluate_cohort("site", cohort, said, horizon=None, evidence=Evidence(), seed=0).tables["performance"]
+    table = evaluate_cohort(set_named("site"), cohort, said, horizon=None, evidence=Evidence(), seed=0).tables[
+        "performance"
+    ]
     np.testing.assert_array_equal(table.value[table.metric == "auc_within_batch"], within)
 
 

@@ -6,9 +6,12 @@ import pytest
 from lifelines import KaplanMeierFitter
 from scipy import stats
 
+from panelsmith.evaluation_sets import (
+    TRAINING,
+)
 from panelsmith.metrics.association import compare_counts
 from panelsmith.metrics.characteristics import characteristics
-from tests.cohorts import cohort_of
+from tests.cohorts import by_set, cohort_of
 from tests.follow_up import tied_cohort
 
 
@@ -22,7 +25,7 @@ def test_covariates_by_cohort():
         "training": cohort(ages[0], [1, 1, 2, 2, 3, 3], [0, 0, 0, 0, 1, np.nan], ("f", "m")),
         "validation": cohort(ages[1], np.full(6, np.nan), np.zeros(6), ("m",)),
     }
-    tables = characteristics(cohorts, None).tables
+    tables = characteristics(by_set(cohorts), None).tables
     rows = tables["characteristics"].set_index(["cohort", "variable", "level"])
     assert rows.loc["training", "age", ""][["n", "q1", "median", "q3", "missing"]].tolist() == [5, 50, 60, 70, 1]
     rank_sum = stats.mannwhitneyu(ages[0][:5], ages[1], method="asymptotic", use_continuity=False)
@@ -39,7 +42,7 @@ def test_covariates_by_cohort():
 
 def test_follow_up_and_horizon_labels():
     cohort = tied_cohort(batches=True)
-    rows = characteristics({"training": cohort}, 5.0).tables["characteristics"].set_index("variable")
+    rows = characteristics({TRAINING: cohort}, 5.0).tables["characteristics"].set_index("variable")
     reverse = KaplanMeierFitter().fit(cohort.time, cohort.status == 0)
     assert rows["median"]["follow-up"] == reverse.median_survival_time_
     assert rows.n["outcome"].tolist() == [22, 9, 5]
@@ -58,7 +61,8 @@ def test_a_lone_diagnosis_cohort_loads_no_statistics_library(pytestconfig):
         "from panelsmith.metrics.batch import batch_checks\n"
         "from panelsmith.metrics.characteristics import characteristics\n"
         "from tests.cohorts import diagnosis_cohort\n"
-        "characteristics({'training': diagnosis_cohort(0)}, None); batch_checks(diagnosis_cohort(0), None)\n"
+        "from panelsmith.evaluation_sets import TRAINING\n"
+        "characteristics({TRAINING: diagnosis_cohort(0)}, None); batch_checks(diagnosis_cohort(0), None)\n"
         "print(*{'scipy.stats', 'lifelines', 'statsmodels'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], cwd=pytestconfig.rootpath).strip() == b""

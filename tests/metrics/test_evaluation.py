@@ -14,9 +14,13 @@ from sksurv.util import Surv
 from statsmodels.stats.proportion import proportion_confint
 
 from panelsmith.config.methods import Evidence
+from panelsmith.evaluation_sets import (
+    NESTED,
+    set_named,
+)
 from panelsmith.findings import merge
 from panelsmith.metrics.discrimination import mean_discrimination
-from panelsmith.metrics.evaluation import evaluate_cohort, evaluate_nested
+from panelsmith.metrics.evaluation import evaluate_cohort
 from panelsmith.metrics.incidence import censoring_weights, incidence_at
 from panelsmith.metrics.roc import REFITTING_FACTOR
 from panelsmith.predictions import NO_CALL, HeldOut, Prediction
@@ -41,11 +45,13 @@ def bare(status, time=None):
 
 
 def judge(cohort, horizon=None, prevalence=None, **models):
-    return evaluate_cohort("site", cohort, models, horizon=horizon, evidence=Evidence(prevalence=prevalence), seed=1)
+    return evaluate_cohort(
+        set_named("site"), cohort, models, horizon=horizon, evidence=Evidence(prevalence=prevalence), seed=1
+    )
 
 
 def judge_nested(cohort, horizon=None, **models):
-    return evaluate_nested("nested", cohort, models, horizon=horizon, evidence=Evidence(prevalence=0.1), seed=1)
+    return evaluate_cohort(NESTED, cohort, models, horizon=horizon, evidence=Evidence(prevalence=0.1), seed=1)
 
 
 def figures(findings, model="a"):

@@ -7,6 +7,9 @@ from pydantic import TypeAdapter
 from sklearn.metrics import roc_auc_score, roc_curve
 
 from panelsmith.config.methods import Cutoffs
+from panelsmith.evaluation_sets import (
+    TRAINING,
+)
 from panelsmith.messages import InputError
 from panelsmith.metrics.association import logrank
 from panelsmith.metrics.incidence import censoring_weights
@@ -15,7 +18,7 @@ from panelsmith.prognosis.cutoff_search import permute_search, prepare_search
 from panelsmith.prognosis.cutoff_tables import cutoff_tables
 from panelsmith.prognosis.cutoffs import learn_cutoffs
 from panelsmith.prognosis.frozen_cutoff import Cutoff
-from tests.cohorts import cohort_of, features_of, prognosis_cohort
+from tests.cohorts import by_set, cohort_of, features_of, prognosis_cohort
 from tests.follow_up import liver_cohort, study_of
 
 
@@ -24,7 +27,7 @@ def learn(cohort, horizon=1.0, **settings):
 
 
 def tables(cohorts, **settings):
-    return cutoff_tables(learn(cohorts["training"], **settings), cohorts, study_of()).tables
+    return cutoff_tables(learn(cohorts["training"], **settings), by_set(cohorts), study_of()).tables
 
 
 def with_features(cohort, *columns, **schema):
@@ -77,7 +80,7 @@ def test_a_lone_planted_marker_is_significant_and_noise_stops_early():
     cutoffs = learn(cohort)
     assert cutoffs[0].permutations == 37_000
     assert np.median([cutoff.permutations for cutoff in cutoffs]) < 500
-    table = cutoff_tables(cutoffs, {"training": cohort}, study_of()).tables["cutoffs"]
+    table = cutoff_tables(cutoffs, {TRAINING: cohort}, study_of()).tables["cutoffs"]
     assert table.marker[table.significant].tolist() == ["m000"]
 
 
@@ -86,7 +89,7 @@ def test_markers_that_share_the_permutations_are_all_significant(monkeypatch):
     cohort = prognosis_cohort(0, patients=400, markers=20, informative=4)
     cutoffs = learn(cohort)
     assert max(cutoff.permutations for cutoff in cutoffs) <= 20_000 / 4
-    assert cutoff_tables(cutoffs, {"training": cohort}, study_of()).tables["cutoffs"].significant[:4].all()
+    assert cutoff_tables(cutoffs, {TRAINING: cohort}, study_of()).tables["cutoffs"].significant[:4].all()
 
 
 def test_markers_that_only_track_the_batch_are_null():

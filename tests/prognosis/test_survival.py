@@ -8,7 +8,7 @@ from statsmodels.duration.hazard_regression import PHReg
 from panelsmith.config.methods import Cox
 from panelsmith.predictions import NO_CALL, HeldOut, Prediction
 from panelsmith.prognosis.survival import majority_call, survival_tables
-from tests.cohorts import features_of, prognosis_cohort
+from tests.cohorts import by_set, features_of, prognosis_cohort
 from tests.follow_up import study_of
 
 
@@ -29,7 +29,7 @@ def predict(cohort, call=None):
 
 def findings(cohorts, call=None, model="compact", held_out=None, **settings):
     predictions = {name: {model: predict(cohort, call)} for name, cohort in cohorts.items()}
-    return survival_tables(cohorts, predictions, held_out or {}, study_of(**settings))
+    return survival_tables(by_set(cohorts), by_set(predictions), held_out or {}, study_of(**settings))
 
 
 def cox_rows(found, model="compact", cohort="site", analysis="adjusted"):

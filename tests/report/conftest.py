@@ -10,6 +10,9 @@ import pytest
 from panelsmith.cohort import Features, Schema
 from panelsmith.config.loading import parse_config
 from panelsmith.diagnosis.selection_tables import selection_tables
+from panelsmith.evaluation_sets import (
+    NESTED,
+)
 from panelsmith.findings import Findings, merge
 from panelsmith.methods.comparison import cross_validate
 from panelsmith.methods.registry import fit_models, methods_of
@@ -23,7 +26,7 @@ from panelsmith.report.results import Results
 from panelsmith.resampling.loop import each_split, hold_out
 from panelsmith.resampling.training import Training
 from panelsmith.sampling import fold_splits, generator
-from tests.cohorts import diagnosis_cohort, prognosis_cohort
+from tests.cohorts import by_set, diagnosis_cohort, prognosis_cohort
 from tests.report.studies import HOSTILE, OUTCOMES
 
 
@@ -47,7 +50,7 @@ def analysed(settings, cohorts):
         name: {model: each.predict(cohort.features) for model, each in frozen.models.items()}
         for name, cohort in cohorts.items()
     }
-    judged = Judged(frozen, cohorts, predictions, {"nested": nested})
+    judged = Judged(frozen, by_set(cohorts), by_set(predictions), {NESTED: nested})
     excluded = pd.DataFrame({"cohort": "study", "id": ["p99998", "p99999"], "reason": "no outcome"})
     findings = merge(
         [Findings({"excluded": excluded}), evaluate(judged, study), model_tables(frozen, methods_of(study))]
@@ -80,5 +83,5 @@ def prognosis_results():
     results, judged = analysed(settings, cohorts)
     study = results.study
     cutoffs = learn_cutoffs(cohorts["training"], study.cutoffs, horizon=1, max_missing=0.5, seed=1)
-    survival = survival_tables(cohorts, judged.predictions, judged.held_out["nested"], study)
-    return with_findings(results, survival, cutoff_tables(cutoffs, cohorts, study))
+    survival = survival_tables(judged.cohorts, judged.predictions, judged.held_out[NESTED], study)
+    return with_findings(results, survival, cutoff_tables(cutoffs, judged.cohorts, study))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 # Every run checks its config against these names, and should not load numpy for that.
 if TYPE_CHECKING:
     from panelsmith.arrays import Bools
+    from panelsmith.cohort import Cohort
 
 
 class Role(Enum):
@@ -28,6 +29,9 @@ class EvaluationSet:
 
     def of(self, mask: "Bools") -> "EvaluationSet":
         return replace(self, mask=mask)
+
+    def take(self, whole: "Cohort") -> "Cohort":
+        return whole if self.mask is None else whole.take(self.mask)
 
     @property
     def optimistic(self) -> bool:

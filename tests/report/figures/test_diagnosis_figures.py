@@ -9,6 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
+from panelsmith.evaluation_sets import (
+    set_named,
+)
 from panelsmith.metrics.evaluation import evaluate_cohort
 from panelsmith.report.inks import BLACK, BLUE, MUTED, VERMILION
 from panelsmith.report.lettering import fitted, width_of
@@ -45,7 +48,9 @@ def drawn(figure, study=STUDY, **tables):
 def test_the_area_under_the_drawn_curve_is_the_auc(name, dashed):
     cohort = diagnosis_cohort(1)
     said = predicted(cohort)
-    tables = evaluate_cohort(name, cohort, {HEADLINE: said}, horizon=None, evidence=STUDY.evidence, seed=1).tables
+    tables = evaluate_cohort(
+        set_named(name), cohort, {HEADLINE: said}, horizon=None, evidence=STUDY.evidence, seed=1
+    ).tables
     svg, expected = drawn(roc, **tables).svg, roc_auc_score(cohort.case, said.score)
     x, y = strokes(svg, BLUE)[0].T
     area = np.trapezoid(read_axis(svg, "0", "1", vertical=True)(y), read_axis(svg, "0", "1")(x))

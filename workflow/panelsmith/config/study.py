@@ -11,8 +11,10 @@ from panelsmith.config import methods
 from panelsmith.config.base import Count, File, Name, Settings, Share, one_will_do
 from panelsmith.config.inheritance import inherit
 from panelsmith.config.source import ClassOutcome, Source, SurvivalOutcome
+from panelsmith.evaluation_sets import (
+    BUILT_IN_SETS,
+)
 from panelsmith.messages import listing, suggest
-from panelsmith.names import RESERVED_COHORTS
 
 READY_CLASSIFIERS = {"random_forest": "sklearn.ensemble.RandomForestClassifier"}
 
@@ -57,7 +59,7 @@ class Study(Source):
             raise ValueError("a study with 'model' needs 'cohorts' to score")
         _once("cohorts", list(self.cohorts))
         for name, cohort in self.cohorts.items():
-            if name.casefold() in RESERVED_COHORTS:
+            if name.casefold() in BUILT_IN_SETS:
                 raise ValueError(f"the tables already use '{name}' as a cohort; give yours another name")
             if cohort.data is None or cohort.split:
                 raise ValueError(f"cohort '{name}' needs 'data', and cannot have 'split'")

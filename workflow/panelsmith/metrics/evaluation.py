@@ -9,6 +9,7 @@ import pandas as pd
 
 from panelsmith.cohort import Cohort
 from panelsmith.config.methods import Evidence
+from panelsmith.evaluation_sets import EvaluationSet, Role
 from panelsmith.findings import Findings
 from panelsmith.messages import Note, listing
 from panelsmith.metrics.batch import is_confounded
@@ -25,56 +26,21 @@ EVENT_QUANTILES = np.linspace(0.1, 0.9, 9)
 
 
 def evaluate_cohort(
-    name: str,
+    among: EvaluationSet,
     cohort: Cohort,
-    predictions: Mapping[str, Prediction],
+    predictions: Mapping[str, Prediction | HeldOut],
     *,
     horizon: float | None,
     evidence: Evidence,
     seed: int,
 ) -> Findings:
-    """Judge frozen models, the headline first, on patients with a known outcome. `name` fills each `cohort` column.
+    """Judge models, the headline first, on patients with a known outcome. docs/outputs.md has the tables.
 
-    performance: model, cohort, metric, value, low, high, method, note
-    differences: cohort, model, reference, metric, value (model less reference), low, high, p
-    roc: model, cohort, fpr, tpr
-    calibration: model, cohort, predicted, observed, low, high, n
-    decision_curve: model, cohort, threshold, net_benefit; with the pseudo-model `treat all`
-    time_auc, where there is a horizon: model, cohort, time, auc
-
-    A table that has nothing to show has its columns and no rows.
+    A resampled set has `HeldOut` predictions. It judges methods by their mean performance over the splits, and compares
+    only those with the same splits. A table that has nothing to show has its columns and no rows.
     """
-    everyone = np.ones((1, len(cohort)), dtype=np.bool_)
-    held_out = {
-        model: HeldOut(everyone, said.score[None], said.probability[None], said.call[None], panels=())
-        for model, said in predictions.items()
-    }
-    return _evaluate(name, cohort, held_out, horizon, evidence, seed, nested=False)
-
-
-def evaluate_nested(
-    name: str, cohort: Cohort, held_out: Mapping[str, HeldOut], *, horizon: float | None, evidence: Evidence, seed: int
-) -> Findings:
-    """Judge methods by their mean performance over splits. Only methods with the same splits are compared.
-
-    The tables of `evaluate_cohort`, and
-    stability: model, cohort, marker, frequency (the share of splits whose panel holds it)
-    """
-    findings = _evaluate(name, cohort, held_out, horizon, evidence, seed, nested=True)
-    stability = {model: _selection_frequencies(splits.panels) for model, splits in held_out.items()}
-    return Findings({**findings.tables, "stability": _table(name, stability, ("marker", "frequency"))}, findings.notes)
-
-
-def _evaluate(
-    name: str,
-    cohort: Cohort,
-    held_out: Mapping[str, HeldOut],
-    horizon: float | None,
-    evidence: Evidence,
-    seed: int,
-    *,
-    nested: bool,
-) -> Findings:
+    name, nested = among.name, among.role is Role.RESAMPLED
+    held_out = {model: _as_splits(said) for model, said in predictions.items()}
     outcomes = Outcomes.at(cohort, horizon).with_bootstrap(horizon, evidence.bootstrap, generator(seed, "bootstrap"))
     at_times = {} if horizon is None else {time: Outcomes.at(cohort, time) for time in _times(cohort, horizon)}
     concordances, performance, curves, groups, benefits, time_aucs = {}, {}, {}, {}, {}, {}
@@ -108,7 +74,18 @@ def _evaluate(
     }
     if horizon is not None:
         tables["time_auc"] = _table(name, time_aucs, ("time", "auc"))
+    if nested:
+        stability = {model: _selection_frequencies(splits.panels) for model, splits in held_out.items()}
+        tables["stability"] = _table(name, stability, ("marker", "frequency"))
     return Findings(tables, tuple(_notes(name, performance)))
+
+
+def _as_splits(said: Prediction | HeldOut) -> HeldOut:
+    """A frozen model is the case of a single split that tests everyone."""
+    if isinstance(said, HeldOut):
+        return said
+    everyone = np.ones((1, len(said.score)), dtype=np.bool_)
+    return HeldOut(everyone, said.score[None], said.probability[None], said.call[None], panels=())
 
 
 def _table(name: str, rows: Mapping[str, Iterable[Sequence[object]]], columns: Sequence[str]) -> pd.DataFrame:

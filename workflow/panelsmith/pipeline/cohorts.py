@@ -5,14 +5,22 @@ from dataclasses import dataclass
 
 from panelsmith.cohort import Cohort
 from panelsmith.config.study import AnyStudy
+from panelsmith.evaluation_sets import (
+    BY_BATCH,
+    NESTED,
+    POOLED,
+    TRAINING,
+    VALIDATION,
+    EvaluationSet,
+    set_named,
+)
 from panelsmith.findings import Findings, merge
 from panelsmith.messages import Note, listing
 from panelsmith.metrics.batch import batch_checks
 from panelsmith.metrics.characteristics import characteristics
-from panelsmith.metrics.evaluation import evaluate_cohort, evaluate_nested
+from panelsmith.metrics.evaluation import evaluate_cohort
 from panelsmith.models.frozen import FrozenModels, read_models
 from panelsmith.models.scoring import predict
-from panelsmith.names import OPTIMISTIC_COHORTS, RESAMPLED_COHORTS
 from panelsmith.pipeline.job import Job
 from panelsmith.pipeline.workfiles import load_cohort, load_held_out, load_mask
 from panelsmith.predictions import HeldOut, Prediction
@@ -23,23 +31,22 @@ class Judged:
     """`predictions` and `held_out` go by cohort and then by model. The held-out ones are of the training cohort."""
 
     frozen: FrozenModels
-    cohorts: Mapping[str, Cohort]
-    predictions: Mapping[str, Mapping[str, Prediction]]
-    held_out: Mapping[str, Mapping[str, HeldOut]]
+    cohorts: Mapping[EvaluationSet, Cohort]
+    predictions: Mapping[EvaluationSet, Mapping[str, Prediction]]
+    held_out: Mapping[EvaluationSet, Mapping[str, HeldOut]]
 
 
 def gather(job: Job) -> Judged:
     study, cohorts, held_out = job.study, {}, {}
     if not study.model:
         whole, training = load_cohort(job.input("cohort")), load_mask(job.input("is_training"))
-        cohorts["training"] = whole.take(training)
-        if not training.all():
-            cohorts |= {"validation": whole.take(~training), "pooled": whole}
-        held_out = dict(zip(RESAMPLED_COHORTS, map(load_held_out, job.inputs["nested"]), strict=False))
+        own = [TRAINING] if training.all() else [TRAINING.of(training), VALIDATION.of(~training), POOLED]
+        cohorts = {among: among.take(whole) for among in own}
+        held_out = dict(zip((NESTED, BY_BATCH), map(load_held_out, job.inputs["nested"]), strict=False))
     new = dict(zip(study.cohorts, map(load_cohort, job.inputs["new"]), strict=True))
-    cohorts |= {name: cohort for name, cohort in new.items() if len(cohort)}
+    cohorts |= {set_named(name): cohort for name, cohort in new.items() if len(cohort)}
     frozen = read_models(job.input("model"))
-    return Judged(frozen, cohorts, {name: predict(frozen, cohort) for name, cohort in cohorts.items()}, held_out)
+    return Judged(frozen, cohorts, {among: predict(frozen, cohort) for among, cohort in cohorts.items()}, held_out)
 
 
 def evaluate(judged: Judged, study: AnyStudy) -> Findings:
@@ -50,7 +57,7 @@ def _evaluations(judged: Judged, study: AnyStudy) -> Iterator[Findings]:
     horizon, evidence, seed = study.horizon, study.evidence, study.seed
     if judged.cohorts:
         yield characteristics(judged.cohorts, horizon)
-    if training := judged.cohorts.get("training"):
+    if training := judged.cohorts.get(TRAINING):
         names = training.features.schema.names
         if left_out := sorted(set(names) - set(training.features.usable(names, study.max_missing))):
             share = f"{study.max_missing:.0%}"
@@ -59,14 +66,14 @@ def _evaluations(judged: Judged, study: AnyStudy) -> Iterator[Findings]:
             )
         if training.batch is not None:
             yield batch_checks(training, horizon)
-        for name, held_out in judged.held_out.items():
+        for among, held_out in judged.held_out.items():
             if any(each.test.any() for each in held_out.values()):
-                yield evaluate_nested(name, training, held_out, horizon=horizon, evidence=evidence, seed=seed)
+                yield evaluate_cohort(among, training, held_out, horizon=horizon, evidence=evidence, seed=seed)
             else:
                 text = "No batch can be left out and tested, as the other batches would lack one of the classes."
                 yield Findings(notes=(Note(text, "warning"),))
-    for name, cohort in judged.cohorts.items():
-        if name not in OPTIMISTIC_COHORTS:
+    for among, cohort in judged.cohorts.items():
+        if not among.optimistic:
             confounded = batch_checks(cohort, horizon).notes
-            yield Findings(notes=tuple(note.of_cohort(name) for note in confounded))
-        yield evaluate_cohort(name, cohort, judged.predictions[name], horizon=horizon, evidence=evidence, seed=seed)
+            yield Findings(notes=tuple(note.of_cohort(among.name) for note in confounded))
+        yield evaluate_cohort(among, cohort, judged.predictions[among], horizon=horizon, evidence=evidence, seed=seed)

@@ -6,6 +6,10 @@ import pandas as pd
 from panelsmith.arrays import Bools
 from panelsmith.cohort import Cohort, Schema
 from panelsmith.config.source import ClassOutcome, Source
+from panelsmith.evaluation_sets import (
+    TRAINING,
+    VALIDATION,
+)
 from panelsmith.ingest.read import read_cohort
 from panelsmith.ingest.records import PeakMatrix, Reading
 from panelsmith.ingest.sample_sheet import list_spectra
@@ -32,7 +36,7 @@ def cohort_table(cohort: Cohort, training: Bools, source: Source) -> pd.DataFram
     """id, cohort, the outcome, the batch, and the features before imputation."""
     schema, outcome = cohort.features.schema, source.outcome
     assert outcome is not None
-    lead = {"id": cohort.ids, "cohort": np.where(training, "training", "validation")}
+    lead = {"id": cohort.ids, "cohort": np.where(training, TRAINING.name, VALIDATION.name)}
     if isinstance(outcome, ClassOutcome):
         theirs = [(outcome.column, np.where(cohort.case, "/".join(outcome.case), "/".join(outcome.control)))]
     else:

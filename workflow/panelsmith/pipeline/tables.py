@@ -7,6 +7,9 @@ import numpy as np
 import pandas as pd
 
 from panelsmith.config.study import AnyStudy
+from panelsmith.evaluation_sets import (
+    NESTED,
+)
 from panelsmith.findings import Findings, load_findings, merge
 from panelsmith.messages import Note
 from panelsmith.methods import compact
@@ -83,7 +86,7 @@ def _permutations(paths: Iterable[Path]) -> Findings:
             {
                 "permutations": pd.DataFrame({"model": model, "permutation": np.arange(len(v)), "statistic": v}),
                 "performance": pd.DataFrame(
-                    [{"model": model, "cohort": "nested", "metric": "permutation_p", "value": permutation_p(v)}]
+                    [{"model": model, "cohort": NESTED.name, "metric": "permutation_p", "value": permutation_p(v)}]
                 ),
             }
         )

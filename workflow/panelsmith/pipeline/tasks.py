@@ -6,12 +6,16 @@ from typing import NamedTuple
 
 from panelsmith.config.source import Source
 from panelsmith.config.study import AnyStudy, DiagnosisStudy
+from panelsmith.evaluation_sets import (
+    TRAINING,
+    VALIDATION,
+)
 from panelsmith.ingest.records import SpectrumFile
 from panelsmith.pipeline.user_files import spectra_batches
 from panelsmith.resampling.schemes import Everyone, Folds, Scheme, holdouts, validations
 
 # As values of the wildcard `cohort`: a study's own data, and the part of it that `split` sets aside.
-OWN, SET_ASIDE = "training", "validation"
+OWN, SET_ASIDE = TRAINING.name, VALIDATION.name
 # Work for one job. Less would be mostly start-up; more would leave a cluster idle.
 SHUFFLES_A_JOB = {"permutations": 100, "svm_permutations": 10}
 

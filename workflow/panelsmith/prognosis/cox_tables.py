@@ -10,6 +10,7 @@ import pandas as pd
 from panelsmith.arrays import Bools
 from panelsmith.cohort import Cohort
 from panelsmith.config.study import PrognosisStudy
+from panelsmith.evaluation_sets import TRAINING, EvaluationSet
 from panelsmith.findings import Findings
 from panelsmith.messages import Note, listing
 from panelsmith.metrics.association import ChiSquare
@@ -17,7 +18,7 @@ from panelsmith.metrics.cox import HazardRatio, fit_cox, not_estimable
 from panelsmith.metrics.partial_likelihood import Ties
 from panelsmith.metrics.proportional_hazards import proportional_hazards
 from panelsmith.metrics.variables import batch_codes
-from panelsmith.names import ALL_FEATURES, BASELINE, GROUP, OPTIMISTIC_COHORTS, SCORE
+from panelsmith.names import ALL_FEATURES, BASELINE, GROUP, SCORE
 from panelsmith.predictions import NO_CALL, Prediction
 from panelsmith.prognosis.terms import Term, feature_terms
 
@@ -59,21 +60,23 @@ class _Result(NamedTuple):
 
 
 def cox_tables(
-    cohorts: Mapping[str, Cohort], predictions: Mapping[str, Mapping[str, Prediction]], study: PrognosisStudy
+    cohorts: Mapping[EvaluationSet, Cohort],
+    predictions: Mapping[EvaluationSet, Mapping[str, Prediction]],
+    study: PrognosisStudy,
 ) -> Findings:
     """The tables `cox` and `proportional_hazards` of `survival_tables`."""
     rows, checks = [], []
-    for name, cohort in cohorts.items():
-        training = cohorts.get("training", cohort)
-        for planned in _analyses(cohort, training, predictions.get(name, {}), study.max_missing):
-            result = _fit(planned, name, cohort, study.cox.ties)
+    for among, cohort in cohorts.items():
+        training = cohorts.get(TRAINING, cohort)
+        for planned in _analyses(cohort, training, predictions.get(among, {}), study.max_missing):
+            result = _fit(planned, among, cohort, study.cox.ties)
             rows += result.rows
             # The assumption is checked once for each model: in the fullest fit of its risk group.
             if not planned.of_score:
-                checks.append(((planned.model, name), result.checks))
+                checks.append(((planned.model, among.name), result.checks))
             if planned.name == "adjusted" and planned.imputed.any():
                 complete = replace(planned, name="complete cases", patients=planned.patients & ~planned.imputed)
-                rows += _fit(complete, name, cohort, study.cox.ties).rows
+                rows += _fit(complete, among, cohort, study.cox.ties).rows
     cox = pd.DataFrame(rows, columns=COX_COLUMNS)
     hazards = pd.DataFrame(
         [(*key, term, *test) for key, tests in dict(checks).items() for term, test in tests],
@@ -102,7 +105,7 @@ def _analyses(
     yield _Analysis(ALL_FEATURES, "adjusted", everyone, ~everyone, covariates + markers)
 
 
-def _fit(analysis: _Analysis, name: str, whole: Cohort, ties: Ties) -> _Result:
+def _fit(analysis: _Analysis, among: EvaluationSet, whole: Cohort, ties: Ties) -> _Result:
     cohort, terms = whole.take(analysis.patients), [term for term in analysis.terms if not term.obstacle]
     x = np.empty((len(cohort), len(terms)))
     for j, term in enumerate(terms):
@@ -113,12 +116,13 @@ def _fit(analysis: _Analysis, name: str, whole: Cohort, ties: Ties) -> _Result:
     events = int(cohort.case.sum())
     per_variable = events / len(fit.fitted) if len(fit.fitted) else np.nan
     sizes = (len(cohort), events, per_variable, int(analysis.imputed.sum()), len(np.unique(batch_codes(cohort))))
-    optimistic = name in OPTIMISTIC_COHORTS and analysis.subject is not None
+    optimistic = among.optimistic and analysis.subject is not None
     shown = [*([analysis.subject] if analysis.subject else []), *([] if analysis.of_score else analysis.adjusters)]
     rows: list[tuple[object, ...]] = []
+    fit_of = (analysis.model, among.name, analysis.name)
     for term in shown:
         *ratio, note = not_estimable(term.obstacle) if term.obstacle else ratios[term]
-        rows.append((analysis.model, name, analysis.name, term.name, *ratio, *sizes, fit.method, optimistic, note))
+        rows.append((*fit_of, term.name, *ratio, *sizes, fit.method, optimistic, note))
     return _Result(rows, proportional_hazards(cohort, fit, [term.feature for term in terms]))
 
 

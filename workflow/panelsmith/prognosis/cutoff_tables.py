@@ -9,6 +9,7 @@ import pandas as pd
 from panelsmith.arrays import Floats
 from panelsmith.cohort import Cohort
 from panelsmith.config.study import PrognosisStudy
+from panelsmith.evaluation_sets import TRAINING, EvaluationSet
 from panelsmith.findings import Findings
 from panelsmith.messages import progress
 from panelsmith.metrics.cox import fit_cox
@@ -17,7 +18,6 @@ from panelsmith.metrics.incidence import reaches
 from panelsmith.metrics.kaplan_meier import Curve, aalen_johansen, curve_table, group_curves, spread
 from panelsmith.metrics.partial_likelihood import Ties
 from panelsmith.metrics.roc import Ranking
-from panelsmith.names import OPTIMISTIC_COHORTS
 from panelsmith.prognosis.cutoffs import class_weights
 from panelsmith.prognosis.frozen_cutoff import Cutoff
 from panelsmith.prognosis.logrank_shuffles import two_group_p
@@ -53,7 +53,9 @@ class _Roc(NamedTuple):
     cutoff_point: int
 
 
-def cutoff_tables(cutoffs: Sequence[Cutoff], cohorts: Mapping[str, Cohort], study: PrognosisStudy) -> Findings:
+def cutoff_tables(
+    cutoffs: Sequence[Cutoff], cohorts: Mapping[EvaluationSet, Cohort], study: PrognosisStudy
+) -> Findings:
     """Three tables, each from the patients who have a value for the feature.
 
     `cutoffs`: marker, cohort, cutoff (or, for a categorical covariate, level), direction, n_high, n_low, auc, hr, low,
@@ -66,8 +68,8 @@ def cutoff_tables(cutoffs: Sequence[Cutoff], cohorts: Mapping[str, Cohort], stud
     horizon, rows = study.survival.horizon, []
     rocs: dict[tuple[str, str], _Roc] = {}
     curves: dict[tuple[str, str, str], Curve] = {}
-    for name, whole in cohorts.items():
-        weights = class_weights(whole, horizon) * reaches(whole, horizon)
+    for among, whole in cohorts.items():
+        name, weights = among.name, class_weights(whole, horizon) * reaches(whole, horizon)
         for cutoff in progress(cutoffs, f"univariate table, {name}"):
             row = _Row(cutoff.marker, name, np.nan if cutoff.value is None else cutoff.value, cutoff.level or "")
             values = cutoff.measure(whole)
@@ -76,7 +78,7 @@ def cutoff_tables(cutoffs: Sequence[Cutoff], cohorts: Mapping[str, Cohort], stud
                 rows.append(row._replace(note=cutoff.note or "not measured in this cohort"))
                 continue
             cohort, values = whole.take(measured), values[measured]
-            row = _compare(row, cutoff, cohort, (values >= cutoff.threshold).astype(np.float64), study.cox.ties)
+            row = _compare(row, cutoff, among, cohort, (values >= cutoff.threshold).astype(np.float64), study.cox.ties)
             for group, curve in group_curves(cohort, values >= cutoff.threshold, aalen_johansen).items():
                 curves[cutoff.marker, name, group] = curve.thinned(MOST_POINTS)
             if weights[measured].any(axis=0).all():
@@ -85,7 +87,7 @@ def cutoff_tables(cutoffs: Sequence[Cutoff], cohorts: Mapping[str, Cohort], stud
             rows.append(row)
 
     table = pd.DataFrame(rows, columns=_Row._fields).astype({"n_high": "Int64", "n_low": "Int64"})
-    tested = table.p_corrected.where(table.cohort.isin(OPTIMISTIC_COHORTS), table.p)
+    tested = table.p_corrected.where(table.cohort.isin([each.name for each in cohorts if each.optimistic]), table.p)
     table["q"] = tested.groupby(table.cohort).transform(lambda p: benjamini_hochberg(p.to_numpy(dtype=np.float64)))
     table["significant"] = table.q <= study.cutoffs.alpha
     return Findings(
@@ -93,13 +95,13 @@ def cutoff_tables(cutoffs: Sequence[Cutoff], cohorts: Mapping[str, Cohort], stud
     )
 
 
-def _compare(row: _Row, cutoff: Cutoff, cohort: Cohort, high: Floats, ties: Ties) -> _Row:
-    optimistic = row.cohort in OPTIMISTIC_COHORTS and not cutoff.fixed
+def _compare(row: _Row, cutoff: Cutoff, among: EvaluationSet, cohort: Cohort, high: Floats, ties: Ties) -> _Row:
+    optimistic = among.optimistic and not cutoff.fixed
     fit = fit_cox(cohort, high[:, None], ties)
     ratio, p = fit.ratios[0], two_group_p(cohort, high > 0, optimistic=optimistic)
     # Allowing for the search never makes a result stronger, though permutation noise might.
-    corrected = float(np.maximum(p, cutoff.p_corrected or 0.0)) if row.cohort == "training" else np.nan
-    reversed_ = row.cohort not in OPTIMISTIC_COHORTS and (ratio.hr < 1 if cutoff.direction == "high" else ratio.hr > 1)
+    corrected = float(np.maximum(p, cutoff.p_corrected or 0.0)) if among == TRAINING else np.nan
+    reversed_ = not among.optimistic and (ratio.hr < 1 if cutoff.direction == "high" else ratio.hr > 1)
     notes = [ratio.note, "the effect is opposite to that in training" if reversed_ else ""]
     return row._replace(
         direction=cutoff.direction,

@@ -9,19 +9,19 @@ import pandas as pd
 from panelsmith.arrays import Ints
 from panelsmith.cohort import Cohort
 from panelsmith.config.study import PrognosisStudy
+from panelsmith.evaluation_sets import NESTED, TRAINING, EvaluationSet
 from panelsmith.findings import Findings, merge
 from panelsmith.metrics.incidence import reaches
 from panelsmith.metrics.intervals import Interval
 from panelsmith.metrics.kaplan_meier import Curve, curve_table, group_curves
-from panelsmith.names import OPTIMISTIC_COHORTS
 from panelsmith.predictions import NO_CALL, HeldOut, Prediction
 from panelsmith.prognosis.cox_tables import cox_tables
 from panelsmith.prognosis.logrank_shuffles import two_group_p
 
 
 def survival_tables(
-    cohorts: Mapping[str, Cohort],
-    predictions: Mapping[str, Mapping[str, Prediction]],
+    cohorts: Mapping[EvaluationSet, Cohort],
+    predictions: Mapping[EvaluationSet, Mapping[str, Prediction]],
     held_out: Mapping[str, HeldOut],
     study: PrognosisStudy,
 ) -> Findings:
@@ -42,21 +42,21 @@ def survival_tables(
     """
     curves: dict[tuple[str, str, str], Curve] = {}
     tests = []
-    for name, cohort in cohorts.items():
-        for model, prediction in predictions.get(name, {}).items():
+    for among, cohort in cohorts.items():
+        for model, prediction in predictions.get(among, {}).items():
             called, high = cohort.take(prediction.call != NO_CALL), prediction.call[prediction.call != NO_CALL] == 1
-            curves |= {(model, name, group): curve for group, curve in group_curves(called, high).items()}
+            curves |= {(model, among.name, group): curve for group, curve in group_curves(called, high).items()}
             for metric in "logrank_p", "breslow_p":
-                p = two_group_p(called, high, breslow=metric == "breslow_p", optimistic=name in OPTIMISTIC_COHORTS)
-                tests.append((model, name, metric, p, np.nan, np.nan))
+                p = two_group_p(called, high, breslow=metric == "breslow_p", optimistic=among.optimistic)
+                tests.append((model, among.name, metric, p, np.nan, np.nan))
     for model, folds in held_out.items():
         call = majority_call(folds)
-        for group, curve in group_curves(cohorts["training"].take(call != NO_CALL), call[call != NO_CALL] == 1).items():
+        for group, curve in group_curves(cohorts[TRAINING].take(call != NO_CALL), call[call != NO_CALL] == 1).items():
             no_band = np.full(len(curve.time), np.nan)
-            curves[model, "nested", group] = replace(curve, low=no_band, high=no_band)
+            curves[model, NESTED.name, group] = replace(curve, low=no_band, high=no_band)
 
     horizon, groups = study.survival.horizon, []
-    short = {name for name, cohort in cohorts.items() if not reaches(cohort, horizon)}
+    short = {among.name for among, cohort in cohorts.items() if not reaches(cohort, horizon)}
     for (model, name, group), curve in curves.items():
         survival = Interval() if name in short else curve.at(horizon)
         groups.append((model, name, group, curve.at_risk[0], curve.events.sum(), *survival, curve.time_to(0.5)))

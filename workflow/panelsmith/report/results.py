@@ -20,9 +20,10 @@ from panelsmith.evaluation_sets import (
 )
 from panelsmith.findings import FEWEST_DESCRIBED, Findings
 from panelsmith.messages import Note, listing
+from panelsmith.methods.method import Method
+from panelsmith.methods.registry import METHODS
 from panelsmith.metrics.intervals import Interval
 from panelsmith.models.frozen import FrozenModels
-from panelsmith.report.model_methods import model_label
 
 # The verdict and the flow of patients need these, and the page shows no patient's value from them.
 _OF_ANY_COHORT = ("performance", "differences", "excluded", "drift", "matches")
@@ -100,8 +101,14 @@ class Results:
     def panel(self) -> tuple[str, ...]:
         return self.frozen.models[self.headline].names
 
+    @cached_property
+    def methods(self) -> dict[str, Method]:
+        """Not only those of the saved models: one that combines others shows their searches too."""
+        return {method.name: method for method in METHODS if method.analysis == self.study.analysis}
+
     def label(self, model: str) -> str:
-        return model_label(model)
+        """A model file may come from a method that is not known here."""
+        return self.methods[model].label if model in self.methods else model
 
     def shuffles(self, model: str) -> int:
         """How many the model's permutation test had."""

@@ -9,16 +9,6 @@ from panelsmith.metrics.intervals import Interval
 DASH = "\N{EN DASH}"
 MINUS = "\N{MINUS SIGN}"
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-_CLASSIFIERS = {
-    "logistic": "Logistic",
-    "svm": "SVM",
-    "lda": "LDA",
-    "qda": "QDA",
-    "network": "Neural network",
-    "tree": "Tree",
-    "boosting": "Boosting",
-    "random_forest": "Random forest",
-}
 _METRICS = {
     "auc": "AUC",
     "c_index": "C-index",
@@ -35,10 +25,6 @@ _METRICS = {
     "empty_fraction": "Empty panels",
     "panel_size": "Mean panel size",
 }
-
-
-def classifier_label(name: str) -> str:
-    return _CLASSIFIERS.get(name, name)
 
 
 def metric_label(name: str) -> str:

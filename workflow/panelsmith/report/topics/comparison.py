@@ -8,16 +8,18 @@ import numpy as np
 
 from panelsmith.config.methods import PANELS
 from panelsmith.config.study import DiagnosisStudy
+from panelsmith.learn.classifiers import CLASSIFIERS
+from panelsmith.methods.registry import comparison_sentences
 from panelsmith.report import words
 from panelsmith.report.blocks import Block, Section, section, table
 from panelsmith.report.columns import numeric, text
 from panelsmith.report.inks import BLACK, GREY, HOLLOW, REFERENCE, VERMILION, dots
-from panelsmith.report.model_methods import diagnosis_methods
 from panelsmith.report.plots import TEXT, Margins, Plot, Span, frame, grid, note
 from panelsmith.report.results import Results
 from panelsmith.report.topic import Paragraph, Sentences, Topic
 
-_CLASSIFIER = text("Classifier", "classifier", words.classifier_label)
+_LABELS = {name: classifier.label for name, classifier in CLASSIFIERS.items()}
+_CLASSIFIER = text("Classifier", "classifier", lambda name: _LABELS.get(name, name))
 _NESTED, _PUBLISHED = dots(BLACK, size=6.5), dots(VERMILION, "D", 5) | HOLLOW
 _RATES = {
     "sensitivity": "Sens.",
@@ -54,7 +56,7 @@ def sections(results: Results) -> Iterator[Section]:
 
 def sentences(results: Results) -> Sentences:
     if isinstance(study := results.study, DiagnosisStudy) and not study.model:
-        yield from ((Paragraph.MODELS, text) for text in diagnosis_methods(study, compared=True))
+        yield from ((Paragraph.MODELS, text) for text in comparison_sentences(study))
 
 
 TOPIC = Topic(sections, sentences, shared=("holdout", "cross_validation"))
@@ -104,7 +106,7 @@ def comparison(results: Results) -> Iterator[Plot]:
     margins = Margins(left=0, below=16, indent=133, foot=28)
     figure, axes = grid(len(fractions) * len(panels), len(panels), 15 * len(classifiers), key, margins)
     for (fraction, panel), ax in zip(product(fractions, panels), axes, strict=True):
-        names, title = [words.classifier_label(each) for each in classifiers], f"{panel.capitalize()} panel"
+        names, title = [_CLASSIFIER.show(each) for each in classifiers], f"{panel.capitalize()} panel"
         frame(ax, Span("", min(table["auc"].min(), 0.5), steps=6), names, title, room=120)
         ax.tick_params(labelleft=panel == panels[0])
         if panel == panels[0]:

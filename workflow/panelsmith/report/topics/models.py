@@ -10,7 +10,6 @@ from panelsmith.messages import counted
 from panelsmith.report import words
 from panelsmith.report.blocks import Block, Equation, Prose, Section, section, table
 from panelsmith.report.columns import FEATURE, model_column, text
-from panelsmith.report.model_methods import diagnosis_methods, prognosis_methods
 from panelsmith.report.results import Results
 from panelsmith.report.topic import Paragraph, Sentences, Topic
 from panelsmith.report.verdict import Grounds, Verdict, judge, weigh
@@ -31,8 +30,8 @@ def sections(results: Results) -> Iterator[Section]:
 
 def sentences(results: Results) -> Sentences:
     study, version = results.fitted_study, results.frozen.versions["panelsmith"]
-    texts = diagnosis_methods(study, compared=False) if study.analysis == "diagnosis" else prognosis_methods(study)
-    yield from ((Paragraph.MODELS, text) for text in texts)
+    for method in (results.methods[model] for model in results.models if model in results.methods):
+        yield from ((Paragraph.MODELS, text) for text in method.sentences(study))
     yield Paragraph.MODELS, f"{results.label(results.headline)} was the primary model."
     yield Paragraph.STATISTICS, f"The models were fitted with panelsmith {version}, with seed {study.seed}."
 
