@@ -1,8 +1,14 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
 import pandas as pd
 import pytest
 import yaml
 
 from panelsmith.cli.main import main
+from panelsmith.sources import PACKAGE
 from tests.studies import diagnosis_table, prognosis_table
 
 
@@ -102,3 +108,14 @@ def test_check_explains_a_config_that_it_cannot_use(tmp_path, text, message):
         (tmp_path / "config.yaml").write_text(text)
     with pytest.raises(SystemExit, match=message):
         main(["check"])
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux's device that is always full")
+def test_a_full_disk_gets_a_remedy_and_no_traceback():
+    command, environment = [sys.executable, "-m", "panelsmith", "schema"], {"PYTHONPATH": str(PACKAGE.parent)}
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run(command, env=os.environ | environment, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 1
+    assert done.stderr.splitlines()[1:] == [
+        "  - A file: No space left on device. Free some space, and run the same command again."
+    ]

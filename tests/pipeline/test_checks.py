@@ -29,6 +29,10 @@ def test_a_horizon_beyond_all_follow_up_is_refused_with_the_longest(tmp_path):
     assert f"the longest follow-up is {table['years'].max():.1f}" in message
 
 
+def test_a_split_that_leaves_nobody_to_validate_is_refused(tmp_path):
+    assert "leaves none of 80 patients" in problems(tmp_path, DIAGNOSIS, diagnosis_table(1), split={"fraction": 0.999})
+
+
 def test_too_many_features_for_the_search_are_refused(tmp_path):
     assert "at most 500 features, and there are 502" in problems(tmp_path, PROGNOSIS, prognosis_table(1, markers=500))
     assert check_study(study_of(PROGNOSIS, tmp_path, freeze=["compact"])).outline.features == 502

@@ -110,9 +110,12 @@ def test_a_changed_setting_reaches_every_table_that_it_affects(project, diagnose
         while not any(project.result("dx/work/stamps").glob("*/.partial-*")):
             assert run.poll() is None
             time.sleep(0.01)
-        os.killpg(run.pid, signal.SIGKILL)
-    project.run("--unlock")
-    project.run(TABLES)
+        os.killpg(run.pid, signal.SIGSTOP)
+        try:
+            assert "Another run is using" in project.run(TABLES, fails=True)
+        finally:
+            os.killpg(run.pid, signal.SIGKILL)
+    project.run()
     assert project.tables("dx") == diagnosed.tables("dx")
 
 

@@ -1,21 +1,33 @@
 # The checked config, and what every rule shares. Each rule's jobs, settings and cost are in pipeline/stages.py.
 
 import json
+import os
 import sys
 import time
 from pathlib import Path
 
+from snakemake import PIP_DEPLOYMENTS_PATH
 from snakemake.settings.types import DeploymentMethod
 from snakemake.utils import min_version
 
 min_version("9.27")
+if os.name != "posix":
+    sys.exit("The workflow needs Linux or macOS. On Windows, install and run panelsmith in WSL.")
 
 ROOT = Path(workflow.current_basedir.get_path_or_uri(secret_free=True)).parents[1]
+IS_MODULE = Path(workflow.main_snakefile).resolve() != (ROOT / "Snakefile").resolve()
+if not IS_MODULE:
+    # A user's statistics.py is not to be run. Snakemake puts these on the path, and starts cluster jobs with `python -m`.
+    unsafe = {path.resolve() for path in (ROOT, Path(), Path(PIP_DEPLOYMENTS_PATH))}
+    sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() not in unsafe]
+    os.environ.update(PYTHONSAFEPATH="1")
 if (ROOT / "workflow" / "panelsmith").is_dir():
     sys.path.insert(0, str(ROOT / "workflow"))
 
 from panelsmith.config.base import NAME_PATTERN
 from panelsmith.pipeline.configs import config_folder, default_config, load_config
+from panelsmith.pipeline.invocation import restart_if_profile_missed
+from panelsmith.pipeline.lock import join_run, lock_run
 from panelsmith.pipeline.outdated import mark_outdated
 from panelsmith.pipeline.plan import Plan
 from panelsmith.pipeline.receipts import read_receipt
@@ -25,7 +37,8 @@ from panelsmith.pipeline.terminal import or_exit, show_failures, show_headlines
 from panelsmith.resampling.schemes import Everyone, validations
 from panelsmith.sources import PACKAGE
 
-STARTED = time.time()
+if workflow.is_main_process and not IS_MODULE:
+    or_exit(restart_if_profile_missed, workflow.overwrite_configfiles)
 
 # Snakemake would merge this file into a user's own, so it is read only when theirs has no more than a seed.
 if "studies" not in config and not (workflow.overwrite_configfiles and set(config) - {"seed"}):
@@ -34,11 +47,15 @@ if "studies" not in config and not (workflow.overwrite_configfiles and set(confi
 
 
 CONFIG = or_exit(load_config, config, or_exit(config_folder, workflow.configfiles))
+or_exit(lock_run if workflow.is_main_process else join_run)
+STARTED = time.time()
 # Under `module`, results may have a prefix.
 RESULTS = Path(workflow.modifier.path_modifier.replace_prefix("results/"))
 PLAN = or_exit(Plan, CONFIG, ROOT / "scripts", RESULTS, refresh=workflow.is_main_process)
 ENVIRONMENT = str(ROOT / "envs" / "panelsmith.yaml")
 PYTHON = "python" if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method else sys.executable
+# About a wait in a cluster's queue.
+SHORT_SECONDS = 300
 # The rule that fills each folder of a study's results.
 PUBLISHERS = {"tables": "tables", "models": "fit", "figures": "report", "share": "report"}
 
@@ -93,10 +110,27 @@ def needs(rule):
         tasks = plan.tasks(rule, **dict(wildcards.items()))
         return max((STAGES[rule].minutes(plan.planned, task, attempt) for task in tasks), default=1)
 
-    return {
-        "mem_mb": lambda wildcards, attempt: STAGES[rule].megabytes(PLAN[wildcards.study].planned, attempt),
-        "runtime": minutes,
-    }
+    def megabytes(wildcards, attempt):
+        return STAGES[rule].megabytes(PLAN[wildcards.study].planned, attempt)
+
+    return {"runtime": minutes, **memory(megabytes)}
+
+
+def memory(megabytes):
+    """Slurm's executor prefers a site's `mem_mb_per_cpu` to `mem_mb`, and some sites take no other. A job has one CPU."""
+    per_cpu = "mem_mb_per_cpu" in (workflow.resource_settings.default_resources or ())
+    return dict.fromkeys(["mem_mb", "mem_mb_per_cpu"] if per_cpu else ["mem_mb"], megabytes)
+
+
+def if_short(rule, group):
+    """On a cluster, a rule's jobs join this group, unless they are long enough to be worth running side by side."""
+
+    def of_study(wildcards):
+        plan = PLAN[wildcards.study]
+        seconds = sum(STAGES[rule].seconds(plan.planned, task) for task in plan.tasks(rule))
+        return group if seconds < SHORT_SECONDS else None
+
+    return of_study
 
 
 def work(wildcards, *names):

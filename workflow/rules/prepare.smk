@@ -10,8 +10,8 @@ rule compile:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=lambda wildcards, attempt: 1000 * attempt,
-        runtime=lambda wildcards, attempt: 10 * attempt,
+        **memory(lambda wildcards, attempt: 1000 * 2 ** (attempt - 1)),
+        runtime=lambda wildcards, attempt: 10 * 2 ** (attempt - 1),
     params:
         job=job,
     shell:

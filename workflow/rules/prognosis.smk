@@ -29,6 +29,8 @@ rule eliminate:
     log:
         "results/{study}/logs/eliminate-{search}-{scheme}-{part}.log",
     priority: 20
+    group:
+        if_short("eliminate", "panels")
     conda:
         ENVIRONMENT
     resources:

@@ -50,6 +50,8 @@ rule permute:
     log:
         "results/{study}/logs/permute-{family}-{first}.log",
     priority: 5
+    group:
+        if_short("permute", "summary")
     conda:
         ENVIRONMENT
     resources:

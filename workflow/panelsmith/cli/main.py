@@ -29,13 +29,21 @@ def main(arguments: Sequence[str] | None = None) -> None:
     spare_the_allocator()
     try:
         _dispatch(options)
-    except InputError as error:
-        sys.exit(failure(error))
+        sys.stdout.flush()
     except BrokenPipeError:
-        # The reader, such as `head`, has all that it wants. Python would flush to it again at exit.
+        # The reader, such as `head`, has all that it wants.
+        _close_output()
+    except (InputError, OSError) as error:
+        _close_output()
+        sys.exit(failure(error))
+
+
+def _close_output() -> None:
+    """What cannot be written is dropped. Python would try it again at exit, and show its own error."""
+    try:
+        sys.stdout.flush()
+    except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except OSError as error:
-        sys.exit(failure(InputError(f"{error.filename}: {error.strerror}.")))
 
 
 def _parser() -> argparse.ArgumentParser:

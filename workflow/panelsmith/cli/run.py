@@ -7,14 +7,13 @@ from typing import NoReturn
 
 from panelsmith.config.loading import read_config, read_yaml
 from panelsmith.messages import InputError
-from panelsmith.pipeline.invocation import find_profile, read_options, require_system, start_snakemake
+from panelsmith.pipeline.invocation import find_profile, read_options, start_snakemake
 
 # With any of these, Snakemake has been told how much to run at once.
 _SETS_CORES = re.compile(r"-[cje].*|--(cores|jobs|executor|profile)(=.*)?")
 
 
 def run(arguments: Sequence[str]) -> NoReturn:
-    require_system()
     options = read_options(arguments)
     # Snakemake loads these before the Snakefile, which checks all else.
     for path in options.configfiles:

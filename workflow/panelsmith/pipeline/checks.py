@@ -71,6 +71,9 @@ def _check(study: AnyStudy) -> Checked:
             whole = reading.cohort
             training = whole.take(training_mask(whole.labels(study.horizon), reading.training, study, whole.groups))
             known, validation, notes = training.features.schema, len(whole) - len(training), reading.notes
+            if study.split and not validation:
+                remedy = "Lower split.fraction, or drop 'split'."
+                problems.append(f"{study.data}: 'split' leaves none of {len(whole):,} patients to validate. {remedy}")
             problems += (f"{study.data}: {problem}" for problem in _cohort_problems(training, study, searches))
     if isinstance(study, DiagnosisStudy):
         _check_classifiers(study, problems)

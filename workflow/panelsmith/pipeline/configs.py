@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from panelsmith.config.inheritance import inherit
-from panelsmith.config.loading import parse_config, read_yaml
+from panelsmith.config.loading import parse_config, read_config, read_yaml
 from panelsmith.config.study import Config
 from panelsmith.ingest.formats import FORMATS
 from panelsmith.messages import InputError
@@ -17,8 +17,12 @@ FIXED = ("analysis", "spectra", "cutoffs", "freeze")
 
 
 def default_config(root: Path) -> str:
-    """`config.yaml` in the working directory. A checkout falls back on its own, and an installed copy does not."""
+    """`config.yaml` in the working directory. A checkout falls back on its own, and an installed copy does not.
+
+    It is read here first, so that Snakemake gets no file with templates.
+    """
     if Path("config.yaml").exists():
+        read_config(Path("config.yaml"))
         return "config.yaml"
     if not root.is_relative_to(PACKAGE):
         return str(root / "config.yaml")

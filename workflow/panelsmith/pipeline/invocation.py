@@ -27,11 +27,6 @@ class Options(NamedTuple):
     directory: str | None
 
 
-def require_system() -> None:
-    if os.name != "posix":
-        raise InputError("The workflow needs Linux or macOS. On Windows, install and run panelsmith in WSL.")
-
-
 def read_options(arguments: Sequence[str]) -> Options:
     parser = argparse.ArgumentParser(prog="panelsmith run", add_help=False)
     parser.add_argument("--configfile", "--configfiles", dest="configfiles", nargs="+", type=Path, default=())

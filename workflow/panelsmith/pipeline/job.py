@@ -14,6 +14,7 @@ from typing import cast
 
 from panelsmith.config.study import AnyStudy, DiagnosisStudy, PrognosisStudy, restricted
 from panelsmith.messages import InputError, Note, failure, heartbeat
+from panelsmith.pipeline.lock import join_run, refuse_if_superseded
 from panelsmith.pipeline.receipts import Receipt, checksums, publish, read_receipt, revoke, write_receipt
 from panelsmith.pipeline.stamps import Stamp
 from panelsmith.pipeline.tasks import Task
@@ -75,6 +76,7 @@ def run(script: Path, description: str) -> int:
     given = json.loads(description)
     inputs = {name: [Path(path) for path in ([p] if isinstance(p, str) else p)] for name, p in given["input"].items()}
     try:
+        join_run()
         _run(script, inputs, {name: Path(path) for name, path in given["output"].items()})
     except Exception as error:
         print(failure(error, given["study"]), file=sys.stderr)
@@ -93,6 +95,7 @@ def _run(script: Path, inputs: Mapping[str, list[Path]], final: Mapping[str, Pat
         job = Job(script.stem, stamp, folder, inputs, output)
         with heartbeat(job.label), _unchanged(stamp.opens):
             runpy.run_path(str(script))["main"](job)
+        refuse_if_superseded()
         for name, target in final.items():
             if target.is_dir():
                 shutil.rmtree(target)
