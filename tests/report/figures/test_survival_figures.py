@@ -149,3 +149,20 @@ def test_a_roc_curve_names_the_side_of_its_cutoff_that_calls_high_risk(results):
     protective = results_of(results.study, {**results.findings.tables, "cutoffs": cutoffs})
     assert "< 2.5" in texts(draw(marker_roc, protective)[0].svg)
     assert "≥ 2.5" in texts(draw(marker_survival, protective)[0].svg)
+
+
+def test_the_curves_of_features_are_exact_at_times_that_single_out_no_patient(results):
+    svg, cutoffs = draw(marker_survival, results)[0].svg, results.findings.tables["cutoffs"]
+    first = cutoffs[cutoffs.cohort == "training"].sort_values("p").iloc[0]
+    high, events = VALIDATION.features.matrix([first.marker])[:, 0] >= first.cutoff, VALIDATION.time[VALIDATION.case]
+    x, y = strokes(svg, VERMILION)[1].T
+    times = np.array([events[abs(events - time).argmin()] for time in read_axis(svg, "0", "2")(x)[1:]])
+    # The drawing is too coarse to tell neighbouring events apart, so allow for one either way.
+    assert 3 < len(times) <= len(events) // 5
+    assert np.diff(np.sort(events).searchsorted(times)).min() >= 3
+    expected = (
+        KaplanMeierFitter()
+        .fit(VALIDATION.time[high], VALIDATION.case[high])
+        .predict(np.sort(events)[len(events) % 5 + 4 :: 5])
+    )
+    np.testing.assert_allclose(read_axis(svg, "0", "1", vertical=True)(y)[1:], expected.iloc[: len(times)], atol=0.01)

@@ -32,8 +32,8 @@ def follow_up(results: Results, longest: float, steps: int = 6) -> Span:
     )
 
 
-def draw_steps(ax: Axes, curve: pd.DataFrame, ink: Ink, *, in_full: bool = False) -> None:
-    """`in_full` adds the band, and a tick for each censored patient."""
+def draw_steps(ax: Axes, curve: pd.DataFrame, ink: Ink) -> None:
+    """With its band, and a tick for each censored patient."""
     time, value = curve["time"].to_numpy(), curve["survival"].to_numpy()
     points = ax.bbox.width * time / np.ptp(ax.get_xlim())
 
@@ -43,8 +43,7 @@ def draw_steps(ax: Axes, curve: pd.DataFrame, ink: Ink, *, in_full: bool = False
     drops = np.diff(value, prepend=value[0]) != 0
     fine, coarse = (np.unique(np.r_[0, apart(drops, grain), len(time) - 1]) for grain in (_FINE, _COARSE))
     ax.step(time[fine], value[fine], where="post", **ink)
-    if in_full:
-        low, high = curve[["low", "high"]].to_numpy()[coarse].T
-        ax.fill_between(time[coarse], low, high, step="post", color=ink["color"], alpha=0.16, lw=0)
-        marked = apart(curve["censored"].to_numpy() > 0, _COARSE)
-        ax.plot(time[marked], value[marked], **dots(ink["color"], "|", 6), mew=0.8)
+    low, high = curve[["low", "high"]].to_numpy()[coarse].T
+    ax.fill_between(time[coarse], low, high, step="post", color=ink["color"], alpha=0.16, lw=0)
+    marked = apart(curve["censored"].to_numpy() > 0, _COARSE)
+    ax.plot(time[marked], value[marked], **dots(ink["color"], "|", 6), mew=0.8)

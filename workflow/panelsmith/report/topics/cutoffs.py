@@ -5,12 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product, repeat
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from panelsmith.arrays import Floats
 from panelsmith.config.study import PrognosisStudy
 from panelsmith.evaluation_sets import POOLED, TRAINING, EvaluationSet
+from panelsmith.findings import FEWEST_DESCRIBED
 from panelsmith.report import words
 from panelsmith.report.blocks import Block, Section, section, table
 from panelsmith.report.columns import FEATURE, HAZARD_RATIO, NOTE, P, Q, flag, numeric, text
@@ -19,7 +22,7 @@ from panelsmith.report.inks import MUTED, REFERENCE, Ink, cohort_ink, flagged, o
 from panelsmith.report.lettering import fitted
 from panelsmith.report.plots import SMALL, TEXT, WIDTH, Margins, Plot, Span, frame, grid, note, shortened
 from panelsmith.report.results import Results, matching
-from panelsmith.report.steps import RISK_COLOURS, draw_steps, follow_up, oriented
+from panelsmith.report.steps import RISK_COLOURS, follow_up, oriented
 from panelsmith.report.topic import Paragraph, Sentences, Topic
 
 _COLUMNS = 5
@@ -175,7 +178,7 @@ def marker_survival(results: Results) -> Iterator[Plot]:
         return
     (table, outcome, kind), first = oriented(table), cohorts[0]
     inks = {
-        (cohort, group): {"color": colour, "lw": 1.5 if cohort == first else 0.7} | flagged(cohort)
+        (cohort, group): Ink(color=colour, lw=1.5 if cohort == first else 0.7) | flagged(cohort)
         for cohort, (group, colour) in product(cohorts, RISK_COLOURS.items())
     }
     # The plain p-value of a cutoff that was searched for is far too small.
@@ -184,17 +187,30 @@ def marker_survival(results: Results) -> Iterator[Plot]:
     tests = f"The p-values are log-rank tests in {first.label}{searched}."
     key = {f"{group.capitalize()}: {cohort.title}": ink for (cohort, group), ink in inks.items()}
     headings = zip(strongest.markers, strongest.conditions(), notes, strict=True)
-    x = follow_up(results, matching(table, cohort=first)["time"].max(), 4)
+    x = follow_up(results, _shared_times(matching(table, cohort=first))[-1], 4)
     figure, axes = _multiples(list(headings), key, f"High meets the condition under each name. {tests}", x, outcome)
     for (cohort, group), ink in reversed(inks.items()):
+        times = _shared_times(matching(table, cohort=cohort))
         for marker, curve in matching(table, cohort=cohort, group=group).groupby("marker"):
-            draw_steps(axes[marker], curve, ink)
+            # A curve on which everyone has had the event is known beyond its end.
+            known = times[(times <= curve["time"].iloc[-1]) | (curve["censored"].iloc[-1] == 0)]
+            axes[marker].plot(known, curve["survival"].iloc[curve["time"].searchsorted(known, "right") - 1], **ink)
     legend = (
         "How patients fared on each side of each feature's cutoff, which comes from the training patients. High means "
         f"that the feature meets the condition under its name, not that the risk is high. {tests} "
-        "They do not allow for the number of features, so expect some small ones by chance; the table's q-values do."
+        "They do not allow for the number of features, so expect some small ones by chance; the table's q-values do. "
+        f"The curves join their exact values at every {FEWEST_DESCRIBED} events or so, and end at the last event, so "
+        "that no patient can be traced through them. The table has the steps between."
     )
     yield Plot("marker_survival", f"{kind} by each feature", legend + strongest.caveats(cohorts), figure)
+
+
+def _shared_times(curves: pd.DataFrame) -> Floats:
+    """With several events between any two. A step of one patient would show their side of every feature's cutoff."""
+    fullest = matching(curves, marker=curves.groupby("marker")["events"].sum().idxmax())
+    events = np.sort(np.repeat(fullest["time"].to_numpy(), fullest["events"]))
+    step = max(FEWEST_DESCRIBED, len(events) // 60)
+    return np.append(0.0, events[len(events) % step + step - 1 :: step])
 
 
 def _multiples(

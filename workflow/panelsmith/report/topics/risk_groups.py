@@ -72,7 +72,7 @@ def _plot(results: Results, model: str, table: pd.DataFrame) -> Plot:
         for (group, colour), down in zip(RISK_COLOURS.items(), (-59, -72), strict=True):
             note(ax, f"{group.capitalize()} risk", (0, 0), (-72, down), color=colour)
             if len(curve := matching(table, cohort=cohort, group=group)):
-                draw_steps(ax, curve, {"color": colour} | flagged(cohort), in_full=True)
+                draw_steps(ax, curve, {"color": colour} | flagged(cohort))
             at_risk = np.append(curve["at_risk"], 0)[np.searchsorted(curve["time"], ticks)]
             for tick, patients in zip(ticks, at_risk, strict=True):
                 note(ax, words.count(patients), (tick, 0), (0, down), xycoords=ax.get_xaxis_transform(), ha="center")
