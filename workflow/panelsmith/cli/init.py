@@ -11,6 +11,7 @@ from panelsmith.cli.proposal import OPEN, Proposal, propose
 from panelsmith.ingest.table import read_table
 from panelsmith.messages import InputError, listing
 from panelsmith.sources import workflow_root
+from panelsmith.storage import atomic
 
 EXAMPLES = ("README.md", "serum.csv", "nsclc.csv", "liver.csv", "formats")
 
@@ -33,8 +34,8 @@ def init(config: Path, data: Path | None, sheet: str | None, encoding: str | Non
         }
         name = re.sub(r"[^\w.-]+", "-", data.name.partition(".")[0]).strip("-") or "study"
         text = "\n".join(_config_lines(name, reading, proposal)) + "\n"
-        config.parent.mkdir(parents=True, exist_ok=True)
-        config.write_text(text, encoding="utf-8")
+        with atomic(config) as partial:
+            partial.write_text(text, encoding="utf-8")
         print(f"{text}\nWrote {config}. These columns are proposals: confirm each one, and fill in any '???'.")
     option = "" if config == Path("config.yaml") else f" --configfile {config}"
     print(f"Next: `panelsmith check{option}`, then `panelsmith run{option}`.")

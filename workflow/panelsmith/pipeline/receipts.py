@@ -1,11 +1,10 @@
 """What a job left behind. Only a file that a receipt lists, and that is still as it was written, is ever removed."""
 
 import shutil
+import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-
-from zlib_ng import zlib_ng
 
 from panelsmith.storage import atomic, load_or, save
 
@@ -80,5 +79,5 @@ def _checksum(path: Path) -> int:
     checksum = 0
     with path.open("rb") as file:
         while block := file.read(1 << 20):
-            checksum = zlib_ng.crc32(block, checksum)
+            checksum = zlib.crc32(block, checksum)
     return checksum
