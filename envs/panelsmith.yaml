@@ -13,7 +13,7 @@ dependencies:
   - platformdirs>=4
   - psims>=1.3
   - pydantic>=2.11.4
-  - pyteomics>=4.7
+  - pyteomics>=5
   - pyyaml>=6
   - scikit-learn>=1.7
   - scipy>=1.15
