@@ -50,6 +50,7 @@ def named(name):
         ("peaks.json", "own files"),
         ("a" * 300, "too long"),
         ("癌" * 90, "too long"),
+        ("study" + "0" * 20, "20 times over"),
         ("e\N{COMBINING ACUTE ACCENT}", "may hold only"),
     ],
 )
@@ -59,7 +60,7 @@ def test_a_name_must_serve_as_a_file_name(name, message):
             study_of(DIAGNOSIS | change)
 
 
-@pytest.mark.parametrize("name", ["index", "v1.2", "肺癌-2024", "a" * 100])
+@pytest.mark.parametrize("name", ["index", "v1.2", "肺癌-2024", "abcdefghij" * 10])
 def test_ordinary_names_are_taken(name):
     assert all(name in study_of(DIAGNOSIS | change).model_dump_json() for change in named(name))
 

@@ -48,6 +48,9 @@ def _file_name(name: str) -> str:
         raise ValueError(NAME_RULE)
     if len(name.encode()) > LONGEST_NAME:
         raise ValueError(f"is too long for a file name. Shorten it to {LONGEST_NAME} letters, or fewer if not Latin")
+    # Snakemake takes this for a rule that feeds itself, and stops every study.
+    if re.search(r"(.+)\1{19}$", name):
+        raise ValueError("ends in the same characters 20 times over, which Snakemake refuses. Shorten it")
     if name.casefold().endswith(_OWN_ENDINGS):
         raise ValueError(f"ends like one of panelsmith's own files. Leave out '.{name.rpartition('.')[2]}'")
     return name
