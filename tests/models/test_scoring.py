@@ -78,6 +78,7 @@ def test_an_unseen_level_costs_one_patient_the_calls_that_need_it(train, score):
     assert scored.cohort.ids[~scored.counts].tolist() == ["N007"]
     assert scored.findings.tables["excluded"]["reason"].tolist() == ["a level that training lacked"]
     assert "no call for 1 patient" in warnings(scored)
+    assert "often lacks" not in warnings(score(table.assign(stage="IV")))
 
 
 def test_a_patient_who_lacks_most_of_a_panel_is_told_so(train, score):

@@ -63,9 +63,10 @@ def score_cohort(name: str, source: Source, reading: Reading, frozen: FrozenMode
     if not frozen.training.fingerprints and (cohort.status != UNKNOWN).any():
         text = "A model file from share/ cannot recognise its training patients. Make sure that none is evaluated here."
         notes.append(Note(text, "warning"))
+    unseen = _unseen_levels(matched, frozen.needed) != ""
     left_out = {
         "a training patient (scored only)": trained,
-        "a level that training lacked": _unseen_levels(matched, frozen.needed) != "",
+        "a level that training lacked": unseen,
         "no outcome (scored only)": cohort.status == UNKNOWN,
     }
     reasons = np.select(list(left_out.values()), list(left_out), "")
@@ -74,8 +75,10 @@ def score_cohort(name: str, source: Source, reading: Reading, frozen: FrozenMode
     parts = [
         Findings(read).of_cohort(name),
         Findings({"excluded": pd.DataFrame({"id": cohort.ids[unfit], "reason": reasons[unfit]})}).of_cohort(name),
-        compare_distributions(name, cohort.features, frozen.training.distributions, frozen.needed),
     ]
+    # An unseen level would count there as a missing value.
+    if len(compared := cohort.take(~unseen)):
+        parts.append(compare_distributions(name, compared.features, frozen.training.distributions, frozen.needed))
     return ScoredCohort(cohort, ~unfit, table[list(COLUMNS)], merge([Findings(notes=tuple(notes)), *parts]))
 
 
