@@ -7,16 +7,41 @@ from scipy.stats import chi2_contingency
 
 from panelsmith.config.methods import Evidence
 from panelsmith.evaluation_sets import (
+    NESTED,
     set_named,
 )
-from panelsmith.metrics.batch import batch_checks, within_batches
+from panelsmith.metrics.batch import batch_checks
 from panelsmith.metrics.evaluation import evaluate_cohort
 from panelsmith.metrics.incidence import incidence_at
-from panelsmith.predictions import Prediction
+from panelsmith.predictions import HeldOut, Prediction
+from panelsmith.sampling import holdout_splits
 from tests.cohorts import cohort_of, diagnosis_cohort, prognosis_cohort
 from tests.follow_up import tied_cohort
 
 PLATES = np.repeat(["a", "b", "c"], 20)
+
+
+def within_batches(cohort, score, test=None):
+    said, among = Prediction(score, score * np.nan, (score > 0) * 1, np.zeros(len(score), int)), set_named("site")
+    if test is not None:
+        said, among = HeldOut(test, test * score, test * np.nan, test * said.call, ()), NESTED
+    horizon = None if cohort.time is None else 1.0
+    found = evaluate_cohort(
+        among, cohort, {"m": said}, horizon=horizon, evidence=Evidence(), seed=0, within_batches=True
+    )
+    return found.tables["performance"].query("metric.str.endswith('_batch')")[["value", "low", "high"]].to_numpy()[0]
+
+
+def test_nested_validation_within_batches_averages_the_pairs_of_each_split():
+    rng = np.random.default_rng(0)
+    cohort = cohort_of(np.zeros((60, 1)), np.tile(np.arange(20), 3) < np.repeat([16, 10, 4], 20), batch=PLATES)
+    score = np.repeat([9, 5, 1], 20) + rng.normal(size=60)
+    test = ~holdout_splits(cohort.status, 0.6, 30, rng)
+    pairs = (PLATES[:, None] == PLATES) & cohort.case[:, None] & ~cohort.case
+    expected = np.mean([(score[:, None] > score)[pairs & own[:, None] & own].mean() for own in test])
+    value, low, high = within_batches(cohort, score, test)
+    assert value == pytest.approx(expected)
+    assert low < 0.5 < high
 
 
 def test_class_confounded_with_batch():

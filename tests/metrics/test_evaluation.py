@@ -291,6 +291,37 @@ class TestNested:
         assert findings.tables["differences"].empty
 
 
+@pytest.mark.parametrize("nested", [False, True])
+@pytest.mark.parametrize("horizon", [None, 1])
+def test_copies_in_a_group_change_no_estimate_and_no_interval(horizon, nested):
+    cohort = prognosis_cohort(6, patients=60) if horizon else diagnosis_cohort(6, cases=30, controls=30)
+    batch = np.where(cohort.case ^ (np.arange(60) % 5 == 0), "a", "b")
+
+    def tables(rows, groups):
+        time = cohort.time[rows] if horizon else None
+        copied = replace(bare(cohort.status[rows], time), batch=batch[rows], groups=groups)
+        if nested:
+            splits = [repeated(cohort, 20, noise) for noise in (0.3, 2)]
+            a, b = (held(each.test[:, rows], each.score[:, rows]) for each in splits)
+            return judge_nested(copied, horizon, a=a, b=b).tables
+        return judge(copied, horizon, 0.1, a=said(marker(cohort)[rows]), b=said(marker(cohort, 1)[rows])).tables
+
+    rows = np.tile(np.arange(60), 3)
+    once, thrice = tables(np.arange(60), None), tables(rows, 7 * rows)
+    for name in "performance", "differences":
+        expected, found = (each[name].dropna(subset="low") for each in (once, thrice))
+        pd.testing.assert_frame_equal(found, expected, atol=1e-5)
+    assert once["performance"].metric.str.endswith("_within_batch").any()
+
+
+def test_groups_give_the_clustered_errors_of_statsmodels():
+    cohort = replace(diagnosis_cohort(7), groups=np.arange(100) // 4)
+    model = sm.GLM(cohort.case * 1.0, sm.add_constant(marker(cohort)), sm.families.Binomial())
+    fit = model.fit(cov_type="cluster", cov_kwds={"groups": cohort.groups, "use_correction": False})
+    found = limits(judge(cohort, a=said(marker(cohort))), "calibration_slope")
+    assert found == pytest.approx([fit.params[-1], *fit.conf_int()[-1]], abs=1e-5)
+
+
 @pytest.mark.parametrize(
     ("cohort", "prediction", "metric", "reason"),
     [

@@ -8,11 +8,7 @@ from panelsmith.cohort import POSITIVE, Cohort
 from panelsmith.findings import Findings
 from panelsmith.messages import Note
 from panelsmith.metrics.association import Association, compare_counts, compare_values, logrank
-from panelsmith.metrics.discrimination import patient_pairs
-from panelsmith.metrics.estimates import Estimate
 from panelsmith.metrics.incidence import incidence_at, reaches
-from panelsmith.metrics.intervals import Interval
-from panelsmith.metrics.roc import Concordance
 from panelsmith.metrics.variables import batch_codes, gaps
 
 SUSPECT = 0.05
@@ -20,20 +16,6 @@ SUSPECT = 0.05
 
 def is_confounded(cohort: Cohort) -> bool:
     return cohort.batch is not None and _outcome_test(cohort).p < SUSPECT
-
-
-def within_batches(cohort: Cohort, score: Floats) -> Interval:
-    """The AUC or C-index over the pairs of patients who share a batch, as R's `concordance` gives it with strata."""
-    time, case, code = 1.0 - cohort.case if cohort.time is None else cohort.time, cohort.case, batch_codes(cohort)
-    concordant, comparable = np.zeros((2, len(cohort)))
-    for own in code == np.unique(code)[:, None]:
-        concordant[own], comparable[own] = patient_pairs(score[own], time[own], case[own])
-    if not comparable.any():
-        return Interval()
-    value, paired = float(concordant.sum() / comparable.sum()), comparable > 0
-    estimate = Estimate(value, 2 * (concordant - value * comparable) / comparable.sum(), np.empty(0))
-    others = paired & ~case if cohort.time is None else paired
-    return Concordance(estimate, int((paired & case).sum()), int(others.sum())).interval(nested=False)
 
 
 def batch_checks(cohort: Cohort, horizon: float | None) -> Findings:

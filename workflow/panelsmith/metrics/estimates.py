@@ -1,6 +1,7 @@
 """Estimates with their two sources of error: the patients who were sampled, and the refitting of the model.
 
-One cohort scored by a frozen model is the case of a single split that tests everyone. See docs/evidence.md.
+One cohort scored by a frozen model is the case of a single split that tests everyone. The units that were sampled are
+a cohort's groups, where it has them. See docs/evidence.md.
 """
 
 import math
@@ -43,11 +44,12 @@ class Outcomes:
     def with_bootstrap(self, horizon: float | None, resamples: int, rng: np.random.Generator) -> "Outcomes":
         if horizon is None or not self.weight.any() or self.weight.all():
             return self
-        size = len(self.cohort)
-        weights = np.empty((resamples, size))
+        units = int(self.unit.max()) + 1
+        weights = np.empty((resamples, len(self.cohort)))
         for start in range(0, resamples, RESAMPLES_AT_ONCE):
             block = weights[start : start + RESAMPLES_AT_ONCE]
-            block[:] = [np.bincount(drawn, minlength=size) for drawn in rng.integers(size, size=block.shape)]
+            draws = rng.integers(units, size=(len(block), units))
+            block[:] = [np.bincount(drawn, minlength=units)[self.unit] for drawn in draws]
             block[:] = resampled_weights(self.cohort, horizon, block)
         return replace(self, resampled=weights)
 
@@ -55,18 +57,28 @@ class Outcomes:
     def case(self) -> Bools:
         return np.equal(self.labels, POSITIVE)
 
+    @cached_property
+    def unit(self) -> Ints:
+        """The number of each row's group, counted from 0. Without groups, each row is its own."""
+        groups = self.cohort.groups
+        return np.arange(len(self.cohort)) if groups is None else np.unique(groups, return_inverse=True)[1]
+
     @property
     def cases(self) -> int:
-        return int(np.count_nonzero(self.weight * self.case))
+        return self.count((self.weight > 0) & self.case)
 
     @property
     def controls(self) -> int:
-        return int(np.count_nonzero(self.weight * ~self.case))
+        return self.count((self.weight > 0) & ~self.case)
+
+    def count(self, among: Bools) -> int:
+        """How many units have a row `among` these."""
+        return len(np.unique(self.unit[among]))
 
     def errors(self, influence: Floats) -> Floats:
         """Terms whose squares sum to the sampling variance of an estimate, given its derivative by each weight."""
         if self.resampled is None:
-            return self.weight * influence
+            return np.asarray(np.bincount(self.unit, self.weight * influence), dtype=np.float64)
         shifts = self.resampled @ influence
         return np.asarray((shifts - shifts.mean()) / math.sqrt(len(shifts) - 1))
 
@@ -165,10 +177,18 @@ class SplitScores:
     def by_patient(self, values: Floats) -> Floats:
         return np.asarray(np.bincount(self.patient, values, len(self.outcomes.cohort)), dtype=np.float64)
 
-    def size(self, among: Bools) -> float:
-        """Kish's effective number of distinct patients in the entries `among`; NaN if they have no weight."""
-        weight = self.weight * among
-        return float((self.part @ weight) ** 2 / (self.part @ weight**2)) if weight.any() else math.nan
+    def size(self, among: Bools, *, weighted: bool = True) -> float:
+        """Kish's effective number of distinct units in the entries `among`; NaN if they have no weight."""
+        weight = together = among * (self.weight if weighted else 1.0)
+        if self.outcomes.cohort.groups is not None:
+            together = np.bincount(self._tested_unit, weight).astype(np.float64)[self._tested_unit]
+        return float((self.part @ weight) ** 2 / (self.part @ (weight * together))) if weight.any() else math.nan
+
+    @cached_property
+    def _tested_unit(self) -> Ints:
+        """A number for each unit in each split."""
+        unit = self.outcomes.unit
+        return np.unique(self.split * len(unit) + unit[self.patient], return_inverse=True)[1]
 
     def refitting_errors(self, pulls: Floats, splits: int) -> Floats:
         """Nadeau and Bengio's variance, from how far each split pulls a mean to which `splits` of them contribute."""

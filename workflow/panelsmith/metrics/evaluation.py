@@ -9,7 +9,7 @@ import pandas as pd
 
 from panelsmith.cohort import Cohort
 from panelsmith.config.methods import Evidence
-from panelsmith.evaluation_sets import EvaluationSet, Role
+from panelsmith.evaluation_sets import BY_BATCH, EvaluationSet, Role
 from panelsmith.findings import Findings
 from panelsmith.messages import Note, listing
 from panelsmith.metrics.batch import is_confounded
@@ -33,18 +33,21 @@ def evaluate_cohort(
     horizon: float | None,
     evidence: Evidence,
     seed: int,
+    within_batches: bool = False,
 ) -> Findings:
     """Judge models, the headline first, on patients with a known outcome. docs/outputs.md has the tables.
 
     A resampled set has `HeldOut` predictions. It judges methods by their mean performance over the splits, and compares
     only those with the same splits. A table that has nothing to show has its columns and no rows.
+
+    The estimate within batches is given where the outcome differs between them, or on request.
     """
     name, nested = among.name, among.role is Role.RESAMPLED
     held_out = {model: _as_splits(said) for model, said in predictions.items()}
     outcomes = Outcomes.at(cohort, horizon).with_bootstrap(horizon, evidence.bootstrap, generator(seed, "bootstrap"))
     at_times = {} if horizon is None else {time: Outcomes.at(cohort, time) for time in _times(cohort, horizon)}
     concordances, performance, curves, groups, benefits, time_aucs = {}, {}, {}, {}, {}, {}
-    confounded = not nested and is_confounded(cohort)
+    within_batches = among != BY_BATCH and cohort.batch is not None and (within_batches or is_confounded(cohort))
     for model, splits in held_out.items():
         scored = SplitScores.of(outcomes, splits)
         ranking = Ranking.of(scored.split, scored.score)
@@ -54,8 +57,8 @@ def evaluate_cohort(
             concordances[model]["c_index"] = harrell(scored)
             time_aucs[model] = list(_time_aucs(scored, ranking, at_times))
         performance[model] = [*measures(scored, concordances[model], evidence, nested=nested), *_panel_measures(splits)]
-        if confounded:
-            performance[model].append(within_batch_measure(cohort, scored.score))
+        if within_batches:
+            performance[model].append(within_batch_measure(scored, nested=nested))
         if roc.defined.any():
             curves[model] = np.column_stack(roc.expected_curve() if nested else roc.curve()).tolist()
         if has_probabilities(scored) and not class_shortfall(scored):

@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from panelsmith.arrays import Floats
-from panelsmith.cohort import NEGATIVE, POSITIVE, Cohort
+from panelsmith.cohort import NEGATIVE, POSITIVE
 from panelsmith.config.methods import Evidence
-from panelsmith.metrics.batch import within_batches
 from panelsmith.metrics.calibration import calibration_intercept, calibration_slope
-from panelsmith.metrics.estimates import Share, SplitScores
+from panelsmith.metrics.estimates import Outcomes, Share, SplitScores
 from panelsmith.metrics.intervals import Interval, first_share, logit_wald
-from panelsmith.metrics.roc import Concordance, sensitivity_at_specificity
+from panelsmith.metrics.roc import Concordance, harrell, sensitivity_at_specificity
+from panelsmith.metrics.variables import batch_codes
 from panelsmith.predictions import NO_CALL
 
 NESTED_METHOD = "Nadeau-Bengio + sampling"
@@ -51,6 +50,7 @@ def measures(
 ) -> Iterator[Measure]:
     yield Measure("n", len(scored.outcomes.cohort))
     yield Measure("n_positive", int(scored.outcomes.case.sum()))
+    yield Measure("n_effective", _scarcer_side(scored.outcomes))
     for measure in (
         *_ranking_measures(scored, concordances, evidence.specificity, nested),
         *_call_measures(scored, evidence.prevalence),
@@ -63,9 +63,20 @@ def measures(
             yield Measure(metric, int(np.sum((scored.call == call) & (scored.outcomes.labels == label))))
 
 
-def within_batch_measure(cohort: Cohort, score: Floats) -> Measure:
-    metric = f"{'auc' if cohort.time is None else 'c_index'}_within_batch"
-    return _measure(metric, within_batches(cohort, score), "jackknife", "no batch holds patients who can be compared")
+def within_batch_measure(scored: SplitScores, *, nested: bool) -> Measure:
+    cohort = scored.outcomes.cohort
+    return _measure(
+        f"{'auc' if cohort.time is None else 'c_index'}_within_batch",
+        harrell(scored, batch_codes(cohort)).interval(nested=nested),
+        NESTED_METHOD if nested else "jackknife",
+        "no batch holds patients who can be compared",
+    )
+
+
+def _scarcer_side(outcomes: Outcomes) -> int:
+    """What the AUC or C-index rests on: the cases or the controls, whichever are fewer, or the events."""
+    cohort = outcomes.cohort
+    return min(outcomes.cases, outcomes.controls) if cohort.time is None else outcomes.count(cohort.case)
 
 
 def _measure(metric: str, interval: Interval, method: str, if_no_value: str, if_no_interval: str = "") -> Measure:

@@ -141,19 +141,28 @@ class Roc:
         return RocCurve(*np.unique(points.round(6), axis=0).T)
 
 
-def harrell(scored: SplitScores) -> Concordance:
-    """The C-index, with the infinitesimal jackknife variance that R's `concordance` gives."""
+def harrell(scored: SplitScores, strata: Ints | None = None) -> Concordance:
+    """The C-index, with the infinitesimal jackknife variance that R's `concordance` gives. Without follow-up, the AUC.
+
+    With `strata`, a number from 0 for each patient, only the pairs who share one are compared.
+    """
     cohort = scored.outcomes.cohort
-    time, event = cohort.follow_up[scored.patient], cohort.case[scored.patient]
-    parts = (np.split(values, scored.split_sizes.cumsum()[:-1]) for values in (scored.score, time, event))
-    concordant, comparable = np.hstack([patient_pairs(*part) for part in zip(*parts, strict=True)])
+    event = cohort.case[scored.patient]
+    time = np.where(event, 0.0, 1.0) if cohort.time is None else cohort.time[scored.patient]
+    block = scored.split if strata is None else scored.split * (strata.max() + 1) + strata[scored.patient]
+    order, (concordant, comparable) = block.argsort(kind="stable"), np.zeros((2, len(block)))
+    for own in np.split(order, np.flatnonzero(np.diff(block[order])) + 1):
+        if event[own].any() and len(own) > 1:
+            concordant[own], comparable[own] = patient_pairs(scored.score[own], time[own], event[own])
     totals = scored.by_split(comparable)
     split_weight = _split_weights(scored.split_sizes, totals > 0)
     values = scored.by_split(concordant) / totals.clip(1)
     influence = (concordant - values[scored.split] * comparable) * (2 * split_weight / totals.clip(1))[scored.split]
-    estimate = _averaged(scored, values, split_weight, scored.by_patient(influence))
-    paired = scored.part * (comparable > 0)
-    return Concordance(estimate, float(paired @ event), float(paired.sum()))
+    sampling = np.bincount(scored.outcomes.unit, scored.by_patient(influence)).astype(np.float64)
+    paired = comparable > 0
+    sides = paired & event, paired & ~event if cohort.time is None else paired
+    sizes = (scored.size(side, weighted=False) for side in sides)
+    return Concordance(_averaged(scored, values, split_weight, sampling), *sizes)
 
 
 def sensitivity_at_specificity(scored: SplitScores, specificity: float) -> Interval:

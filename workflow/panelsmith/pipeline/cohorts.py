@@ -16,7 +16,7 @@ from panelsmith.evaluation_sets import (
 )
 from panelsmith.findings import Findings, merge
 from panelsmith.messages import Note, listing
-from panelsmith.metrics.batch import batch_checks
+from panelsmith.metrics.batch import batch_checks, is_confounded
 from panelsmith.metrics.characteristics import characteristics
 from panelsmith.metrics.evaluation import evaluate_cohort
 from panelsmith.models.frozen import FrozenModels, read_models
@@ -76,4 +76,9 @@ def _evaluations(judged: Judged, study: AnyStudy) -> Iterator[Findings]:
         if not among.optimistic:
             confounded = batch_checks(cohort, horizon).notes
             yield Findings(notes=tuple(note.of_cohort(among.name) for note in confounded))
-        yield evaluate_cohort(among, cohort, judged.predictions[among], horizon=horizon, evidence=evidence, seed=seed)
+        # Models that may have learnt the batches are cleared only within batches, however even a cohort's are.
+        suspect = training is not None and is_confounded(training)
+        said = judged.predictions[among]
+        yield evaluate_cohort(
+            among, cohort, said, horizon=horizon, evidence=evidence, seed=seed, within_batches=suspect
+        )

@@ -21,6 +21,7 @@ _METRICS = {
     "breslow_p": "Breslow p",
     "permutation_p": "Permutation p",
     "n": "Patients",
+    "n_effective": "Effective size",
     "no_call_fraction": "No call",
     "empty_fraction": "Empty panels",
     "panel_size": "Mean panel size",

@@ -179,7 +179,7 @@ def _label(results: Results, metric: str) -> str:
 
 def _shown(metric: str, *values: float) -> str:
     estimate = Interval(*values)
-    if metric in ("n", "n_positive"):
+    if metric in ("n", "n_positive", "n_effective"):
         return words.count(estimate.value)
     if metric.endswith("_fraction"):
         return words.percent(estimate.value)
