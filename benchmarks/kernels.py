@@ -84,7 +84,7 @@ def pairs(shape: Shape) -> dict[str, tuple[Work, Work]]:
 
     return {
         "Wilcoxon screen; SciPy": (
-            lambda: screen(features, case, Screen(), 0.5),
+            lambda: screen(features, case, Screen()),
             lambda: mannwhitneyu(wide[case], wide[~case], method="asymptotic"),
         ),
         **{f"`{name}`; scikit-learn": classifier(name) for name in LIBRARY},

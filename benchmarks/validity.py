@@ -13,11 +13,12 @@ import pandas as pd
 from panelsmith.cohort import Cohort, Features, Schema
 from panelsmith.config.methods import Cutoffs
 from panelsmith.config.study import DiagnosisStudy, PrognosisStudy
+from panelsmith.evaluation_sets import NESTED, VALIDATION, EvaluationSet
 from panelsmith.learn.model import Predictor
 from panelsmith.messages import progress
 from panelsmith.methods.registry import METHODS
 from panelsmith.metrics.discrimination import auc, c_index
-from panelsmith.metrics.evaluation import evaluate_cohort, evaluate_nested
+from panelsmith.metrics.evaluation import evaluate_cohort
 from panelsmith.predictions import HeldOut, Prediction
 from panelsmith.prognosis.cutoffs import learn_cutoffs
 from panelsmith.resampling.loop import Fit, each_split, hold_out
@@ -199,8 +200,10 @@ def simulate(design: Design, signal: str) -> Iterable[Study]:
         )
 
 
-def limits(evaluate: Callable, design: Design, cohort: Cohort, predictions: dict) -> dict[str, tuple[float, float]]:
-    tables = evaluate("", cohort, predictions, horizon=design.horizon, evidence=DIAGNOSIS.evidence, seed=SEED).tables
+def limits(among: EvaluationSet, design: Design, cohort: Cohort, predictions: dict) -> dict[str, tuple[float, float]]:
+    tables = evaluate_cohort(
+        among, cohort, predictions, horizon=design.horizon, evidence=DIAGNOSIS.evidence, seed=SEED
+    ).tables
     found = {}
     for table, titles in ((tables["performance"], TITLES), (tables["differences"], {"c_index": GAIN})):
         for model, metric, low, high in zip(table.model, table.metric, table.low, table.high, strict=True):
@@ -223,8 +226,8 @@ def coverage(intervals: Sequence[dict[str, tuple[float, float]]], truths: pd.Dat
 def coverage_rows(design: Design, signal: str, studies: Sequence[Study]) -> tuple[dict[str, str], dict[str, str]]:
     mean = pd.DataFrame([study.truth for study in studies]).mean()
     label = {"Cohort": str(design), "Signal": signal, "True AUC": f"{mean['AUC']:.2f}"}
-    nested = [limits(evaluate_nested, design, study.cohort, study.held_out) for study in studies]
-    external = [limits(evaluate_cohort, design, *validation) for study in studies for validation in study.validations]
+    nested = [limits(NESTED, design, study.cohort, study.held_out) for study in studies]
+    external = [limits(VALIDATION, design, *validation) for study in studies for validation in study.validations]
     own_truths = pd.DataFrame([study.truth for study in studies for _ in study.validations])
     return label | coverage(nested, pd.DataFrame([mean] * len(studies))), label | coverage(external, own_truths)
 

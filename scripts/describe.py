@@ -7,10 +7,11 @@ from panelsmith.findings import Findings, merge, save_findings
 from panelsmith.methods.comparison import cross_validate, in_order
 from panelsmith.pipeline.job import Job
 from panelsmith.pipeline.workfiles import load_cohort
+from panelsmith.resampling.training import Training
 
 
 def main(job: Job) -> None:
     study, cohort = job.diagnosis, load_cohort(job.input("training"))
-    selected = selection_tables(cohort, study.screen, study.selection, study.max_missing)
+    selected = selection_tables(Training(cohort, study).cohort, study.screen, study.selection, study.max_missing)
     folds = pd.DataFrame(map(vars, in_order(cross_validate(cohort, study), study)))
     save_findings(job.output["findings"], merge([selected, Findings({"cross_validation": folds})]))

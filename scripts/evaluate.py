@@ -1,9 +1,14 @@
-"""Describe each cohort, and judge the frozen models on it."""
+"""Describe each cohort, and judge the frozen models on it, and the other explanations of their results."""
 
-from panelsmith.findings import save_findings
+from panelsmith.findings import merge, save_findings
+from panelsmith.pipeline.alternatives import alternatives
 from panelsmith.pipeline.cohorts import evaluate, gather
 from panelsmith.pipeline.job import Job
+from panelsmith.pipeline.workfiles import load_held_out
 
 
 def main(job: Job) -> None:
-    save_findings(job.output["findings"], evaluate(gather(job), job.study))
+    judged, blinded = gather(job), load_held_out(job.input("blinded")) if job.inputs["blinded"] else {}
+    save_findings(
+        job.output["findings"], merge([evaluate(judged, job.study), *alternatives(judged, blinded, job.study)])
+    )

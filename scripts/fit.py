@@ -24,7 +24,7 @@ def _fit(job: Job) -> FrozenModels:
     cutoffs = load(job.input("cutoffs"), list[Cutoff]) if job.inputs["cutoffs"] else []
     settings = {key: value for key, value in job.stamp.settings.items() if key not in ("name", "model", *ONE_FILE)}
     hashes = data_hashes(job.study, job.stamp.cites)
-    frozen = freeze(fit_models(training), training.cohort, settings, hashes, spectra, cutoffs)
+    frozen = freeze(fit_models(training), training.measured, settings, hashes, spectra, cutoffs, training.normaliser)
     for name in frozen.models:
-        write_models(job.output["public"] / "models" / f"{name}.json", alone(frozen, name, training.cohort))
+        write_models(job.output["public"] / "models" / f"{name}.json", alone(frozen, name, training.measured))
     return frozen

@@ -6,6 +6,7 @@ from panelsmith.cohort import Cohort, Features, Schema
 from panelsmith.evaluation_sets import (
     set_named,
 )
+from panelsmith.learn.gaps import fill_gaps
 
 
 def features_of(x, covariates=(), levels=None):
@@ -38,3 +39,7 @@ def prognosis_cohort(seed, patients=100, markers=10, informative=3, effect=0.7):
 
 def by_set(by_name):
     return {set_named(name): value for name, value in by_name.items()}
+
+
+def filled(features, case, max_missing=0.5):
+    return fill_gaps(features, np.asarray(case, dtype=np.int64), "median", max_missing)

@@ -4,7 +4,7 @@ from scipy.stats import false_discovery_control, mannwhitneyu
 from panelsmith.config.methods import Screen
 from panelsmith.diagnosis.screen import screen, screen_markers
 from panelsmith.metrics.fdr import benjamini_hochberg
-from tests.cohorts import diagnosis_cohort, features_of
+from tests.cohorts import diagnosis_cohort, features_of, filled
 from tests.diagnosis.public_cohorts import public_peaks
 
 
@@ -14,7 +14,7 @@ def test_passes_what_scipy_passes():
     x = cohort.features.matrix(markers)
     q = false_discovery_control(mannwhitneyu(x[cohort.case], x[~cohort.case]).pvalue)
     assert 0 < (q <= 0.05).sum() < 30
-    assert screen(cohort.features, cohort.case, Screen(), 0.5) == tuple(np.array(markers)[q <= 0.05])
+    assert screen(cohort.features, cohort.case, Screen()) == tuple(np.array(markers)[q <= 0.05])
 
 
 def test_an_open_screen_passes_all_but_the_constant_and_the_mostly_missing():
@@ -22,9 +22,9 @@ def test_an_open_screen_passes_all_but_the_constant_and_the_mostly_missing():
     x[:, 0], x[:, 1], x[:11, 2], x[:10, 3] = 4, np.nan, np.nan, np.nan
     x[:, 4] = np.arange(20) % 2
     features, case = features_of(x, covariates=("age",)), np.arange(20) < 10
-    assert screen(features, case, Screen(fdr=1), 0.5) == ("m003", "m004", "m005")
-    assert screen(features, case, Screen(fdr=1), 1.0) == ("m002", "m003", "m004", "m005")
-    screened = screen_markers(features, case, Screen(), 0.5)
+    assert screen(filled(features, case), case, Screen(fdr=1)) == ("m003", "m004", "m005")
+    assert screen(filled(features, case, 1.0), case, Screen(fdr=1)) == ("m002", "m003", "m004", "m005")
+    screened = screen_markers(filled(features, case), case, Screen())
     assert screened.tests.p[0] == screened.q[0] == 1
     assert np.isnan(screened.q[1:3]).all()
 
@@ -32,7 +32,7 @@ def test_an_open_screen_passes_all_but_the_constant_and_the_mostly_missing():
 def test_a_separating_marker_passes_in_a_small_cohort():
     x, case = np.random.default_rng(0).normal(size=(16, 228)), np.arange(16) < 8
     x[:, 5] += 20 * case
-    assert screen(features_of(x), case, Screen(), 0.5) == ("m005",)
+    assert screen(features_of(x), case, Screen()) == ("m005",)
 
 
 def test_other_patients_and_scales_change_nothing():
@@ -40,16 +40,18 @@ def test_other_patients_and_scales_change_nothing():
     x = rng.lognormal(size=(90, 30)) * (rng.uniform(size=(90, 30)) < np.linspace(0.1, 1, 30))
     x[rng.uniform(size=x.shape) < 0.2] = np.nan
     keep, case = np.arange(90) % 3 > 0, np.arange(60) < 20
-    expected = screen_markers(features_of(x[keep]), case, Screen(fdr=0.5), 0.25)
+    expected = screen_markers(filled(features_of(x[keep]), case, 0.25), case, Screen(fdr=0.5))
     x[~keep] = np.where(rng.uniform(size=(30, 30)) < 0.7, np.nan, 1e6)
-    found = screen_markers(features_of(x * np.tile([1e-6, 1e9], 15)).take(keep), case, Screen(fdr=0.5), 0.25)
+    found = screen_markers(
+        filled(features_of(x * np.tile([1e-6, 1e9], 15)).take(keep), case, 0.25), case, Screen(fdr=0.5)
+    )
     assert expected.tests.exact.any()
     np.testing.assert_array_equal(found.q, expected.q)
 
 
 def test_prostate_reference_values(public_data):
     cohort = public_peaks(public_data / "seldi-prostate", "cancer", "benign")
-    tests = screen_markers(cohort.features, cohort.case, Screen(), 0.5).tests
+    tests = screen_markers(cohort.features, cohort.case, Screen()).tests
     smallest = np.argsort(tests.p_asymptotic)[:3]
     assert tests.constant.sum() == 66
     assert (benjamini_hochberg(tests.p_asymptotic) <= 0.05).sum() == 87
@@ -63,7 +65,7 @@ def test_random_labels_on_the_prostate_peaks_rarely_give_a_discovery(public_data
     discoveries = np.zeros(2, dtype=int)
     for _ in range(1000):
         patients = features.take(rng.permutation(len(features)) < 169)
-        screened = screen_markers(patients, rng.permutation(169) < 146, Screen(), 0.5)
+        screened = screen_markers(patients, rng.permutation(169) < 146, Screen())
         discoveries += screened.selected.any(), (benjamini_hochberg(screened.tests.p_asymptotic) <= 0.05).any()
     print(f"Of 1,000 cohorts, {discoveries[0]} had a discovery on p and {discoveries[1]} on p_asymptotic")
     assert discoveries[0] <= 50 < discoveries[1]

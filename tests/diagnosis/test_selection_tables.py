@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,12 +8,12 @@ from sklearn.metrics import roc_auc_score
 
 from panelsmith.config.methods import Screen, Selection
 from panelsmith.diagnosis.selection_tables import selection_tables, shapiro_wilk
-from tests.cohorts import cohort_of, diagnosis_cohort
+from tests.cohorts import cohort_of, diagnosis_cohort, filled
 from tests.diagnosis.public_cohorts import named_cohort, public_peaks
 
 
 def tables_of(cohort):
-    return selection_tables(cohort, Screen(), Selection(), 0.5)
+    return selection_tables(replace(cohort, features=filled(cohort.features, cohort.case)), Screen(), Selection(), 0.5)
 
 
 def rows_of(findings, table, panel):
@@ -96,7 +98,9 @@ def test_coefficients_are_in_each_markers_own_units():
     ],
 )
 def test_empty_panels_are_reported(cohort, selection, phrase):
-    findings = selection_tables(cohort, Screen(), selection, 0.5)
+    findings = selection_tables(
+        replace(cohort, features=filled(cohort.features, cohort.case)), Screen(), selection, 0.5
+    )
     assert findings.tables["selection"].empty
     assert list(findings.tables["panels"].marker) == ["(intercept)"] * 3
     assert list(findings.tables["panels"].apparent_auc) == [0.5] * 3

@@ -15,7 +15,8 @@ def train(tmp_path):
         study = study_of(settings, tmp_path, **changes)
         table.to_csv(study.data, index=False)
         cohort = read_cohort(study).cohort
-        frozen = freeze(fit_models(Training(cohort, study)), cohort, study.model_dump(mode="json", by_alias=True), {})
+        training, dumped = Training(cohort, study), study.model_dump(mode="json", by_alias=True)
+        frozen = freeze(fit_models(training), cohort, dumped, {}, normaliser=training.normaliser)
         write_models(tmp_path / "model.json", frozen)
         return cohort, frozen
 

@@ -54,7 +54,7 @@ def test_the_written_equations_give_the_scores(train):
     [
         (lambda text: text[: len(text) // 2], "damaged, or is not JSON"),
         (lambda text: text.replace('"intercept": ', '"intercept": 1e3, "was": ', 1), "checksum does not match"),
-        (lambda text: text.replace('"format": 1', '"format": 2', 1), "has format 2.*Upgrade panelsmith"),
+        (lambda text: text.replace('"format": 2', '"format": 3', 1), "has format 3.*Upgrade panelsmith"),
         (lambda _: "[1, 2]", "not a panelsmith model file"),
         (lambda _: "", "damaged"),
     ],
@@ -75,12 +75,19 @@ def test_saving_the_file_with_other_white_space_does_no_harm(train, tmp_path):
     assert read_content(path) == content
 
 
+def holds(new, old):
+    """Whether all that is in `old` is in `new` too. A later format may have more keys."""
+    if isinstance(old, dict):
+        return all(key in new and holds(new[key], value) for key, value in old.items())
+    return len(new) == len(old) and all(map(holds, new, old)) if isinstance(old, list) else new == old
+
+
 @pytest.mark.parametrize("name", ["diagnosis", "prognosis", "spectra"])
 def test_a_format_1_file_opens_whole_and_gives_its_scores(tmp_path, name):
     """These files stay as they are, for every later release to open."""
     model = FORMAT_1 / f"{name}.json"
     write_models(tmp_path / "again.json", read_models(model))
-    assert read_content(tmp_path / "again.json") == read_content(model)
+    assert holds(read_content(tmp_path / "again.json"), read_content(model))
     predict(model, FORMAT_1 / f"{name}.csv", {}, tmp_path / "scores.tsv")
     expected = pd.read_csv(FORMAT_1 / f"{name}.tsv", sep="\t")
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "scores.tsv", sep="\t")[expected.columns], expected, rtol=1e-6)

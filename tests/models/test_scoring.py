@@ -187,3 +187,14 @@ def test_quality_control_samples_are_no_patients_at_another_site(train, score, t
     pd.testing.assert_frame_equal(score(table).predictions, score(with_controls(table)).predictions)
     main(["predict", str(tmp_path / "model.json"), str(tmp_path / "new.csv")])
     assert {line.split("\t")[0] for line in capsys.readouterr().out.splitlines()[1:]} == set(table["id"])
+
+
+@pytest.mark.parametrize("kind", ["total", "median", "quotient"])
+def test_a_normalised_model_scores_one_diluted_patient_and_needs_every_marker(train, score, kind):
+    train(DIAGNOSIS, diagnosis_table(1), normalise=kind, compact={"max_markers": 2})
+    new = diagnosis_table(2, prefix="N")
+    among = score(new).predictions.query("id == 'N000'")
+    new.iloc[:, 2:] *= 7
+    assert score(new.head(1)).predictions["score"].tolist() == pytest.approx(among["score"].tolist())
+    with pytest.raises(InputError, match="needs"):
+        score(new.iloc[:, :-1])

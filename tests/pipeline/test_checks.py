@@ -4,6 +4,7 @@ import pytest
 
 from panelsmith.messages import InputError
 from panelsmith.pipeline.checks import check_study
+from panelsmith.pipeline.reading import cohort_table
 from panelsmith.pipeline.stages import STAGES
 from panelsmith.pipeline.tasks import Outline, Planned
 from tests.studies import DIAGNOSIS, PROGNOSIS, diagnosis_table, prognosis_table, study_of
@@ -78,3 +79,10 @@ def test_limits_grow_with_the_cohort_and_double_on_a_retry():
     task = stage.jobs(small)[0]
     assert stage.minutes(small, task, 2) == 2 * stage.minutes(small, task, 1) < 2 * stage.minutes(large, task, 1)
     assert stage.megabytes(small, 2) == 2 * stage.megabytes(small, 1) < 2 * stage.megabytes(large, 1)
+
+
+def test_a_users_column_called_cohort_leaves_ours_standing(tmp_path):
+    study = study_of(DIAGNOSIS, tmp_path, outcome=DIAGNOSIS["outcome"] | {"column": "cohort"})
+    diagnosis_table(1).rename(columns={"label": "cohort"}).to_csv(study.data, index=False)
+    table = cohort_table(check_study(study).training, np.ones(80, dtype=bool), study)
+    assert (set(table["cohort"]), set(table["cohort.1"])) == ({"training"}, {"cancer", "control"})

@@ -25,3 +25,11 @@ Floats = Annotated[NDArray[np.float64], _JsonList(np.float64)]
 Ints = Annotated[NDArray[np.int64], _JsonList(np.int64)]
 Bools = Annotated[NDArray[np.bool_], _JsonList(np.bool_)]
 Texts = NDArray[np.str_]
+
+
+def column_quantiles(x: Floats, *levels: float) -> Floats:
+    """np.nanquantile of each column, without its Python loop over them."""
+    ordered, last = np.sort(x, axis=0), np.maximum((~np.isnan(x)).sum(axis=0) - 1, 0)
+    position = np.multiply.outer(levels, last)
+    low, high = (np.take_along_axis(ordered, end(position).astype(np.int64), 0) for end in (np.floor, np.ceil))
+    return np.asarray(low + (high - low) * (position % 1))

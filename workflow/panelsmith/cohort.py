@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -32,21 +34,40 @@ class Schema:
         return {name: index for index, name in enumerate(self.names)}
 
 
+class Filling(NamedTuple):
+    """How a store came to have every marker. `gaps` is (features, patients), and `usable` marks features.
+
+    Each marker has a `fill`, which is `low` where a gap was taken for an undetected value, and else the median.
+    """
+
+    gaps: Bools
+    fill: Floats
+    low: Bools
+    usable: Bools
+
+
 @dataclass(frozen=True, eq=False)
 class Measurements:
     """`values` is (features, patients): NaN where missing, and the index of the level for a categorical covariate."""
 
     schema: Schema
     values: Floats
+    filling: Filling | None = None
+    known_order: Ints | None = None
 
     @cached_property
     def order(self) -> Ints:
         """Each feature's patients by rising value, missing last. Sorted once, it ranks any subset in linear time."""
-        return np.argsort(self.values, axis=1, kind="stable")
+        return np.argsort(self.values, axis=1, kind="stable") if self.known_order is None else self.known_order
 
     @cached_property
     def complete(self) -> bool:
         return not np.isnan(self.values).any()
+
+    @cached_property
+    def lacks_markers(self) -> Bools:
+        """For each patient."""
+        return np.asarray(np.isnan(self.values[: len(self.schema.markers)]).any(axis=0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,8 +101,19 @@ class Features:
         """A (patients, names) copy."""
         return self.store.values.take(self.columns(names), axis=0).T.take(self.rows, axis=0)
 
+    def missing(self, names: Sequence[str]) -> Bools:
+        """(patients, names): what was not measured, whether or not it has been filled in."""
+        if not (filling := self.store.filling):
+            return np.isnan(self.matrix(names))
+        return filling.gaps.take(self.columns(names), axis=0).T.take(self.rows, axis=0)
+
     def usable(self, names: tuple[str, ...], max_missing: float) -> tuple[str, ...]:
-        """Those of `names` that some of these patients have, and that no more than `max_missing` of them lack."""
+        """Those of `names` that some of these patients have, and that no more than `max_missing` of them lack.
+
+        Where gaps were filled, that has been decided already.
+        """
+        if filling := self.store.filling:
+            return tuple(compress(names, filling.usable[self.columns(names)].tolist()))
         if self.store.complete:
             return names
         missing = np.isnan(self.matrix(names)).mean(axis=0)

@@ -22,6 +22,7 @@ from panelsmith.config import methods
 from panelsmith.config.study import Study
 from panelsmith.diagnosis.screen import screen_markers
 from panelsmith.diagnosis.selection import Panels, select_panel
+from panelsmith.learn.gaps import fill_gaps
 from panelsmith.prognosis.search import search_features
 
 _MAX_MISSING: float = Study.model_fields["max_missing"].default
@@ -42,6 +43,7 @@ class _Selector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         order = np.argsort(names)
         self._column_of = np.argsort(order)
         features = Features.from_matrix(x[:, order], Schema(tuple(names[order].tolist())))
+        features = fill_gaps(features, labels, "median", _MAX_MISSING)
         self.support_ = np.isin(names, list(self._select(features, labels == 1)))
         return self
 
@@ -66,7 +68,7 @@ class WilcoxonScreen(_Selector):
         self.fdr = fdr
 
     def _select(self, features: Features, case: Bools) -> Collection[str]:
-        screened = screen_markers(features, case, methods.Screen(fdr=self.fdr), _MAX_MISSING)
+        screened = screen_markers(features, case, methods.Screen(fdr=self.fdr))
         self.pvalues_, self.qvalues_ = screened.tests.p[self._column_of], screened.q[self._column_of]
         return [name for name, passed in zip(features.schema.markers, screened.selected, strict=True) if passed]
 

@@ -5,3 +5,5 @@ BASELINE = "clinical"
 # These stand in the column `model` of the decision curves and of the Cox table, and the others in its column `term`.
 TREAT_ALL, ALL_FEATURES = "treat all", "all"
 GROUP, SCORE = "high risk", "risk score"
+# Other explanations of a result, in the table `alternatives`.
+LEVEL, BLINDED, BLANKS_LOW = "overall level", "without missingness", "blanks as low"

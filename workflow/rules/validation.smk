@@ -27,6 +27,7 @@ rule nested:
         panels=model_panels,
     output:
         held_out="results/{study}/work/splits/{scheme}/held-out.npz",
+        blinded="results/{study}/work/splits/{scheme}/blinded.npz",
     log:
         "results/{study}/logs/nested-{scheme}.log",
     priority: 14
@@ -67,6 +68,7 @@ rule evaluate:
     input:
         stamp("evaluate"),
         unpack(judged),
+        blinded=each("nested", "work/splits/{scheme}/blinded.npz", scheme=headline_scheme),
     output:
         findings="results/{study}/work/evaluate.json",
     log:

@@ -31,7 +31,11 @@ class Study(Source):
     cohorts: dict[Name, Source] = Field(default_factory=dict)
     """New cohorts for the frozen models to score. Each is a path, or the reading keys that differ from the study's."""
     max_missing: Annotated[float, Field(ge=0, le=1)] = 0.5
-    """A feature that more than this share of training patients lack is left out."""
+    """A feature that more than this share of training patients lack is left out, unless one class mostly has it."""
+    missing_markers: Literal["auto", "low", "median"] = "auto"
+    """What fills a marker's gap: a value below its lowest, or its median. `auto` decides in each training split."""
+    normalise: Literal["none", "total", "median", "quotient"] = "none"
+    """Takes out each sample's overall level. Every marker must then be measured in a new patient."""
     folds: Annotated[int, Field(ge=2, le=20)] = 5
     """The folds of cross-validation, in the nested check and in the permutation test."""
     compact: methods.Compact = Field(default_factory=methods.Compact)

@@ -21,14 +21,14 @@ class RankSums(NamedTuple):
     p: Floats
     p_asymptotic: Floats
     auc: Floats
-    n_missing: Ints
     exact: Bools
     constant: Bools
 
 
 def rank_sum_tests(features: Features, case: Bools, *, exact_below: float) -> RankSums:
-    """Missing values take these patients' median. Only an asymptotic p under `exact_below` is ever replaced."""
+    """Of markers without gaps. Only an asymptotic p under `exact_below` is ever replaced."""
     store, markers = features.store, len(features.schema.markers)
+    assert not store.lacks_markers[features.rows].any()
     label = np.full(store.values.shape[1], _ABSENT)
     label[features.rows] = case
     return RankSums(*_test_markers(store.values[:markers], store.order[:markers], label, float(exact_below)))
@@ -37,7 +37,7 @@ def rank_sum_tests(features: Features, case: Bools, *, exact_below: float) -> Ra
 @kernel
 def _test_markers(
     values: Floats, order: Ints, label: Ints, exact_below: float
-) -> tuple[Floats, Floats, Floats, Ints, Bools, Bools]:
+) -> tuple[Floats, Floats, Floats, Bools, Bools]:
     markers, n, cases = len(values), 0, 0
     for i in range(len(label)):
         n, cases = n + (label[i] != _ABSENT), cases + (label[i] == 1)
@@ -47,11 +47,10 @@ def _test_markers(
     pairs, small = float(cases * (n - cases)), min(cases, n - cases) < SMALL_CLASS
 
     p, asymptotic, auc = np.empty(markers), np.empty(markers), np.empty(markers)
-    n_missing = np.empty(markers, dtype=np.int64)
     exact, constant = np.empty(markers, dtype=np.bool_), np.empty(markers, dtype=np.bool_)
     ranked, labels, sizes = np.empty(n + 1), np.empty(n + 1, dtype=np.int64), np.empty(n + 1, dtype=np.int64)
     for j in range(markers):
-        n_missing[j] = _rank_patients(values[j], order[j], label, ranked, labels)
+        _rank_patients(values[j], order[j], label, ranked, labels)
         groups, total, largest, squares = _group_ties(ranked[:n], labels, sizes)
         constant[j] = groups == 1
         z = (abs(total) - 1) / np.sqrt(pairs * squares / (n * (n - 1.0)))
@@ -60,30 +59,18 @@ def _test_markers(
         exact[j] = p[j] < exact_below and total != 0 and (small or largest >= HEAVY_TIE * n)
         if exact[j]:
             p[j] = conditional_p(sizes[:groups], cases, total, log_factorial)
-    return p, asymptotic, auc, n_missing, exact, constant
+    return p, asymptotic, auc, exact, constant
 
 
 @inner_kernel
-def _rank_patients(values: Floats, order: Ints, label: Ints, ranked: Floats, labels: Ints) -> int:
-    """Write the patients' values and labels in rising order, the missing at the median. Returns how many those are."""
+def _rank_patients(values: Floats, order: Ints, label: Ints, ranked: Floats, labels: Ints) -> None:
+    """Write the patients' values and labels in rising order."""
     n = 0
     for i in range(len(order)):
         # An absent patient is overwritten by the next: a branch here would be mispredicted.
         patient = np.uint64(order[i])
         ranked[n], labels[n] = values[patient], label[patient]
         n += label[patient] != _ABSENT
-    seen, missing_cases = n, 0
-    while seen and np.isnan(ranked[seen - 1]):
-        seen -= 1
-        missing_cases += labels[seen]
-    missing, middle = n - seen, seen // 2
-    if missing:
-        median = (ranked[(seen - 1) // 2] + ranked[middle]) / 2 if seen else 0.0
-        for i in range(seen - 1, middle - 1, -1):
-            ranked[i + missing], labels[i + missing] = ranked[i], labels[i]
-        for i in range(missing):
-            ranked[middle + i], labels[middle + i] = median, i < missing_cases
-    return missing
 
 
 @inner_kernel

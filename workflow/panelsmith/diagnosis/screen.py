@@ -23,18 +23,16 @@ class Screened(NamedTuple):
     selected: Bools
 
 
-def screen(features: Features, case: Bools, settings: Screen, max_missing: float) -> tuple[str, ...]:
-    """The markers that pass, in order of name."""
+def screen(features: Features, case: Bools, settings: Screen) -> tuple[str, ...]:
+    """The markers that pass, in order of name. Their gaps have been filled."""
     # An open screen passes a marker whatever its p-value.
-    selected = screen_markers(features, case, settings, max_missing, exact=settings.fdr < 1).selected
+    selected = screen_markers(features, case, settings, exact=settings.fdr < 1).selected
     return tuple(compress(features.schema.markers, selected.tolist()))
 
 
-def screen_markers(
-    features: Features, case: Bools, settings: Screen, max_missing: float, *, exact: bool = True
-) -> Screened:
+def screen_markers(features: Features, case: Bools, settings: Screen, *, exact: bool = True) -> Screened:
     """The screen's figures. Without `exact`, every p-value is asymptotic."""
     tests = rank_sum_tests(features, case, exact_below=MIGHT_PASS * settings.fdr if exact else 0.0)
-    missing = tests.n_missing / len(features)
-    q = benjamini_hochberg(np.where((missing <= max_missing) & (missing < 1), tests.p, np.nan))
+    usable = filling.usable[: len(tests.p)] if (filling := features.store.filling) else True
+    q = benjamini_hochberg(np.where(usable, tests.p, np.nan))
     return Screened(tests, q, (q <= settings.fdr) & ~tests.constant)

@@ -40,8 +40,8 @@ def selection_tables(cohort: Cohort, screen: Screen, selection: Selection, max_m
     starts with `(intercept)`, which is all that an empty one has.
     """
     markers = cohort.features.schema.markers
-    values = cohort.features.matrix(markers).T
-    screened = _screen_table(cohort, values, screen_markers(cohort.features, cohort.case, screen, max_missing), screen)
+    values = np.where(cohort.features.missing(markers), np.nan, cohort.features.matrix(markers)).T
+    screened = _screen_table(cohort, values, screen_markers(cohort.features, cohort.case, screen), screen)
     candidates = tuple(screened.marker[screened.selected])
     selector = Selector(cohort.features, cohort.case, candidates, selection)
     steps = _step_table(selector)
@@ -73,7 +73,7 @@ def _screen_table(cohort: Cohort, values: Floats, screened: Screened, settings: 
             "median_control": _medians(controls),
             "shapiro_p_case": shapiro_wilk(cases),
             "shapiro_p_control": shapiro_wilk(controls),
-            "n_missing": tests.n_missing,
+            "n_missing": np.isnan(values).sum(axis=1),
             "note": np.select(reasons, [TOO_OFTEN_MISSING, CONSTANT, SEPARATES], ""),
         }
     ).sort_values("p", kind="stable", ignore_index=True)

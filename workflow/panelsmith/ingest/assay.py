@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
@@ -61,11 +61,15 @@ class Request(NamedTuple):
 
 
 class Format(NamedTuple):
-    """A layout of `data`. `sentences` say in the methods text how its values became markers."""
+    """A layout of `data`. `sentences` say in the methods text how its values became markers.
+
+    `gaps` is `low` where a blank means that the marker was not detected, and `median` where it never does.
+    """
 
     name: str
     read: Callable[[Request], Assay]
     sentences: Callable[[Source], list[str]] = lambda _: []
+    gaps: Literal["auto", "low", "median"] = "auto"
 
 
 class Role(NamedTuple):

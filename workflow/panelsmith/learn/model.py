@@ -1,5 +1,6 @@
 """The fitted model through which folds, validation cohorts and new patients are all scored."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -43,7 +44,8 @@ class Model:
         return self.rule.score(self.preprocessor.transform(features))
 
     def predict(self, features: Features) -> Prediction:
-        return _prediction(self.score(features), self.threshold, self.calibration, self.preprocessor.imputed(features))
+        imputed, undetected = self.preprocessor.imputed(features), self.preprocessor.undetected
+        return _prediction(self.score(features), self, self.calibration, imputed, undetected)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +69,8 @@ class Combined:
         imputed = np.zeros((len(features), len(self.names)), dtype=np.bool_)
         for member in self.members:
             imputed[:, [self.names.index(name) for name in member.names]] |= member.preprocessor.imputed(features)
-        return _prediction(self.score(features), self.threshold, None, imputed)
+        undetected = [name for member in self.members for name in member.preprocessor.undetected]
+        return _prediction(self.score(features), self, None, imputed, undetected)
 
 
 Predictor = Model | Combined
@@ -90,9 +93,11 @@ class Panel:
         return self.model
 
 
-def _prediction(score: Floats, threshold: float, calibration: Calibration | None, imputed: Bools) -> Prediction:
-    """There is no call from an empty panel, nor for a patient who lacks over half of the panel."""
-    n_imputed, size = imputed.sum(axis=1), imputed.shape[1]
+def _prediction(
+    score: Floats, model: Predictor, calibration: Calibration | None, imputed: Bools, undetected: Sequence[str]
+) -> Prediction:
+    """There is no call from an empty panel, nor for a patient who lacks over half of it. Undetected is not lacking."""
+    lacking, size = imputed[:, ~np.isin(model.names, undetected)] if undetected else imputed, imputed.shape[1]
     probability = calibration.probability(score) if calibration else np.full(len(score), np.nan)
-    can_call = (2 * n_imputed <= size) & (size > 0)
-    return Prediction(score, probability, np.where(can_call, score > threshold, NO_CALL), n_imputed)
+    can_call = (2 * lacking.sum(axis=1) <= size) & (size > 0)
+    return Prediction(score, probability, np.where(can_call, score > model.threshold, NO_CALL), imputed.sum(axis=1))

@@ -1,12 +1,12 @@
 """Imputation, indicator columns, percentiles and scaling, learnt from training patients and then frozen."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from panelsmith.arrays import Bools, Floats, Ints
-from panelsmith.cohort import Features
+from panelsmith.cohort import Features, Filling
 from panelsmith.jit import inner_kernel
 
 MAX_KNOTS = 11
@@ -30,6 +30,7 @@ class Preprocessor:
     A numeric feature gives one column. A categorical one gives an indicator for each of its training `levels` but the
     first, which is the commonest; a missing or unseen level counts as that one. A feature with `knots` is
     replaced by its percentile. `fill`, `centre` and `scale` have an entry for each column, and apply after that.
+    A gap in one of the `undetected` markers is a reading, and its fill lies below every training value.
     """
 
     names: tuple[str, ...]
@@ -38,6 +39,7 @@ class Preprocessor:
     centre: Floats
     scale: Floats
     knots: Mapping[str, Knots] = field(default_factory=dict)
+    undetected: tuple[str, ...] = ()
 
     @property
     def terms(self) -> tuple[str, ...]:
@@ -59,11 +61,11 @@ class Preprocessor:
 
     def imputed(self, features: Features) -> Bools:
         """(patients, names): where a value is filled in."""
-        return np.isnan(_recode(features, self.names, self.levels))
+        return np.isnan(_recode(features, self.names, self.levels)) | features.missing(self.names)
 
 
 def fit_preprocessor(features: Features, names: tuple[str, ...], *, percentiles: bool = False) -> Preprocessor:
-    """Medians, then means and standard deviations. A constant column becomes exactly 0.
+    """The features' own fills or else medians, then means and standard deviations. A constant column becomes exactly 0.
 
     With `percentiles`, each numeric feature is first replaced by its percentile.
     """
@@ -74,7 +76,21 @@ def fit_preprocessor(features: Features, names: tuple[str, ...], *, percentiles:
     columns.sort()
     moments = np.empty((3, len(columns)))
     _moments(columns, moments)
-    return Preprocessor(names, levels, moments[0], moments[1], moments[2], knots)
+    preprocessor = Preprocessor(names, levels, moments[0], moments[1], moments[2], knots)
+    return _with_fills(preprocessor, features, filling) if (filling := features.store.filling) else preprocessor
+
+
+def _with_fills(preprocessor: Preprocessor, features: Features, filling: Filling) -> Preprocessor:
+    """A new patient's gap is to get the value that a training patient's got."""
+    names, fill = preprocessor.names, preprocessor.fill.copy()
+    place = features.columns(names)[preprocessor.groups if preprocessor.levels else slice(None)]
+    markers = np.flatnonzero(place < len(filling.fill))
+    fill[markers] = filling.fill[place[markers]]
+    for column in markers if preprocessor.knots else ():
+        if curve := preprocessor.knots.get(features.schema.markers[place[column]]):
+            fill[column] = np.interp(fill[column], curve.values, curve.percentiles)
+    undetected = tuple(features.schema.markers[j] for j in place[markers][filling.low[place[markers]]].tolist())
+    return replace(preprocessor, fill=fill, undetected=undetected)
 
 
 def _fit_knots(features: Features, names: list[str]) -> dict[str, Knots]:

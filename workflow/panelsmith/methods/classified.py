@@ -126,7 +126,7 @@ class _Classified:
 
 def _inner_splits(training: Training) -> list[Split]:
     """The models share them, and so the panels that are found in them."""
-    cohort, study = training.cohort, training.study
+    cohort, study = training.measured, training.study
     splits = fold_splits(cohort.status, study.folds, generator(study.seed, "threshold"), cohort.groups)
     return list(each_split(cohort, splits, study))
 

@@ -11,7 +11,7 @@ from panelsmith.resampling.training import PanelSearch, Training
 
 def _screen(training: Training) -> Panel:
     cohort, study = training.cohort, training.diagnosis
-    return Panel(screen(cohort.features, cohort.case, study.screen, study.max_missing))
+    return Panel(screen(cohort.features, cohort.case, study.screen))
 
 
 def _selector(training: Training) -> Selector:

@@ -48,12 +48,12 @@ def _frame(distributions: Distributions) -> pd.DataFrame:
 
 
 def _unmeasured(name: str, features: Features, panel: tuple[str, ...], training: pd.DataFrame) -> tuple[Note, ...]:
-    """An empty column passes for the feature, and its training median would stand in for it unseen."""
+    """An empty column passes for the feature, and a filled value would stand in for it unseen."""
     shares = pd.Series(np.isnan(features.matrix(panel)).mean(axis=0), index=list(panel))
     scarce = shares[shares - training["missing"].reindex(shares.index, fill_value=0) > MORE_MISSING]
     text = (
         f"Cohort '{name}' often lacks {listing(f'{feature} (in {share:.0%})' for feature, share in scarce.items())}. "
-        "A typical training value stands in, so the scores are not those of the whole panel."
+        "The models fill in a typical or an undetected value, so the scores are not those of the whole panel."
     )
     return (Note(text, "warning"),) if len(scarce) else ()
 

@@ -7,7 +7,8 @@ from typing import Any
 
 from panelsmith.messages import InputError
 
-FORMAT = 1
+# Format 2 adds fields whose defaults do what format 1 did, so a file of that format needs no change.
+FORMAT = 2
 
 
 def _checksum(content: dict[str, Any]) -> str:

@@ -12,6 +12,7 @@ from panelsmith import __version__
 from panelsmith.cohort import Cohort, Schema
 from panelsmith.ingest.spectra.reference import Reference
 from panelsmith.learn.model import Predictor
+from panelsmith.learn.normalise import Normaliser
 from panelsmith.messages import InputError
 from panelsmith.models.distributions import Distributions, summarise
 from panelsmith.models.file import read_content, write_content
@@ -34,7 +35,10 @@ class Training:
 
 @dataclass(frozen=True, eq=False)
 class FrozenModels:
-    """The first of `models` is the headline. `settings` are config keys, and `data` the SHA-256 of each input."""
+    """The first of `models` is the headline. `settings` are config keys, and `data` the SHA-256 of each input.
+
+    The models and the cutoffs take features that have been through the `normaliser`.
+    """
 
     analysis: Literal["diagnosis", "prognosis"]
     versions: Mapping[str, str]
@@ -44,11 +48,12 @@ class FrozenModels:
     spectra: Reference | None
     training: Training
     cutoffs: tuple[Cutoff, ...] = ()
+    normaliser: Normaliser | None = None
 
     @property
     def needed(self) -> tuple[str, ...]:
-        """The features that any of the models uses."""
-        return _features_of(self.models)
+        """The features that any of the models uses. A sample's overall level takes every marker."""
+        return tuple(sorted({*_features_of(self.models), *(self.training.schema.markers if self.normaliser else ())}))
 
 
 def freeze(
@@ -58,12 +63,14 @@ def freeze(
     data: Mapping[str, str],
     spectra: Reference | None = None,
     cutoffs: Iterable[Cutoff] = (),
+    normaliser: Normaliser | None = None,
 ) -> FrozenModels:
     versions = {"panelsmith": __version__} | {name: version(name) for name in FITTING_PACKAGES}
     fingerprints = _fingerprints(models, training, settings)
     features, positives = training.features, int(training.case.sum())
     summary = Training(len(training), positives, features.schema, summarise(features), fingerprints)
-    return FrozenModels(settings["analysis"], versions, settings, data, models, spectra, summary, tuple(cutoffs))
+    analysis = settings["analysis"]
+    return FrozenModels(analysis, versions, settings, data, models, spectra, summary, tuple(cutoffs), normaliser)
 
 
 def alone(frozen: FrozenModels, name: str, training: Cohort) -> FrozenModels:

@@ -11,6 +11,7 @@ from panelsmith.cohort import UNKNOWN, Cohort
 from panelsmith.config.source import Source
 from panelsmith.findings import Findings, merge
 from panelsmith.ingest.records import Reading
+from panelsmith.learn.normalise import normalised
 from panelsmith.messages import Note, naming
 from panelsmith.models.drift import compare_distributions
 from panelsmith.models.frozen import FrozenModels
@@ -35,7 +36,8 @@ class ScoredCohort:
 
 
 def predict(frozen: FrozenModels, cohort: Cohort) -> dict[str, Prediction]:
-    return {name: model.predict(cohort.features) for name, model in frozen.models.items()}
+    features = normalised(cohort, frozen.normaliser).features
+    return {name: model.predict(features) for name, model in frozen.models.items()}
 
 
 def prediction_table(cohort: Cohort, predictions: Mapping[str, Prediction]) -> pd.DataFrame:

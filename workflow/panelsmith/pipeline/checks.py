@@ -7,6 +7,7 @@ from pathlib import Path
 from panelsmith.cohort import Cohort, Schema
 from panelsmith.config.source import Source
 from panelsmith.config.study import AnyStudy, DiagnosisStudy, PrognosisStudy
+from panelsmith.ingest.formats import FORMATS
 from panelsmith.ingest.read import read_cohort
 from panelsmith.learn.classifiers import make_classifier
 from panelsmith.messages import InputError, Note, collecting, heartbeat, naming
@@ -18,6 +19,7 @@ from panelsmith.pipeline.tasks import Outline
 from panelsmith.pipeline.user_files import all_files
 from panelsmith.prognosis.limits import fixed_cutoffs, search_problem
 from panelsmith.resampling.schemes import FEWEST_IN_TRAINING, class_sizes, fraction_problem, training_mask
+from panelsmith.resampling.training import Training
 
 # Peaks are not known until the spectra are processed. Estimates of time and memory assume so many.
 ASSUMED_PEAKS = 300
@@ -120,7 +122,9 @@ def _check_new_cohort(
 
 
 def _cohort_problems(training: Cohort, study: AnyStudy, searches: dict[str, str]) -> Iterator[str]:
-    labels, features = training.labels(study.horizon), training.features
+    labels, features = training.labels(study.horizon), Training(training, study).cohort.features
+    if study.missing_markers == "low" and FORMATS[study.format].gaps == "median":
+        yield f"a blank in the format '{study.format}' is a lost reading, never a low one. Remove 'missing_markers'."
     names = features.schema.names
     usable = features.usable(names, study.max_missing)
     if features.schema.markers and not set(usable) & set(features.schema.markers):

@@ -1,7 +1,7 @@
 """The cohorts on which a study's frozen models are judged, as the summary jobs gather them."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from panelsmith.cohort import Cohort
 from panelsmith.config.study import AnyStudy
@@ -15,7 +15,8 @@ from panelsmith.evaluation_sets import (
     set_named,
 )
 from panelsmith.findings import Findings, merge
-from panelsmith.messages import Note, listing
+from panelsmith.learn.normalise import normalised
+from panelsmith.messages import Note
 from panelsmith.metrics.batch import batch_checks, is_confounded
 from panelsmith.metrics.characteristics import characteristics
 from panelsmith.metrics.evaluation import evaluate_cohort
@@ -28,12 +29,16 @@ from panelsmith.predictions import HeldOut, Prediction
 
 @dataclass(frozen=True, eq=False)
 class Judged:
-    """`predictions` and `held_out` go by cohort and then by model. The held-out ones are of the training cohort."""
+    """`predictions` and `held_out` go by cohort and then by model. The held-out ones are of the training cohort.
+
+    `cohorts` are normalised as the models take them, and `measured` are the same as they were read.
+    """
 
     frozen: FrozenModels
     cohorts: Mapping[EvaluationSet, Cohort]
     predictions: Mapping[EvaluationSet, Mapping[str, Prediction]]
     held_out: Mapping[EvaluationSet, Mapping[str, HeldOut]]
+    measured: Mapping[EvaluationSet, Cohort] = field(default_factory=dict)
 
 
 def gather(job: Job) -> Judged:
@@ -46,7 +51,9 @@ def gather(job: Job) -> Judged:
     new = dict(zip(study.cohorts, map(load_cohort, job.inputs["new"]), strict=True))
     cohorts |= {set_named(name): cohort for name, cohort in new.items() if len(cohort)}
     frozen = read_models(job.input("model"))
-    return Judged(frozen, cohorts, {among: predict(frozen, cohort) for among, cohort in cohorts.items()}, held_out)
+    predictions = {among: predict(frozen, cohort) for among, cohort in cohorts.items()}
+    ready = {among: normalised(cohort, frozen.normaliser) for among, cohort in cohorts.items()}
+    return Judged(frozen, ready, predictions, held_out, cohorts)
 
 
 def evaluate(judged: Judged, study: AnyStudy) -> Findings:
@@ -58,12 +65,6 @@ def _evaluations(judged: Judged, study: AnyStudy) -> Iterator[Findings]:
     if judged.cohorts:
         yield characteristics(judged.cohorts, horizon)
     if training := judged.cohorts.get(TRAINING):
-        names = training.features.schema.names
-        if left_out := sorted(set(names) - set(training.features.usable(names, study.max_missing))):
-            share = f"{study.max_missing:.0%}"
-            yield Findings(
-                notes=(Note(f"Left out, as over {share} of training patients lack them: {listing(left_out)}."),)
-            )
         if training.batch is not None:
             yield batch_checks(training, horizon)
         for among, held_out in judged.held_out.items():

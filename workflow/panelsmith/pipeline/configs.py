@@ -13,7 +13,7 @@ from panelsmith.models.file import read_content
 from panelsmith.sources import PACKAGE
 
 # These belong to the fitted model, and cannot be set again.
-FIXED = ("analysis", "spectra", "cutoffs", "freeze")
+FIXED = ("analysis", "spectra", "cutoffs", "freeze", "missing_markers", "normalise")
 
 
 def default_config(root: Path) -> str:

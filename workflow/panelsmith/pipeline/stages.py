@@ -23,7 +23,7 @@ TIME_MARGIN = 4.0
 BASE_MB = 700
 
 READING = tuple(Source.model_fields)
-FITTING = ("outcome", "seed", "max_missing")
+FITTING = ("outcome", "seed", "format", "max_missing", "missing_markers", "normalise")
 MODELS = (*FITTING, "folds", "freeze", "covariates")
 Files = Callable[[Planned, Task], list[Path]]
 

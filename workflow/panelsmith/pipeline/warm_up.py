@@ -19,8 +19,10 @@ def compile_part(part: str) -> None:
 
 def _shared(cohort: Cohort) -> None:
     from panelsmith.learn.compact import fit_compact_cox, fit_compact_logistic
+    from panelsmith.learn.gaps import fill_gaps
     from panelsmith.metrics.discrimination import auc, c_index
 
+    fill_gaps(cohort.features, cohort.status, "low", 0.5)
     score = fit_compact_logistic(cohort, MARKERS, max_markers=2, seed=0).scores_by_size(cohort.features)[0]
     auc(score, cohort.case)
     c_index(score, cohort.follow_up, cohort.case)
@@ -32,7 +34,7 @@ def _diagnosis(cohort: Cohort) -> None:
     from panelsmith.diagnosis.selection import select_panels
     from panelsmith.learn.classifiers import make_classifier
 
-    screen(cohort.features, cohort.case, methods.Screen(), 0.5)
+    screen(cohort.features, cohort.case, methods.Screen())
     select_panels(cohort.features, cohort.case, MARKERS, methods.Selection())
     x = cohort.features.matrix(MARKERS)
     for name in methods.BUILT_IN_CLASSIFIERS:

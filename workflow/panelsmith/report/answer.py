@@ -72,11 +72,16 @@ def answer(results: Results) -> Answer:
     grounds = weigh(results)
     verdict = judge(grounds)
     unqualified = against_baseline(grounds) in (Baseline.BETTER, Baseline.UNTESTED) and not grounds.other_units
+    doubts = [doubt for topic in topics() for doubt in topic.doubts(results, grounds)] if verdict.credible else []
     return Answer(
         verdict=verdict,
         aim=_aim(results),
-        title=_title(results, grounds, verdict),
-        tone="good" if verdict is Verdict.BEATS_CHANCE and unqualified else "open" if verdict.credible else "none",
+        title=f"A panel was found, but {words.joined(doubts)}" if doubts else _title(results, grounds, verdict),
+        tone="good"
+        if verdict is Verdict.BEATS_CHANCE and unqualified and not doubts
+        else "open"
+        if verdict.credible
+        else "none",
         headline=" ".join(_headline(results, grounds, verdict)),
         metric=words.metric_label(results.metric),
         panel_caption=_panel_caption(results, verdict),

@@ -49,6 +49,11 @@ class Results:
         """From the table `performance`: by default, the headline model's AUC or C-index."""
         return self._performance.get((model or self.headline, cohort.name, metric or self.metric), Interval())
 
+    def alternative(self, cohort: EvaluationSet, name: str) -> Interval:
+        """The AUC or C-index of another explanation of the headline model's."""
+        rows = self.table("alternatives", "value", cohort=cohort, alternative=name)
+        return Interval(*rows[list(Interval._fields)].iloc[0]) if len(rows) else Interval()
+
     @cached_property
     def _performance(self) -> dict[tuple[str, str, str], Interval]:
         rows = self.table("performance").reindex(columns=["model", "cohort", "metric", *Interval._fields])

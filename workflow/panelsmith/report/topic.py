@@ -29,9 +29,11 @@ def _nothing(*_: object) -> tuple[()]:
 class Topic:
     """`sentences` go to the methods text, and say only what ran. `cautions` go to the first screen, so each has a bar
     high enough that it is worth reading. `shared` names those of the topic's tables that hold no patient's row.
+    `doubts` are graver than cautions: clauses that follow 'but' in the title of a panel that was found.
     """
 
     sections: Callable[[Results], Iterable[Section]]
     sentences: Callable[[Results], Iterable[tuple[Paragraph, str]]] = _nothing
     cautions: Callable[[Results, Grounds], Iterable[str]] = _nothing
     shared: tuple[str, ...] = ()
+    doubts: Callable[[Results, Grounds], Iterable[str]] = _nothing

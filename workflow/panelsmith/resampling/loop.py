@@ -10,6 +10,7 @@ from panelsmith.arrays import Bools
 from panelsmith.cohort import Cohort
 from panelsmith.config.study import AnyStudy
 from panelsmith.learn.model import Panel, Predictor
+from panelsmith.learn.normalise import normalised
 from panelsmith.messages import progress
 from panelsmith.predictions import HeldOut, Prediction
 from panelsmith.resampling.training import Training
@@ -20,7 +21,7 @@ Fit = Callable[[Training], Predictor]
 
 
 class Split(NamedTuple):
-    """`trains` marks the training patients among all."""
+    """`trains` marks the training patients among all. `test` is normalised as they are, and ready for their models."""
 
     trains: Bools
     training: Training
@@ -37,7 +38,8 @@ def each_split(
     """With a `label`, a long loop shows its progress."""
     for trains in progress(list(splits), label) if label else splits:
         known = dict(found.get(_key(trains), {})) if found else {}
-        yield Split(trains, Training(cohort.take(trains), study, known, label), cohort.take(~trains))
+        training = Training(cohort.take(trains), study, known, label)
+        yield Split(trains, training, normalised(cohort.take(~trains), training.normaliser))
 
 
 def hold_out(cohort: Cohort, splits: Iterable[Split], fits: Mapping[str, Fit]) -> dict[str, HeldOut]:

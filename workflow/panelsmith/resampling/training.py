@@ -1,12 +1,16 @@
 """What a fit may see: some training patients, the study's settings, and what has been found in those same patients."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, TypeVar, cast
 
 from panelsmith.cohort import Cohort
 from panelsmith.config.study import AnyStudy, DiagnosisStudy, PrognosisStudy
+from panelsmith.ingest.formats import FORMATS
+from panelsmith.learn.gaps import Rule, fill_gaps
 from panelsmith.learn.model import Panel
+from panelsmith.learn.normalise import Normaliser, fit_normaliser, normalised
 
 T = TypeVar("T")
 
@@ -22,13 +26,28 @@ class PanelSearch:
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    """`found` starts with the panels that earlier jobs chose in these patients. `label` names a long fit's progress."""
+    """`measured` are the patients as they were read, and `cohort` the same as every method sees them.
 
-    cohort: Cohort
+    `found` starts with the panels that earlier jobs chose in these patients. `label` names a long fit's progress.
+    """
+
+    measured: Cohort
     study: AnyStudy
     found: dict[str, Panel] = field(default_factory=dict)
     label: str = ""
     _shared: dict[object, Any] = field(default_factory=dict)
+
+    @cached_property
+    def normaliser(self) -> Normaliser | None:
+        kind = self.study.normalise
+        return None if kind == "none" else fit_normaliser(self.measured.features, kind)
+
+    @cached_property
+    def cohort(self) -> Cohort:
+        """Normalised, and with every gap in a marker filled."""
+        study, features = self.study, normalised(self.measured, self.normaliser).features
+        filled = fill_gaps(features, self.measured.labels(study.horizon), gap_rule(study), study.max_missing)
+        return self.measured if filled is self.measured.features else replace(self.measured, features=filled)
 
     @property
     def diagnosis(self) -> DiagnosisStudy:
@@ -51,3 +70,8 @@ class Training:
         if work not in self._shared:
             self._shared[work] = work(self)
         return cast(T, self._shared[work])
+
+
+def gap_rule(study: AnyStudy) -> Rule:
+    """Some formats say for themselves what a blank means."""
+    return FORMATS[study.format].gaps if study.missing_markers == "auto" else study.missing_markers

@@ -134,4 +134,4 @@ def _sentences(source: Source) -> list[str]:
     ]
 
 
-IHC_SCORES = Format("ihc-scores", _read, _sentences)
+IHC_SCORES = Format("ihc-scores", _read, _sentences, gaps="median")
