@@ -1,16 +1,21 @@
-"""Cross-validate the whole method under some of the permutations of the outcome."""
+"""Cross-validate the whole method under some permutations: of the outcome, and of what covariates leave of markers."""
 
 from panelsmith.methods.registry import methods_of
+from panelsmith.names import BASELINE
 from panelsmith.pipeline.job import Job
 from panelsmith.pipeline.workfiles import load_cohort
-from panelsmith.resampling.permutation import permutation_statistics
+from panelsmith.resampling.added_value import added_statistics
+from panelsmith.resampling.permutation import Statistics, permutation_statistics
 from panelsmith.storage import save
 
 
 def main(job: Job) -> None:
-    tested = [each for each in methods_of(job.study).values() if each.shuffles == job.task.wildcards["family"]]
+    study, cohort, numbers = job.study, load_cohort(job.input("training")), job.task.shuffles
+    methods, headline = methods_of(study), study.models[0]
+    tested = [each for each in methods.values() if each.shuffles == job.task.wildcards["family"]]
     fits = {each.name: each.fit_scores or each.fit for each in tested}
-    statistics = permutation_statistics(
-        load_cohort(job.input("training")), job.study, fits, job.task.shuffles, job.label
-    )
-    save(job.output["statistics"], dict[str, list[float]], statistics)
+    statistics = {"permutation_p": permutation_statistics(cohort, study, fits, numbers, job.label)}
+    if headline in fits and BASELINE in methods:
+        added = added_statistics(cohort, study, fits[headline], methods[BASELINE].fit, numbers, job.label)
+        statistics["added_p"] = {headline: added}
+    save(job.output["statistics"], Statistics, statistics)

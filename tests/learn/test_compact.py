@@ -11,16 +11,23 @@ from statsmodels.api import PHReg
 
 from panelsmith.cohort import COMPETING
 from panelsmith.learn import panel_search
-from panelsmith.learn.compact import fit_clinical_cox, fit_compact_cox, fit_compact_logistic
+from panelsmith.learn.clinical import fit_clinical
+from panelsmith.learn.compact import fit_compact
+from panelsmith.learn.risk import Target
 from panelsmith.predictions import NO_CALL
 from tests.cohorts import cohort_of, diagnosis_cohort, prognosis_cohort
 
 
+def target_of(cohort, covariates):
+    target = Target(cohort, None if cohort.time is None else 1)
+    usable = cohort.features.usable(covariates, 1)
+    return replace(target, clinical=fit_clinical(cohort.features, target.outcome, usable)) if usable else target
+
+
 def fit(cohort, max_markers=10, names=None):
-    names = cohort.features.schema.names if names is None else names
-    if cohort.time is None:
-        return fit_compact_logistic(cohort, names, max_markers=max_markers, seed=1)
-    return fit_compact_cox(cohort, names, horizon=1, max_markers=max_markers, seed=1)
+    schema = cohort.features.schema
+    names = schema.markers if names is None else names
+    return fit_compact(target_of(cohort, schema.covariates), names, max_markers=max_markers, seed=1)
 
 
 def matrix(cohort):
@@ -102,7 +109,7 @@ def test_on_noise_probabilities_stay_near_the_prevalence():
 def test_mean_risk_is_the_aalen_johansen_incidence(clinical):
     cohort = prognosis_cohort(5, patients=200)
     cohort = replace(cohort, status=np.where(np.arange(200) % 3 == 0, COMPETING, cohort.status))
-    model = fit_clinical_cox(cohort, ("m000", "m001"), horizon=1) if clinical else fit(cohort).model
+    model = target_of(cohort, ("m000", "m001")).without_markers() if clinical else fit(cohort).model
     oracle = AalenJohansenFitter(calculate_variance=False).fit(cohort.time, cohort.status, event_of_interest=1)
     prediction = model.predict(cohort.features)
     assert prediction.probability.mean() == pytest.approx(oracle.predict(1), abs=1e-5)
@@ -119,20 +126,16 @@ def staged(seed=6):
     return cohort_of(x, np.ones(400), time, covariates=("site", "stage"), levels=levels)
 
 
-def test_a_categorical_covariate_enters_whole_and_counts_once():
+def test_covariates_stay_outside_the_cap_and_keep_their_effect():
     cohort = staged()
-    model = fit(cohort, max_markers=2).model
-    assert set(model.names) == {"stage", "m007"}
-    x = model.preprocessor.transform(cohort.features)
-    assert model.rule.coefficients == pytest.approx(PHReg(cohort.time, x, cohort.case).fit().params, abs=0.1)
-
-
-def test_the_clinical_model_is_close_to_plain_cox():
-    cohort = staged()
-    model = fit_clinical_cox(cohort, ("m007", "site", "stage"), horizon=1)
-    assert model.names == ("m007", "site", "stage")
-    x = model.preprocessor.transform(cohort.features)
-    assert model.rule.coefficients == pytest.approx(PHReg(cohort.time, x, cohort.case).fit().params, rel=0.08)
+    compact = fit(cohort, max_markers=1)
+    model, x = compact.model, cohort.features.matrix(("m007", "stage"))
+    assert (model.names, model.panel) == (("m007", "site", "stage"), ("m007",))
+    oracle = PHReg(cohort.time, np.column_stack([x[:, 0], x[:, 1] == 1, x[:, 1] == 2]), cohort.case).fit().params
+    site, stage = (covariate.points for covariate in model.covariates)
+    assert stage[1:] - stage[0] == pytest.approx(oracle[1:], abs=0.1)
+    assert site == [0]
+    assert np.ptp(compact.scores_by_size(cohort.features)[-1] - model.score(cohort.features)) < 1e-9
 
 
 def test_refit_keeps_the_panel_and_learns_from_the_new_patients():
@@ -176,9 +179,9 @@ def test_tiny_tied_and_gappy_cohorts_give_finite_models(seed, events, others, su
     time = rng.integers(0, 3, size).astype(float) if survival else None
     cohort = cohort_of(x, np.arange(size) < events, time, covariates=("z",), levels={"z": ("a", "b", "c")})
     models = [fit(cohort, max_markers=2).model]
-    assert len(models[0].names) <= 2
-    if survival:
-        models += [fit_clinical_cox(cohort, names, horizon=1) for names in [(), ("m000", "z")]]
+    assert len(models[0].panel) <= 2
+    if survival or events:
+        models += [target_of(cohort, names).without_markers() for names in [(), ("m000", "z")]]
     for model in models:
         probability = model.predict(cohort.features).probability
         assert np.all((probability > 0) & (probability <= 1))

@@ -30,7 +30,7 @@ def test_imitation_is_forward_ridge_regression(seed):
         fit = Ridge(alpha=8).fit(x[:, columns], x @ beta).coef_
         return fit, np.sum((x @ beta - x[:, columns] @ fit) ** 2) + 8 * fit @ fit
 
-    fits, entered = imitate(x.T @ x / 80, beta, np.arange(12), ridge=0.1, count=5, min_gain=0.0)
+    fits, entered = imitate(x.T @ x / 80, beta, ridge=0.1, count=5, min_gain=0.0)
     chosen = []
     for fit in fits:
         chosen.append(min(set(range(12)) - set(chosen), key=lambda j: ridge([*chosen, j])[1]))
@@ -40,15 +40,8 @@ def test_imitation_is_forward_ridge_regression(seed):
     assert len(chosen) == 5
 
 
-def test_a_group_enters_whole_and_counts_once():
-    x, _, _ = correlated(4, columns=5)
-    fits, entered = imitate(x.T @ x, np.eye(5)[2], np.array([0, 1, 1, 1, 2]), ridge=5.0, count=1, min_gain=0.0)
-    assert entered.tolist() == [1]
-    assert fits[0] == pytest.approx([0, *Ridge(alpha=5).fit(x[:, 1:4], x[:, 2]).coef_, 0])
-
-
 def test_copies_constants_and_trifles_stay_out():
     x, _, _ = correlated(5, columns=2)
     x = np.column_stack([np.zeros(80), x[:, 0], x[:, 0], -x[:, 0], x[:, 1]])
-    _, entered = imitate(x.T @ x, np.array([0, 1, 1, -1, 0.01]), np.arange(5), ridge=1.0, count=5, min_gain=0.002)
+    _, entered = imitate(x.T @ x, np.array([0, 1, 1, -1, 0.01]), ridge=1.0, count=5, min_gain=0.002)
     assert entered.tolist() == [1]

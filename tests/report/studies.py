@@ -42,7 +42,9 @@ def results_with(figures, *, analysis="diagnosis", p=None, shuffles=199, panel=(
     columns = ["cohort", "metric", "value", "low", "high"]
     tables["performance"] = [dict(zip(columns, row, strict=False), model=model) for row in rows]
     training = SimpleNamespace(schema=Schema(("a", "b", "c"), ("age",)))
-    frozen = SimpleNamespace(models={model: SimpleNamespace(names=panel)}, training=training, normaliser=None)
+    panels = {model: panel} | ({"clinical": ("age",)} if "differences" in tables else {})
+    models = {name: SimpleNamespace(names=names, panel=names) for name, names in panels.items()}
+    frozen = SimpleNamespace(models=models, training=training, normaliser=None)
     findings = Findings({name: pd.DataFrame(table) for name, table in tables.items()}, notes)
     return Results(study, frozen, findings, {})
 

@@ -61,29 +61,34 @@ def test_a_batch_effect_is_named_in_the_summary():
 
 
 @pytest.mark.parametrize(
-    ("gain", "ending", "tone"),
+    ("gain", "added_p", "title", "tone"),
     [
-        ((0.1, 0.02, 0.18), "and the clinical baseline", "good"),
-        ((0.1, -0.02, 0.22), "but not clearly the clinical baseline", "open"),
-        ((-0.1, -0.18, -0.02), "but is worse than the clinical baseline", "open"),
+        ((0.1, 0.02, 0.18), None, "The markers add to age", "good"),
+        ((0.1, -0.02, 0.22), None, "The markers were not shown to add to age", "none"),
+        ((0.1, -0.02, 0.22), 0.01, "The markers add to age", "good"),
+        ((0.1, 0.02, 0.18), 0.3, "The markers were not shown to add to age", "none"),
+        ((0.1, 0.02, 0.18), float("nan"), "The markers were not shown to add to age", "none"),
+        ((-0.1, -0.18, -0.02), 0.01, "The panel is worse than age alone", "none"),
     ],
 )
-def test_the_baseline_is_compared_on_the_headlines_cohort(gain, ending, tone):
+def test_the_answer_leads_with_the_added_value_on_the_headlines_cohort(gain, added_p, title, tone):
+    more = [] if added_p is None else [("nested", "added_p", added_p)]
     pair = {"model": "compact", "reference": "clinical", "metric": "c_index"}
     rows = [
         pair | dict(zip(("cohort", "value", "low", "high"), row, strict=True))
         for row in [("training", 0.3, 0.2, 0.4), ("nested", *gain)]
     ]
-    found = answer_of({"nested": STRONG}, analysis="prognosis", p=0.005, differences=rows)
-    assert found.title.endswith(ending)
-    assert found.tone == tone
+    found = answer_of({"nested": STRONG}, analysis="prognosis", p=0.005, more=more, differences=rows)
+    assert (found.title, found.tone) == (title, tone)
+    assert found.headline.startswith("Over age alone, the gain in C-index was ")
+    assert found.replies[0].question == "Do the markers add to the covariates?"
 
 
 def test_the_baseline_must_be_beaten_in_new_cohorts_too():
     pair = {"model": "compact", "reference": "clinical", "metric": "c_index", "value": 0.1, "high": 0.2}
     rows = pair | {"cohort": ["nested", "site"], "low": [0.02, -0.02]}
     found = answer_of({"nested": STRONG, "site": STRONG}, analysis="prognosis", p=0.005, differences=rows)
-    assert found.title.endswith("but not always the clinical baseline")
+    assert found.title.endswith("add to age, but not in every cohort")
 
 
 def test_a_wide_interval_is_no_caution_where_it_would_mislead():

@@ -92,11 +92,15 @@ def test_a_reader_can_score_a_patient_from_the_page(prognosis_results, page_of):
     equation = page.xpath("//*[@id='models']//*[@class='equation']")[0]
     intercept, *terms = (span.text for span in equation.iter("span"))
     score = numbers(intercept)[0]
-    for coefficient, name in (term.removesuffix(")").split(" × P(") for term in terms):
+    rows = [[cell.text for cell in row] for row in page.xpath("//*[@id='points']//tbody/tr")]
+    points = {name: numbers(knots)[:-1] for label, name, knots in rows if label == "Compact Cox"}
+    for name in (term.removeprefix("+ points(").removesuffix(")") for term in terms[-len(points) :]):
+        score += np.interp(x[:, schema.position[name]], points[name][::2], points[name][1::2])
+    for coefficient, name in (term.removesuffix(")").split(" × P(") for term in terms[: -len(points)]):
         score += numbers(coefficient)[0] * np.interp(x[:, schema.position[name]], scales[name][::2], scales[name][1::2])
 
     expected = model.predict(features.from_matrix(x, schema))
-    assert set(HOSTILE) <= set(scales)
+    assert set(HOSTILE) <= {*scales, *points}
     assert score == pytest.approx(expected.score, abs=0.01)
     assert "1 − exp(−exp(score))" in equation.text_content()
     assert 1 - np.exp(-np.exp(score)) == pytest.approx(expected.probability, abs=0.005)

@@ -154,7 +154,7 @@ class Source(Settings):
     exclude: OneOrMore = ()
     """Names or glob patterns to leave out of `markers`."""
     covariates: OneOrMore = ()
-    """Prognosis: clinical columns that are candidates for the models, and the adjusters in Cox tables."""
+    """What clinicians already know, such as age, stage or an existing test. The markers are judged by what they add."""
     categorical: OneOrMore = ()
     """Covariates whose numbers are codes for categories."""
     levels: dict[Text, dict[Text, OneOrMore]] = Field(default_factory=dict)

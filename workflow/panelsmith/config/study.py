@@ -15,6 +15,7 @@ from panelsmith.evaluation_sets import (
     BUILT_IN_SETS,
 )
 from panelsmith.messages import listing, suggest
+from panelsmith.names import BASELINE, COMPACT, MARKERS_ALONE
 
 READY_CLASSIFIERS = {"random_forest": "sklearn.ensemble.RandomForestClassifier"}
 
@@ -109,22 +110,20 @@ class DiagnosisStudy(Study):
     holdout: methods.Holdout = Field(default_factory=methods.Holdout)
     """The repeated random splits."""
     freeze: Annotated[tuple[str, ...], Field(min_length=1), one_will_do(str)] = ("compact-logistic", "forward-lda")
-    """The models to save, as `<panel>-<built-in classifier>`. The first is the headline."""
+    """The models to save, headline first, as `<panel>-<classifier>`. Covariates bring `clinical` and `markers`."""
     target_specificity: Share | None = None
     """The specificity that frozen models aim for, set inside training. Without it they call at equal priors."""
 
     @model_validator(mode="after")
     def _known_models(self) -> Self:
-        _once("freeze", self.freeze)
+        _check_freeze(self)
         _once("classifiers", [classifier.name for classifier in self.classifiers])
         _once("train_fractions", [str(fraction) for fraction in self.holdout.train_fractions])
-        if self.covariates:
-            raise ValueError("a diagnosis takes no 'covariates'; list a numeric column under 'markers' to offer it")
         return self
 
     @property
     def models(self) -> tuple[str, ...]:
-        return self.freeze
+        return _models(self)
 
 
 class PrognosisStudy(Study):
@@ -145,13 +144,11 @@ class PrognosisStudy(Study):
     cox: methods.Cox = Field(default_factory=methods.Cox)
     """The Cox tables."""
     freeze: Annotated[tuple[str, ...], Field(min_length=1), one_will_do(str)] = ("compact", "svm3", "svm1", "svm2")
-    """The models to fit and save, the headline first. `clinical` joins them where there are covariates."""
+    """The models to fit and save, the headline first. Covariates bring `clinical` and `markers`."""
 
     @model_validator(mode="after")
     def _known_models(self) -> Self:
-        _once("freeze", self.freeze)
-        if "clinical" in self.freeze and not self.covariates:
-            raise ValueError("freeze: 'clinical' needs 'covariates'")
+        _check_freeze(self)
         return self
 
     @property
@@ -162,10 +159,24 @@ class PrognosisStudy(Study):
 
     @property
     def models(self) -> tuple[str, ...]:
-        return (*self.freeze, "clinical") if self.covariates and "clinical" not in self.freeze else self.freeze
+        return _models(self)
 
 
 AnyStudy = DiagnosisStudy | PrognosisStudy
+
+
+def _check_freeze(study: AnyStudy) -> None:
+    _once("freeze", study.freeze)
+    for name in BASELINE, MARKERS_ALONE:
+        if name in study.freeze and not study.covariates:
+            raise ValueError(f"freeze: '{name}' needs 'covariates'")
+
+
+def _models(study: AnyStudy) -> tuple[str, ...]:
+    if not study.covariates:
+        return study.freeze
+    alone = (MARKERS_ALONE,) if COMPACT[study.analysis] in study.freeze else ()
+    return tuple(dict.fromkeys((*study.freeze, BASELINE, *alone)))
 
 
 def restricted(settings: Mapping[str, Any]) -> AnyStudy:

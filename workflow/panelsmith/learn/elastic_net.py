@@ -33,17 +33,17 @@ def elastic_nets(covariance: Floats, z: Floats, lassos: Floats, ridges: Floats) 
 
 
 def imitate(
-    covariance: Floats, coefficients: Floats, groups: Ints, *, ridge: float, count: int, min_gain: float
+    covariance: Floats, coefficients: Floats, *, ridge: float, count: int, min_gain: float
 ) -> tuple[Floats, Ints]:
-    """Forward ridge regression of the score that `coefficients` give, on at most `count` groups of adjacent columns.
+    """Forward ridge regression of the score that `coefficients` give, on at most `count` columns.
 
-    Gives the (steps, columns) coefficients after each step, and the group that entered at it. It ends early when the
+    Gives the (steps, columns) coefficients after each step, and the column that entered at it. It ends early when the
     best column would add less than `min_gain` of what is explained. A copy of a column that is in never enters.
     """
-    size = len(groups)
+    size = len(coefficients)
     fits, entered = np.zeros((count, size)), np.full(count, -1)
     left = np.array([np.zeros(size), covariance.diagonal() + ridge])
-    _forward(covariance, coefficients, groups, min_gain, left, np.empty((2, size, size)), fits, entered)
+    _forward(covariance, coefficients, min_gain, left, np.empty((2, count, size)), fits, entered)
     return fits[entered >= 0], entered[entered >= 0]
 
 
@@ -78,7 +78,6 @@ def _descend(
 def _forward(
     covariance: Floats,
     coefficients: Floats,
-    groups: Ints,
     min_gain: float,
     left: Floats,
     basis: Floats,
@@ -90,35 +89,32 @@ def _forward(
     `basis` holds each orthonormal direction's covariance with the columns, and its coefficients.
     """
     shared, variance, loadings, directions = left[0], left[1], basis[0], basis[1]
-    for j in range(len(groups)):
+    for j in range(len(coefficients)):
         shared[j] = dot(covariance[j], coefficients)
-    used, explained = 0, 0.0
+    explained = 0.0
     for step in range(len(fits)):
         best, gain = -1, min_gain * explained
-        for j in range(len(groups)):
+        for j in range(len(coefficients)):
             if variance[j] > 0 and shared[j] * shared[j] > gain * variance[j]:
                 best, gain = j, shared[j] * shared[j] / variance[j]
         if best < 0:
             return
-        entered[step] = groups[best]
+        entered[step] = best
         if step:
             axpy(fits[step], 1.0, fits[step - 1])
-        for column in range(len(groups)):
-            if groups[column] != groups[best] or variance[column] <= 0:
-                continue
-            loading, direction, length = loadings[used], directions[used], np.sqrt(variance[column])
-            for j in range(len(groups)):
-                loading[j] = covariance[column, j] / length
-                direction[j] = (j == column) / length
-            for k in range(used):
-                axpy(loading, -loadings[k, column] / length, loadings[k])
-                axpy(direction, -loadings[k, column] / length, directions[k])
-            weight = shared[column] / length
-            axpy(fits[step], weight, direction)
-            axpy(shared, -weight, loading)
-            for j in range(len(groups)):
-                variance[j] -= loading[j] * loading[j]
-                overlap = covariance[column, j] * covariance[column, j]
-                if overlap >= DUPLICATE * covariance[column, column] * covariance[j, j]:
-                    variance[j] = 0.0
-            used, explained = used + 1, explained + weight * weight
+        loading, direction, length = loadings[step], directions[step], np.sqrt(variance[best])
+        for j in range(len(coefficients)):
+            loading[j] = covariance[best, j] / length
+            direction[j] = (j == best) / length
+        for k in range(step):
+            axpy(loading, -loadings[k, best] / length, loadings[k])
+            axpy(direction, -loadings[k, best] / length, directions[k])
+        weight = shared[best] / length
+        axpy(fits[step], weight, direction)
+        axpy(shared, -weight, loading)
+        for j in range(len(coefficients)):
+            variance[j] -= loading[j] * loading[j]
+            overlap = covariance[best, j] * covariance[best, j]
+            if overlap >= DUPLICATE * covariance[best, best] * covariance[j, j]:
+                variance[j] = 0.0
+        explained += weight * weight

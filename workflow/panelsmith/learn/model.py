@@ -8,6 +8,7 @@ import numpy as np
 
 from panelsmith.arrays import Bools, Floats
 from panelsmith.cohort import Features
+from panelsmith.learn.points import Points
 from panelsmith.learn.preprocess import Preprocessor
 from panelsmith.learn.rules import StoredRule
 from panelsmith.predictions import NO_CALL, Prediction
@@ -28,24 +29,32 @@ class Calibration:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """Calls a case, or high risk, where the score is above `threshold`."""
+    """Calls a case, or high risk, where the score is above `threshold`. The `covariates` add to the rule's score."""
 
     preprocessor: Preprocessor
     rule: StoredRule
     threshold: float = 0.0
     calibration: Calibration | None = None
+    covariates: tuple[Points, ...] = ()
     kind: Literal["single"] = "single"
 
     @property
     def names(self) -> tuple[str, ...]:
-        return self.preprocessor.names
+        return self.preprocessor.names + tuple(covariate.name for covariate in self.covariates)
+
+    @property
+    def panel(self) -> tuple[str, ...]:
+        """The covariates that are always kept do not count, unless the model has nothing else."""
+        return self.preprocessor.names or self.names
 
     def score(self, features: Features) -> Floats:
-        return self.rule.score(self.preprocessor.transform(features))
+        start = self.rule.score(self.preprocessor.transform(features))
+        return sum((covariate.score(features) for covariate in self.covariates), start)
 
     def predict(self, features: Features) -> Prediction:
-        imputed, undetected = self.preprocessor.imputed(features), self.preprocessor.undetected
-        return _prediction(self.score(features), self, self.calibration, imputed, undetected)
+        gaps = (np.isnan(covariate.places(features)) for covariate in self.covariates)
+        imputed = np.column_stack([self.preprocessor.imputed(features), *gaps])
+        return _prediction(self.score(features), self, self.calibration, imputed, self.preprocessor.undetected)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +69,10 @@ class Combined:
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for member in self.members for name in member.names))
+
+    @property
+    def panel(self) -> tuple[str, ...]:
+        return self.names
 
     def score(self, features: Features) -> Floats:
         margins = np.array([member.score(features) - member.threshold for member in self.members])
@@ -85,7 +98,7 @@ class Panel:
 
     @classmethod
     def of(cls, model: Model) -> "Panel":
-        return cls(model.names, model)
+        return cls(model.panel, model)
 
     @property
     def fitted(self) -> Model:
@@ -97,7 +110,8 @@ def _prediction(
     score: Floats, model: Predictor, calibration: Calibration | None, imputed: Bools, undetected: Sequence[str]
 ) -> Prediction:
     """There is no call from an empty panel, nor for a patient who lacks over half of it. Undetected is not lacking."""
-    lacking, size = imputed[:, ~np.isin(model.names, undetected)] if undetected else imputed, imputed.shape[1]
+    size = len(model.panel)
+    lacking = imputed[:, :size][:, ~np.isin(model.panel, undetected)] if undetected else imputed[:, :size]
     probability = calibration.probability(score) if calibration else np.full(len(score), np.nan)
     can_call = (2 * lacking.sum(axis=1) <= size) & (size > 0)
     return Prediction(score, probability, np.where(can_call, score > model.threshold, NO_CALL), imputed.sum(axis=1))

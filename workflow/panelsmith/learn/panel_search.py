@@ -1,9 +1,11 @@
-"""The search behind the compact panel: average many elastic nets, then imitate the average with a few features.
+"""The search behind the compact panel: average many elastic nets, then imitate the average with a few markers.
 
-It is the same for both analyses, because it regresses the outcome's Gehan score on the features' ranks. See
-docs/compact.md for the reasons, and for the cohorts on which the constants were chosen.
+It is the same for both analyses, because it regresses the outcome's Gehan score on the markers' ranks. Beside a
+clinical model, it regresses what that leaves of the one on what the covariates leave of the other. See docs/compact.md
+for the reasons, and for the cohorts on which the constants were chosen.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,8 +13,8 @@ import numpy as np
 
 from panelsmith.arrays import Bools, Floats, Ints
 from panelsmith.cohort import Features
+from panelsmith.learn.clinical import Clinical
 from panelsmith.learn.elastic_net import Fits, elastic_nets, imitate
-from panelsmith.learn.preprocess import fit_preprocessor
 from panelsmith.learn.ranks import Outcome, gehan_scores, rank_scores
 
 # The nets see this many markers at least and at most, and in between one for every three patients.
@@ -27,14 +29,14 @@ FIRST_LASSO, LAST_LASSO = 0.85, 0.3
 DEPTH = np.linspace(0, 1, 10)
 # The log prior odds of the densest net against the sparsest. Cross-validation must show that few markers are enough.
 DENSE_START = 4.0
-# A feature that adds less than this share of the score's variance is not worth its assay.
+# A marker that adds less than this share of the score's variance is not worth its assay.
 MIN_GAIN = 0.002
 # Brings evenly spread percentiles to unit variance.
 PER_PERCENTILE: float = 12**0.5 / 100
 
 
 class Choice(NamedTuple):
-    """`names` in order of entry, and the (names, columns) weights after each entry, before standardising.
+    """`names` in order of entry, and the (names, names) weights per point of percentile after each entry.
 
     `held_out` is each patient's score from the inner fold that left them out, and `blend` the share of each net.
     """
@@ -47,9 +49,8 @@ class Choice(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class _Nets:
-    """One split's elastic nets. `groups` gives each column's candidate; `test` is (columns, patients left out)."""
+    """One split's elastic nets. `test` is (markers, patients left out)."""
 
-    groups: Ints
     covariance: Floats
     information: float
     fits: Fits
@@ -61,10 +62,13 @@ class _Nets:
 
     def imitation(self, blend: Floats, count: int) -> tuple[Floats, Ints]:
         ridge = IMITATION_RIDGE / self.information
-        return imitate(self.covariance, self.average(blend), self.groups, ridge=ridge, count=count, min_gain=MIN_GAIN)
+        return imitate(self.covariance, self.average(blend), ridge=ridge, count=count, min_gain=MIN_GAIN)
+
+    def deviation(self, weights: Floats) -> Floats:
+        return _deviation(weights @ self.covariance @ weights)
 
     def standardised(self, weights: Floats) -> Floats:
-        return weights / _deviation(weights @ self.covariance @ weights)
+        return weights / self.deviation(weights)
 
 
 def _deviation(variance: Floats) -> Floats:
@@ -72,16 +76,26 @@ def _deviation(variance: Floats) -> Floats:
     return np.sqrt(np.where(variance > 0, variance, 1))
 
 
-def search_panel(features: Features, outcome: Outcome, names: tuple[str, ...], folds: Bools, count: int) -> Choice:
-    """At most `count` of `names`. The whole panel's score has unit variance in these patients."""
+def search_panel(
+    features: Features, outcome: Outcome, names: tuple[str, ...], folds: Bools, count: int, clinical: Clinical | None
+) -> Choice:
+    """At most `count` of `names`. What the covariates leave of the whole panel's score has unit variance."""
     splits = np.vstack([folds, np.ones(len(features), dtype=np.bool_)])
-    scores = gehan_scores(outcome, splits)
+    if clinical:
+        means = splits @ clinical.residuals / np.maximum(splits.sum(axis=1), 1)
+        scores, information = splits * (clinical.residuals - means[:, None]), splits @ clinical.weights
+    else:
+        scores, information = gehan_scores(outcome, splits), _information(outcome, splits)
+
+    def ranks_of(names: tuple[str, ...]) -> Floats:
+        ranks = rank_scores(features, features.columns(names))
+        return clinical.left_of(ranks) if clinical else ranks
+
     size = max(SHORTLIST, 4 * count, min(len(features) // 3, LONGEST_SHORTLIST))
-    kept, shortlists = _shortlists(features, names, scores, size)
-    ranks, groups = _rank_matrix(features, kept)
+    kept, shortlists = _shortlists(ranks_of, names, scores, size)
+    ranks = ranks_of(kept)
     *inner, whole = (
-        _fit_nets(ranks[listed], groups[listed], outcome, split, score)
-        for listed, split, score in zip(shortlists[:, groups], splits, scores, strict=True)
+        _fit_nets(ranks[listed], *rest) for listed, *rest in zip(shortlists, splits, scores, information, strict=True)
     )
     *inner_blends, blend = _blends(inner, splits, scores[-1])
     held_out = np.zeros(len(features))
@@ -90,73 +104,53 @@ def search_panel(features: Features, outcome: Outcome, names: tuple[str, ...], f
         held_out[~fold] = nets.standardised(fits[-1]) @ nets.test if len(fits) else 0
     fits, entered = whole.imitation(blend, count)
     if len(fits):
-        fits[-1] = whole.standardised(fits[-1])
-    _, columns = np.nonzero(entered[:, None] == whole.groups)
-    weights = _weights(fits[:, columns], whole.groups[columns])
-    return Choice(tuple(kept[j] for j in entered), weights, held_out, blend)
+        fits /= whole.deviation(fits[-1])
+    chosen = tuple(kept[j] for j in np.flatnonzero(shortlists[-1])[entered])
+    return Choice(chosen, PER_PERCENTILE * fits[:, entered], held_out, blend)
 
 
 def reweigh(features: Features, outcome: Outcome, panel: Choice) -> Floats:
     """The weights of a panel in other patients, without selection or tuning."""
     everyone = np.ones((1, len(features)), dtype=np.bool_)
-    nets = _fit_nets(*_rank_matrix(features, panel.names), outcome, everyone[0], gehan_scores(outcome, everyone)[0])
-    return _weights(nets.standardised(nets.average(panel.blend)), nets.groups)
+    score, information = gehan_scores(outcome, everyone)[0], _information(outcome, everyone)[0]
+    nets = _fit_nets(rank_scores(features, features.columns(panel.names)), everyone[0], score, information)
+    return PER_PERCENTILE * nets.standardised(nets.average(panel.blend))
 
 
-def _weights(fits: Floats, groups: Ints) -> Floats:
-    """For the preprocessor's columns: per point of percentile, or as a level's difference from the first one."""
-    if len(set(groups.tolist())) == len(groups):
-        return PER_PERCENTILE * fits
-    blocks = np.split(PER_PERCENTILE * fits, np.flatnonzero(np.diff(groups)) + 1, axis=-1)
-    return np.hstack([50 * (b[..., 1:] - b[..., :1]) if b.shape[-1] > 1 else b for b in blocks])
+def _information(outcome: Outcome, splits: Bools) -> Floats:
+    events = np.count_nonzero(outcome.event & splits, axis=1).astype(np.float64)
+    return np.asarray(events * (1 - events / np.maximum(splits.sum(axis=1), 1)) if outcome.time is None else events)
 
 
-def _shortlists(features: Features, names: tuple[str, ...], scores: Floats, size: int) -> tuple[tuple[str, ...], Bools]:
-    """The names that any split lists, and which of them each does: its `size` strongest, and every categorical one."""
+def _shortlists(
+    ranks_of: Callable[[tuple[str, ...]], Floats], names: tuple[str, ...], scores: Floats, size: int
+) -> tuple[tuple[str, ...], Bools]:
+    """The names that any split lists, and which of them each does: its `size` strongest."""
     if len(names) <= size:
         return names, np.ones((len(scores), len(names)), dtype=np.bool_)
-    columns = features.columns(names)
-    blocks = (rank_scores(features, columns[start : start + BLOCK]) for start in range(0, len(names), BLOCK))
+    blocks = (ranks_of(names[start : start + BLOCK]) for start in range(0, len(names), BLOCK))
     strength = np.abs(np.hstack([scores @ block.T for block in blocks]))
     listed = np.zeros(strength.shape, dtype=np.bool_)
     np.put_along_axis(listed, np.argsort(-strength, kind="stable")[:, :size], True, axis=1)
-    listed[:, [names.index(name) for name in features.schema.levels if name in names]] = True
     kept = np.flatnonzero(listed.any(axis=0))
     return tuple(names[j] for j in kept.tolist()), listed[:, kept]
 
 
-def _rank_matrix(features: Features, names: tuple[str, ...]) -> tuple[Floats, Ints]:
-    """Rank scores, and the group of each column. An indicator spans 50 percentiles.
-
-    The reference level has an indicator too, or its own effect would be penalised once for every other level.
-    """
-    ranks = rank_scores(features, features.columns(names))
-    categorical = tuple(name for name in features.schema.levels if name in names)
-    widths = np.ones(len(names), dtype=np.int64)
-    for position in sorted(map(names.index, categorical), reverse=True):
-        indicators = fit_preprocessor(features, (names[position],)).transform(features).T > 0
-        indicators = np.vstack([~indicators.any(axis=0), indicators])
-        widths[position] = len(indicators)
-        ranks = np.vstack([ranks[:position], len(features) * indicators, ranks[position + 1 :]])
-    return ranks, np.repeat(np.arange(len(names)), widths)
-
-
-def _fit_nets(ranks: Floats, groups: Ints, outcome: Outcome, split: Bools, score: Floats) -> _Nets:
+def _fit_nets(ranks: Floats, split: Bools, score: Floats, information: float) -> _Nets:
     training = ranks.compress(split, axis=1)
-    n, events = max(training.shape[1], 1), np.count_nonzero(outcome.event & split)
+    n, information = max(training.shape[1], 1), max(float(information), 1)
     unit = 50 * PER_PERCENTILE / len(split)
     totals = training.sum(axis=1)
     covariance = training @ training.T
     covariance *= n
     covariance -= totals[:, None] * totals
     covariance *= (unit / n) ** 2
-    information = max(float(events * (1 - events / n) if outcome.time is None else events), 1)
     z = ranks @ score * (unit / np.sqrt(max(float(score @ score), 1)))
     largest = float(np.abs(z).max(initial=0))
     lassos = (FIRST_LASSO * largest) ** (1 - DEPTH) * min(LAST_LASSO, largest / 4) ** DEPTH
     fits = elastic_nets(covariance, z, lassos, RIDGES / information)
     test = (ranks.compress(~split, axis=1) - totals[:, None] / n) * unit
-    return _Nets(groups, covariance, information, fits, test)
+    return _Nets(covariance, information, fits, test)
 
 
 def _blends(inner: list[_Nets], splits: Bools, score: Floats) -> Floats:

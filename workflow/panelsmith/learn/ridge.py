@@ -15,10 +15,15 @@ MAX_STEPS = 100
 
 
 class Ridge(NamedTuple):
-    """`gain` is the rise in penalised log-likelihood over the model with no columns."""
+    """`gain` is the rise in penalised log-likelihood over the model with no columns.
+
+    `residuals` are each patient's events less those expected, and `weights` the variance of that, at the last step.
+    """
 
     coefficients: Floats
     gain: float
+    residuals: Floats
+    weights: Floats
 
 
 def fit_ridge(x: Floats, outcome: Outcome, penalty: float) -> Ridge:
@@ -33,8 +38,10 @@ def fit_ridge(x: Floats, outcome: Outcome, penalty: float) -> Ridge:
     small, information = np.zeros((3, len(design))), np.empty((len(design), len(design)))
     if outcome.time is None:
         small[0, 0] = np.log(np.count_nonzero(outcome.event) / np.count_nonzero(~outcome.event))
-    gain = _newton(design, outcome.event[order], time, float(penalty), small, information, np.empty((4, len(x))))
-    return Ridge(small[0, 1:], gain)
+    work, terms = np.empty((4, len(x))), np.empty((2, len(x)))
+    gain = _newton(design, outcome.event[order], time, float(penalty), small, information, work)
+    terms[:, order] = work[1:3]
+    return Ridge(small[0, 1:], gain, *terms)
 
 
 @inner_kernel

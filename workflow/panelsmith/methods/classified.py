@@ -19,11 +19,12 @@ from panelsmith.learn.rules import Linear, StoredRule
 from panelsmith.methods import compact, logistic_panels
 from panelsmith.methods.method import Method
 from panelsmith.metrics.corner import corner_threshold
+from panelsmith.names import COMPACT
 from panelsmith.resampling.loop import Split, each_split
 from panelsmith.resampling.training import PanelSearch, Training
 from panelsmith.sampling import fold_splits, generator
 
-SEARCHES = (*logistic_panels.SEARCHES, compact.SEARCH)
+SEARCHES = (*logistic_panels.SEARCHES, compact.ALONE)
 
 
 def majority_rule(cohort: Cohort) -> Linear:
@@ -48,13 +49,13 @@ class _Classified:
 
     @property
     def own_fit(self) -> bool:
-        return self.name == compact.MODEL["diagnosis"]
+        return self.name == COMPACT["diagnosis"]
 
     def fit_scores(self, training: Training) -> Model:
         """The model with its final scores. Log odds are cut at equal priors."""
-        cohort, study, panel = training.cohort, training.diagnosis, training.panel(self.search)
         if self.own_fit:
-            return panel.fitted
+            return training.panel(compact.headline_search(training)).fitted
+        cohort, study, panel = training.cohort, training.diagnosis, training.panel(self.search)
         preprocessor = fit_preprocessor(cohort.features, panel.names)
         if not panel.names:
             return Model(preprocessor, majority_rule(cohort), calibration=Calibration())
@@ -98,7 +99,11 @@ class _Classified:
         return margins
 
     def sentences(self, study: DiagnosisStudy) -> Iterator[str]:
-        yield from compact.sentences(study) if self.search is compact.SEARCH else logistic_panels.sentences(study)
+        yield from compact.sentences(study) if self.search is compact.ALONE else logistic_panels.sentences(study)
+        if self.own_fit:
+            yield from compact.on_top_sentences(study)
+        elif study.covariates:
+            yield f"{self.label} did not use the covariates."
         if study.target_specificity:
             call = f"a threshold aimed at a specificity of {study.target_specificity:g} in that cross-validation"
         elif CLASSIFIERS[self.classifier].log_odds:

@@ -1,22 +1,40 @@
-"""The covariates alone: the baseline that the markers have to beat."""
+"""The covariates alone: the baseline that the markers have to add to. See docs/covariates.md."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from panelsmith.config.study import PrognosisStudy
-from panelsmith.learn.compact import fit_clinical_cox
-from panelsmith.learn.model import Model
-from panelsmith.methods.method import Method
+from panelsmith.config.study import AnyStudy
+from panelsmith.learn.clinical import fit_clinical
+from panelsmith.learn.risk import Target
+from panelsmith.methods.method import Method, in_both
 from panelsmith.names import BASELINE
 from panelsmith.resampling.training import Training
 
 
-def _fit(training: Training) -> Model:
-    covariates = training.usable(training.cohort.features.schema.covariates)
-    return fit_clinical_cox(training.cohort, covariates, horizon=training.prognosis.survival.horizon)
+def target(training: Training) -> Target:
+    """With the clinical model, where these patients have covariates."""
+    cohort = training.cohort
+    plain, names = Target(cohort, training.study.horizon), training.usable(cohort.features.schema.covariates)
+    return replace(plain, clinical=fit_clinical(cohort.features, plain.outcome, names)) if names else plain
 
 
-def _sentences(_: PrognosisStudy) -> Iterator[str]:
-    yield "The clinical baseline was a ridge Cox model of the covariates alone."
+def _sentences(study: AnyStudy) -> Iterator[str]:
+    yield (
+        f"The clinical baseline was an additive {'Cox' if study.horizon else 'logistic'} model of the covariates. "
+        "A number had a linear term, a term in its normal scores and curvature; a category had a term for each level "
+        "and a trend across them; a missing value had a term of its own. Each kind of term had a ridge penalty, set by "
+        "empirical Bayes."
+    )
 
 
-COX = Method(BASELINE, "prognosis", "Clinical baseline", _fit, _sentences, shuffles=None, panel=BASELINE)
+METHODS = in_both(
+    Method(
+        name=BASELINE,
+        analysis="prognosis",
+        label="Clinical baseline",
+        fit=lambda training: training.once(target).without_markers(),
+        sentences=_sentences,
+        shuffles=None,
+        panel=BASELINE,
+    )
+)

@@ -1,4 +1,7 @@
-"""The first paper's comparison: each classifier on each panel, over many splits, under both protocols."""
+"""The first paper's comparison: each classifier on each panel, over many splits, under both protocols.
+
+It is of the markers alone, whatever the study's covariates.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -76,8 +79,8 @@ def compare(
                 if (names := tuple(sorted(panel.names))) not in seen:
                     seen[names] = _classify(fits, names, cohort, split.test)
                 found = seen[names]
-                if search is compact.SEARCH and OWN_FIT in fits:
-                    model = panel.fitted if protocol == "nested" else chooser.once(compact.fit_compact).refit(cohort)
+                if search is compact.ALONE and OWN_FIT in fits:
+                    model = panel.fitted if protocol == "nested" else chooser.once(compact.fit_alone).refit(cohort)
                     found = found | {OWN_FIT: _test_model(model, split.test)}
                 for name, result in found.items():
                     results.setdefault((name, protocol, search.name), []).append(result)

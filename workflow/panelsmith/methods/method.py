@@ -1,7 +1,7 @@
 """All that the workflow and the report know about one way to reach a model."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from panelsmith.resampling.loop import Fit
@@ -30,3 +30,8 @@ class Method:
     shuffles: Literal["permutations", "svm_permutations"] | None = "permutations"
     fit_scores: Fit | None = None
     panel: str | None = None
+
+
+def in_both(method: Method) -> tuple[Method, Method]:
+    """For a method that serves either analysis."""
+    return replace(method, analysis="diagnosis"), replace(method, analysis="prognosis")

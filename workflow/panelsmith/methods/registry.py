@@ -12,9 +12,9 @@ from panelsmith.resampling.training import Training
 
 METHODS = (
     *classified.METHODS,
-    compact.COX,
+    *compact.METHODS,
     *svm.METHODS,
-    clinical.COX,
+    *clinical.METHODS,
 )
 
 
@@ -40,3 +40,5 @@ def comparison_sentences(study: DiagnosisStudy) -> Iterator[str]:
         for each in study.classifiers
     ]
     yield f"Each panel was standardised and classified by {listing(names, most=len(names))}."
+    if study.covariates:
+        yield "That comparison was of the markers alone: none of its panels or classifiers saw the covariates."

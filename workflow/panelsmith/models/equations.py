@@ -8,17 +8,20 @@ import pandas as pd
 from panelsmith.findings import Findings
 from panelsmith.learn.equation import unstandardised
 from panelsmith.learn.model import Model, Predictor
+from panelsmith.learn.points import Points
 from panelsmith.learn.rules import Linear
 from panelsmith.methods.method import Method
 from panelsmith.models.frozen import FrozenModels
 
+MISSING = "(missing)"
 Term = tuple[str, float, str]
 
 
 def model_tables(frozen: FrozenModels, methods: Mapping[str, Method]) -> Findings:
     """`equations`: model, marker, coefficient, scale. Each model's score, on the marker's `own units`, on its
-    `percentile` or on an `indicator`. A model that is not linear lists its markers with no coefficient.
+    `percentile` on an `indicator` or in `points`. A model that is not linear lists its markers with no coefficient.
     `percentiles`: model, marker, value, percentile. The knots of each percentile scale.
+    `points`: model, covariate, value, points. What each covariate on the scale `points` adds to the score.
     `panels` gains the rows of each prognosis model, and of the compact panel's own fit.
     """
     equations = pd.DataFrame(
@@ -35,7 +38,23 @@ def model_tables(frozen: FrozenModels, methods: Mapping[str, Method]) -> Finding
     listed = equations["model"].map({name: method.panel for name, method in methods.items()})
     panels = equations.rename(columns={"model": "panel"}).assign(panel=listed).dropna(subset="panel")
     percentiles = pd.DataFrame(knots, columns=["model", "marker", "value", "percentile"])
-    return Findings({"equations": equations, "percentiles": percentiles, "panels": panels})
+    points = pd.DataFrame(
+        [
+            (name, covariate.name, *row)
+            for name, model in frozen.models.items()
+            if isinstance(model, Model)
+            for covariate in model.covariates
+            for row in _points(covariate)
+        ],
+        columns=["model", "covariate", "value", "points"],
+    )
+    return Findings({"equations": equations, "percentiles": percentiles, "points": points, "panels": panels})
+
+
+def _points(covariate: Points) -> Iterator[tuple[str, float]]:
+    labels = covariate.levels or [f"{value:.15g}" for value in covariate.values]
+    yield from zip(labels, covariate.points.tolist(), strict=True)
+    yield MISSING, covariate.missing
 
 
 def _terms(model: Predictor) -> Iterator[Term]:
@@ -51,3 +70,4 @@ def _terms(model: Predictor) -> Iterator[Term]:
             "indicator" if name in preprocessor.levels else "percentile" if name in preprocessor.knots else "own units"
         )
         yield term, slope, scale
+    yield from ((covariate.name, 1.0, "points") for covariate in model.covariates)

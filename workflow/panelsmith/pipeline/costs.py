@@ -55,7 +55,7 @@ def eliminate(planned: Planned, task: Task) -> float:
 def permute(planned: Planned, task: Task) -> float:
     slow = task.wildcards["family"] == "svm_permutations"
     a_fit = 2 * eliminate(planned, task) if slow else compact(planned, task) + screen(planned, task)
-    return len(task.shuffles) * planned.study.folds * a_fit
+    return len(task.shuffles) * planned.study.folds * a_fit * (2 if planned.study.covariates else 1)
 
 
 def whole_tables(planned: Planned) -> int:

@@ -138,7 +138,7 @@ _STAGES = (
     Stage("ingest", tasks.if_fitted, READING, _splitting, kernels=False, opens=_own_sheets, numbers=costs.whole_tables),
     Stage("screen", tasks.each_scheme, (*FITTING, "screen"), analysis="diagnosis", seconds=costs.screen),
     Stage("select", tasks.each_scheme, (*FITTING, "selection"), analysis="diagnosis", seconds=costs.select),
-    Stage("compact", tasks.each_scheme, (*FITTING, "compact"), seconds=costs.compact),
+    Stage("compact", tasks.each_compact, (*FITTING, "compact"), seconds=costs.compact),
     Stage(
         "holdout",
         tasks.each_holdout,

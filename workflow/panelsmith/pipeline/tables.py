@@ -11,19 +11,21 @@ from panelsmith.evaluation_sets import (
     NESTED,
 )
 from panelsmith.findings import Findings, load_findings, merge
+from panelsmith.learn.added_value import TOO_FEW
 from panelsmith.messages import Note
-from panelsmith.methods import compact
 from panelsmith.methods.comparison import HoldoutRow, in_order
 from panelsmith.methods.registry import methods_of
 from panelsmith.models.equations import model_tables
 from panelsmith.models.frozen import FrozenModels
+from panelsmith.names import COMPACT
 from panelsmith.pipeline.job import Job
 from panelsmith.prognosis.search import Search
-from panelsmith.resampling.permutation import permutation_p
+from panelsmith.resampling.permutation import Statistics, permutation_p
 from panelsmith.storage import load
 
 # A study that fits its models has these even where they are empty.
 ALWAYS = {"diagnosis": ("selection",), "prognosis": ("cutoffs", "cox")}
+SHUFFLED = {"permutation_p": "permutations", "added_p": "added_permutations"}
 
 
 def collect(job: Job, frozen: FrozenModels) -> Findings:
@@ -64,7 +66,7 @@ def _by_size(study: AnyStudy, by_split: Sequence[Sequence[float]]) -> Findings:
     splits = pd.DataFrame(by_split)
     table = pd.DataFrame(
         {
-            "model": compact.MODEL[study.analysis],
+            "model": COMPACT[study.analysis],
             "size": np.arange(splits.shape[1]) + 1,
             "metric": "auc" if study.analysis == "diagnosis" else "c_index",
             "value": splits.mean(),
@@ -76,19 +78,18 @@ def _by_size(study: AnyStudy, by_split: Sequence[Sequence[float]]) -> Findings:
 
 
 def _permutations(paths: Iterable[Path]) -> Findings:
-    """`permutations`: model, permutation (0 is the true outcome), statistic. And each p-value, in `performance`."""
-    statistics: dict[str, list[float]] = {}
+    """The tables of `SHUFFLED`: model, permutation (0 is the true cohort), statistic. And their p-values."""
+    statistics: dict[tuple[str, str], list[float]] = {}
     for path in paths:
-        for model, values in load(path, dict[str, list[float]]).items():
-            statistics.setdefault(model, []).extend(values)
-    return merge(
-        Findings(
-            {
-                "permutations": pd.DataFrame({"model": model, "permutation": np.arange(len(v)), "statistic": v}),
-                "performance": pd.DataFrame(
-                    [{"model": model, "cohort": NESTED.name, "metric": "permutation_p", "value": permutation_p(v)}]
-                ),
-            }
-        )
-        for model, v in statistics.items()
-    )
+        for metric, models in load(path, Statistics).items():
+            for model, values in models.items():
+                statistics.setdefault((metric, model), []).extend(values)
+    return merge(_shuffled(metric, model, values) for (metric, model), values in statistics.items())
+
+
+def _shuffled(metric: str, model: str, values: list[float]) -> Findings:
+    row = {"model": model, "cohort": NESTED.name, "metric": metric}
+    if metric == "added_p" and np.isnan(values[0]):
+        return Findings({"performance": pd.DataFrame([row | {"value": np.nan, "note": TOO_FEW}])})
+    shuffles = pd.DataFrame({"model": model, "permutation": np.arange(len(values)), "statistic": values})
+    return Findings({SHUFFLED[metric]: shuffles, "performance": pd.DataFrame([row | {"value": permutation_p(values)}])})

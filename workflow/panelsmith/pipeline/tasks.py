@@ -45,10 +45,14 @@ class Planned(NamedTuple):
 
 @dataclass(frozen=True)
 class Task:
-    """What tells one job from the others of its rule: its wildcards, and the values that they stand for."""
+    """What tells one job from the others of its rule: its wildcards, and the values that they stand for.
+
+    A scheme that `validates` is one in which the frozen models are refitted.
+    """
 
     wildcards: Mapping[str, str] = field(default_factory=dict)
     scheme: Scheme | None = None
+    validates: bool = False
     classifiers: tuple[str, ...] = ()
     shuffles: tuple[int, ...] = ()
     spectra: tuple[SpectrumFile, ...] = ()
@@ -71,6 +75,10 @@ def each_validation(planned: Planned) -> Iterator[Task]:
 def each_scheme(planned: Planned) -> Iterator[Task]:
     schemes = dict.fromkeys([*holdouts(planned.study), *validations(planned.study)])
     return (_in(scheme) for scheme in schemes if not planned.study.model)
+
+
+def each_compact(planned: Planned) -> Iterator[Task]:
+    return (replace(task, validates=task.scheme in validations(planned.study)) for task in each_scheme(planned))
 
 
 def each_holdout(planned: Planned) -> Iterator[Task]:

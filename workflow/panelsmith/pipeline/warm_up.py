@@ -18,15 +18,16 @@ def compile_part(part: str) -> None:
 
 
 def _shared(cohort: Cohort) -> None:
-    from panelsmith.learn.compact import fit_compact_cox, fit_compact_logistic
+    from panelsmith.learn.compact import fit_compact
     from panelsmith.learn.gaps import fill_gaps
+    from panelsmith.learn.risk import Target
     from panelsmith.metrics.discrimination import auc, c_index
 
     fill_gaps(cohort.features, cohort.status, "low", 0.5)
-    score = fit_compact_logistic(cohort, MARKERS, max_markers=2, seed=0).scores_by_size(cohort.features)[0]
+    score = fit_compact(Target(cohort, None), MARKERS, max_markers=2, seed=0).scores_by_size(cohort.features)[0]
     auc(score, cohort.case)
     c_index(score, cohort.follow_up, cohort.case)
-    fit_compact_cox(cohort, MARKERS, horizon=1, max_markers=2, seed=0).model.predict(cohort.features)
+    fit_compact(Target(cohort, 1), MARKERS, max_markers=2, seed=0).model.predict(cohort.features)
 
 
 def _diagnosis(cohort: Cohort) -> None:

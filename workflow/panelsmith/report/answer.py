@@ -9,6 +9,7 @@ from panelsmith.config.source import ClassOutcome
 from panelsmith.evaluation_sets import BY_BATCH, NESTED, POOLED, TRAINING, EvaluationSet, Role
 from panelsmith.messages import counted
 from panelsmith.metrics.intervals import Interval
+from panelsmith.names import BASELINE, MARKERS_ALONE
 from panelsmith.report import words
 from panelsmith.report.replies import Reply, replies
 from panelsmith.report.results import Results
@@ -33,13 +34,14 @@ _FROZEN_TITLES = {
     Verdict.CHANCE: "The panel did not beat chance in new patients",
     Verdict.UNJUDGED: "New patients were scored, but the panel could not be judged on them",
 }
-_TITLE_ENDINGS = {
-    Baseline.BETTER: " and the clinical baseline",
-    Baseline.SOMETIMES: ", but not always the clinical baseline",
-    Baseline.UNCLEAR: ", but not clearly the clinical baseline",
-    Baseline.WORSE: ", but is worse than the clinical baseline",
-    Baseline.UNTESTED: "",
+_ADDED_TITLES = {
+    Baseline.BETTER: "The markers add to {}",
+    Baseline.SOMETIMES: "The markers add to {}, but not in every cohort",
+    Baseline.UNCLEAR: "The markers were not shown to add to {}",
+    Baseline.WORSE: "The panel is worse than {} alone",
 }
+_NO_ADDED_VALUE = (Baseline.UNCLEAR, Baseline.WORSE)
+MOST_NAMED = 3
 
 
 class Card(NamedTuple):
@@ -72,19 +74,16 @@ def answer(results: Results) -> Answer:
     grounds = weigh(results)
     verdict = judge(grounds)
     unqualified = against_baseline(grounds) in (Baseline.BETTER, Baseline.UNTESTED) and not grounds.other_units
-    doubts = [doubt for topic in topics() for doubt in topic.doubts(results, grounds)] if verdict.credible else []
+    found = verdict.credible and against_baseline(grounds) not in _NO_ADDED_VALUE
+    doubts = [doubt for topic in topics() for doubt in topic.doubts(results, grounds)] if found else []
     return Answer(
         verdict=verdict,
         aim=_aim(results),
         title=f"A panel was found, but {words.joined(doubts)}" if doubts else _title(results, grounds, verdict),
-        tone="good"
-        if verdict is Verdict.BEATS_CHANCE and unqualified and not doubts
-        else "open"
-        if verdict.credible
-        else "none",
+        tone="good" if verdict is Verdict.BEATS_CHANCE and unqualified and not doubts else "open" if found else "none",
         headline=" ".join(_headline(results, grounds, verdict)),
         metric=words.metric_label(results.metric),
-        panel_caption=_panel_caption(results, verdict),
+        panel_caption=_panel_caption(results, verdict, found=found),
         panel=results.panel,
         cards=tuple(_cards(results, grounds)),
         key=_key(results, grounds),
@@ -106,7 +105,24 @@ def _title(results: Results, grounds: Grounds, verdict: Verdict) -> str:
             f"Check the units of {words.joined(each.phrase for each in grounds.other_units)} before "
             "trusting this result"
         )
-    return title + _TITLE_ENDINGS[against_baseline(grounds)] if verdict is Verdict.BEATS_CHANCE else title
+    # The covariates alone may beat chance, so that says nothing for the markers.
+    baseline = against_baseline(grounds)
+    if verdict.credible and baseline in (_ADDED_TITLES if verdict is Verdict.BEATS_CHANCE else _NO_ADDED_VALUE):
+        return _ADDED_TITLES[baseline].format(_covariates(results))
+    return title
+
+
+def _covariates(results: Results) -> str:
+    names = results.frozen.models[BASELINE].names
+    return words.joined(names) if 0 < len(names) <= MOST_NAMED else "the clinical covariates"
+
+
+def _members(results: Results) -> str:
+    """'10 markers and 2 covariates'."""
+    names = set(results.frozen.models[results.headline].names)
+    covariates = names & set(results.frozen.training.schema.covariates)
+    kinds = {"marker": names - covariates, "covariate": covariates}
+    return words.joined(counted(len(own), kind) for kind, own in kinds.items() if own)
 
 
 def _headline(results: Results, grounds: Grounds, verdict: Verdict) -> Iterator[str]:
@@ -115,8 +131,13 @@ def _headline(results: Results, grounds: Grounds, verdict: Verdict) -> Iterator[
     if verdict is Verdict.EMPTY:
         yield f"The headline method ({model}) selected nothing from the training patients, so it makes no call."
         return
-    noun = "feature" if set(results.panel) & set(results.frozen.training.schema.covariates) else "marker"
-    subject = f"{model} ({counted(len(results.panel), noun)})"
+    if gain := grounds.over_baseline.get(grounds.basis):
+        p, change = grounds.added_p.get(grounds.basis, math.nan), words.estimate(*gain, digits=3)
+        yield (
+            f"Over {_covariates(results)} alone, the gain in {metric} was {change.replace('(', '(95% CI ')}"
+            f"{'' if math.isnan(p) else f', with {words.p_phrase(p)} for added value'}."
+        )
+    subject = f"{model} ({_members(results)})"
     if grounds.estimate.exists:
         estimate = f"{'an' if results.diagnosis else 'a'} {metric} of {words.phrase(grounds.estimate)}"
         yield f"{subject} had {estimate} on patients it had not seen, in {grounds.basis.phrase}."
@@ -124,8 +145,10 @@ def _headline(results: Results, grounds: Grounds, verdict: Verdict) -> Iterator[
         yield f"{subject} has no {metric} in {grounds.basis.phrase}, which has too few of some outcome."
     else:
         yield f"{subject} scored the new patients. No cohort has the outcomes that its {metric} needs."
+    if alone := [f"{words.fixed(each.value)} for the {who}" for who, each in _alone(results, grounds.basis).items()]:
+        yield f"That compares with {words.joined(f'{each} alone' for each in alone)}."
     for name, other in grounds.new.items():
-        yield f"In {name.phrase} it was {words.phrase(other)}."
+        yield f"In {name.phrase} {'the panel had' if alone else 'it was'} {words.phrase(other)}."
     for name, within in grounds.within.items():
         if within.exists:
             yield f"Among patients who share a batch in {name.phrase}, it was {words.phrase(within)}."
@@ -142,9 +165,16 @@ def _headline(results: Results, grounds: Grounds, verdict: Verdict) -> Iterator[
         yield f"Scores that were not evaluated are in {files}."
 
 
-def _panel_caption(results: Results, verdict: Verdict) -> str:
-    if verdict.credible or verdict is Verdict.UNJUDGED or results.study.model:
-        return "The panel"
+def _alone(results: Results, cohort: EvaluationSet) -> dict[str, Interval]:
+    models = {"covariates": BASELINE, "markers": MARKERS_ALONE}
+    others = {who: results.estimate(cohort, model=model) for who, model in models.items() if model != results.headline}
+    return {who: estimate for who, estimate in others.items() if estimate.exists}
+
+
+def _panel_caption(results: Results, verdict: Verdict, *, found: bool) -> str:
+    if found or verdict is Verdict.UNJUDGED or results.study.model:
+        on_top = results.panel != results.frozen.models[results.headline].names
+        return f"The panel, on top of {_covariates(results)}" if on_top else "The panel"
     return "What the search returned, which is not a finding"
 
 
@@ -187,6 +217,10 @@ def _key(results: Results, grounds: Grounds) -> str:
 
 
 def _details(results: Results, cohort: EvaluationSet) -> Iterator[str]:
+    if (gain := results.gain(cohort)).exists:
+        yield f"Gain over the covariates {words.estimate(*gain, digits=3)}"
+    for who, alone in _alone(results, cohort).items():
+        yield f"{who.capitalize()} alone {words.estimate(*alone)}"
     for metric in f"{results.metric}_within_batch", "sensitivity", "specificity":
         if (estimate := results.estimate(cohort, metric)).exists:
             yield f"{words.metric_label(metric)} {words.estimate(*estimate)}"

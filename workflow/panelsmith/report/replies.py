@@ -1,9 +1,10 @@
 """The first screen's questions, each with a short reply and the reason for it."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from panelsmith.evaluation_sets import NESTED
+from panelsmith.evaluation_sets import NESTED, EvaluationSet
 from panelsmith.messages import counted, listing
 from panelsmith.names import BASELINE
 from panelsmith.report import words
@@ -11,6 +12,7 @@ from panelsmith.report.results import Results
 from panelsmith.report.verdict import Baseline, Grounds, Verdict, against_baseline, beats_chance
 
 _UNPROVEN = "Not demonstrated."
+_ADDED = "Do the markers add to the covariates?"
 
 
 class Reply(NamedTuple):
@@ -22,6 +24,8 @@ class Reply(NamedTuple):
 def replies(results: Results, grounds: Grounds, verdict: Verdict) -> Iterator[Reply]:
     if verdict in (Verdict.EMPTY, Verdict.UNJUDGED):
         return
+    if BASELINE in results.models[1:]:
+        yield _baseline(results, grounds)
     short = {
         Verdict.BEATS_CHANCE: "If the units agree." if grounds.other_units else "Yes.",
         Verdict.NOT_EVERYWHERE: "Not in every cohort.",
@@ -31,8 +35,8 @@ def replies(results: Results, grounds: Grounds, verdict: Verdict) -> Iterator[Re
     yield Reply("Better than chance?", short.get(verdict, _UNPROVEN), " ".join(_chance(results, grounds)))
     if grounds.confounded:
         yield _batch(results, grounds)
-    if not results.diagnosis and results.headline != BASELINE:
-        yield _baseline(results, grounds)
+    if not results.diagnosis and BASELINE not in results.models:
+        yield Reply(_ADDED, "Not tested.", "There is no model of clinical covariates to compare it with.")
 
 
 def _chance(results: Results, grounds: Grounds) -> Iterator[str]:
@@ -84,14 +88,23 @@ def _baseline(results: Results, grounds: Grounds) -> Reply:
         Baseline.BETTER: "Yes.",
         Baseline.SOMETIMES: "Not in every cohort.",
         Baseline.UNCLEAR: _UNPROVEN,
-        Baseline.WORSE: "No, it is worse.",
+        Baseline.WORSE: "No, the panel does worse.",
         Baseline.UNTESTED: "Not tested.",
     }
-    reasons = [
-        f"In {name.phrase} the covariates alone reach "
-        f"{words.fixed(results.estimate(name, model=BASELINE).value)}, and the panel's gain is "
-        f"{words.estimate(*gain, digits=3)}."
-        for name, gain in grounds.over_baseline.items()
-    ]
-    reason = " ".join(reasons) or "There is no model of clinical covariates to compare it with."
-    return Reply("Better than the clinical baseline?", short[against_baseline(grounds)], reason)
+    reason = " ".join(text for cohort in grounds.over_baseline for text in _added(results, grounds, cohort))
+    return Reply(_ADDED, short[against_baseline(grounds)], reason or "No cohort can compare the two.")
+
+
+def _added(results: Results, grounds: Grounds, cohort: EvaluationSet) -> Iterator[str]:
+    gain, p = grounds.over_baseline[cohort], grounds.added_p.get(cohort)
+    test = "" if p is None or math.isnan(p) else f", with {words.p_phrase(p)} for added value"
+    yield (
+        f"In {cohort.phrase} the covariates alone reach {words.fixed(results.estimate(cohort, model=BASELINE).value)}, "
+        f"and the panel's gain is {words.estimate(*gain, digits=3)}{test}."
+    )
+    if p is not None and math.isnan(p):
+        yield "Too few patients there have every covariate for a test of added value."
+    elif gain.low > 0 and not grounds.adds_value(cohort):
+        yield "Markers that only follow the covariates can give such a gain, above all where covariates are missing."
+    elif gain.low <= 0 and grounds.adds_value(cohort):
+        yield "The test is more sensitive than the interval: the markers add something, but it may be very little."

@@ -24,6 +24,7 @@ from panelsmith.methods.method import Method
 from panelsmith.methods.registry import METHODS
 from panelsmith.metrics.intervals import Interval
 from panelsmith.models.frozen import FrozenModels
+from panelsmith.names import BASELINE
 
 # The verdict and the flow of patients need these, and the page shows no patient's value from them.
 _OF_ANY_COHORT = ("performance", "differences", "excluded", "drift", "matches")
@@ -53,6 +54,11 @@ class Results:
         """The AUC or C-index of another explanation of the headline model's."""
         rows = self.table("alternatives", "value", cohort=cohort, alternative=name)
         return Interval(*rows[list(Interval._fields)].iloc[0]) if len(rows) else Interval()
+
+    def gain(self, cohort: EvaluationSet, over: str = BASELINE) -> Interval:
+        """The headline model's AUC or C-index, less that of another."""
+        rows = self.table("differences", cohort=cohort, model=self.headline, reference=over, metric=self.metric)
+        return Interval(*rows.iloc[0][list(Interval._fields)]) if len(rows) else Interval()
 
     @cached_property
     def _performance(self) -> dict[tuple[str, str, str], Interval]:
@@ -104,7 +110,7 @@ class Results:
 
     @property
     def panel(self) -> tuple[str, ...]:
-        return self.frozen.models[self.headline].names
+        return self.frozen.models[self.headline].panel
 
     @cached_property
     def methods(self) -> dict[str, Method]:

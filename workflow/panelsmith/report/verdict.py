@@ -6,7 +6,6 @@ from enum import Enum, auto
 
 from panelsmith.evaluation_sets import BY_BATCH, NESTED, VALIDATION, EvaluationSet
 from panelsmith.metrics.intervals import Interval
-from panelsmith.names import BASELINE
 from panelsmith.report.results import Results
 
 CHANCE = 0.5
@@ -43,6 +42,7 @@ class Grounds:
     """What is known of the headline model. `basis` is the cohort behind `estimate`; `new` holds the other new ones.
 
     `confounded` speaks of the training cohort. `within` has the estimate within batches of each other cohort that is.
+    `added_p` leaves out a cohort in which that test was not run, and is NaN where the cohort could not bear it.
     """
 
     basis: EvaluationSet
@@ -55,6 +55,7 @@ class Grounds:
     by_batch: Interval
     within: dict[EvaluationSet, Interval]
     over_baseline: dict[EvaluationSet, Interval]
+    added_p: dict[EvaluationSet, float]
     other_units: list[EvaluationSet]
     empty: bool
 
@@ -68,6 +69,11 @@ class Grounds:
         """The cohorts in which a credible panel ranks patients well, so that its calls and probabilities matter."""
         sound = (each for each in (self.basis, *self.new) if each not in self.other_units and self.credible)
         return [each for each in sound if beats_chance(self.new.get(each, self.estimate))]
+
+    def adds_value(self, cohort: EvaluationSet) -> bool:
+        """The test decides, since a gain may come from markers that only stand in for missing covariates."""
+        gain = self.over_baseline[cohort]
+        return gain.value > 0 and self.added_p[cohort] <= ALPHA if cohort in self.added_p else gain.low > 0
 
     def only_across_batches(self, cohort: EvaluationSet) -> bool:
         """Whether this cohort beats chance, but not among patients who share a batch."""
@@ -104,8 +110,9 @@ def weigh(results: Results) -> Grounds:
     test, batches = results.table("batch_tests", test="outcome"), results.table("batch")
     rescaled, within = results.table("drift", "cohort", "marker", flag="other scale"), f"{results.metric}_within_batch"
     confounded = results.cohorts_in(results.table("performance", model=results.headline, metric=within))
-    gains = results.table("differences", model=results.headline, reference=BASELINE, metric=results.metric)
-    over_baseline = {row["cohort"]: Interval(row["value"], row["low"], row["high"]) for row in gains.to_dict("records")}
+    tried = results.cohorts_in(results.table("performance", model=results.headline, metric="added_p"))
+    if 0 < len(results.table("added_permutations")) < 1 / ALPHA:
+        tried.remove(NESTED)
     return Grounds(
         basis=basis,
         estimate=results.estimate(basis),
@@ -116,9 +123,8 @@ def weigh(results: Results) -> Grounds:
         mixed_batches=bool(len(batches) and batches["positives"].between(0, batches["n"], "neither").any()),
         by_batch=results.estimate(BY_BATCH),
         within={each: results.estimate(each, within) for each in (basis, *new) if each in confounded},
-        over_baseline={
-            each: gain for each in (basis, *new) if (gain := over_baseline.get(each.name, Interval())).exists
-        },
+        over_baseline={each: gain for each in (basis, *new) if (gain := results.gain(each)).exists},
+        added_p={each: results.estimate(each, "added_p").value for each in (basis, *new) if each in tried},
         other_units=results.cohorts_in(rescaled[rescaled["marker"].isin(results.panel)]),
         empty=not results.panel,
     )
@@ -152,7 +158,7 @@ def judge(grounds: Grounds) -> Verdict:
 def against_baseline(grounds: Grounds) -> Baseline:
     if not (gains := grounds.over_baseline.values()):
         return Baseline.UNTESTED
-    if any(better := [gain.low > 0 for gain in gains]):
+    if any(better := [grounds.adds_value(cohort) for cohort in grounds.over_baseline]):
         return Baseline.BETTER if all(better) else Baseline.SOMETIMES
     return Baseline.WORSE if all(gain.high < 0 for gain in gains) else Baseline.UNCLEAR
 

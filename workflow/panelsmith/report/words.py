@@ -20,6 +20,7 @@ _METRICS = {
     "logrank_p": "Log-rank p",
     "breslow_p": "Breslow p",
     "permutation_p": "Permutation p",
+    "added_p": "p for added value",
     "n": "Patients",
     "n_effective": "Effective size",
     "no_call_fraction": "No call",

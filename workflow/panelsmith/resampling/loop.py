@@ -48,7 +48,7 @@ def hold_out(cohort: Cohort, splits: Iterable[Split], fits: Mapping[str, Fit]) -
     for split in splits:
         models = {name: fit(split.training) for name, fit in fits.items()}
         tests.append(~split.trains)
-        results.append({name: (model.names, _said(model, split.test)) for name, model in models.items()})
+        results.append({name: (model.panel, _said(model, split.test)) for name, model in models.items()})
     test = np.array(tests, dtype=np.bool_).reshape(len(tests), len(cohort))
     return {name: HeldOut.of(test, [each[name] for each in results]) for name in fits}
 

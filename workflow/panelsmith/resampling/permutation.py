@@ -15,6 +15,8 @@ from panelsmith.sampling import fold_splits, generator, shuffle_within
 
 # Statistics this close are equal but for rounding, and a tie counts against the method.
 TIE = 1e-9
+# By the metric of the p-value that they give, and then by model.
+Statistics = dict[str, dict[str, list[float]]]
 
 
 def permutation_statistics(

@@ -51,6 +51,8 @@ def sections(results: Results) -> Iterator[Section]:
             "nested protocol chooses the panel inside each split. The published protocol chooses it once, on all "
             "patients, which flatters it. The best of many rows is optimistic too, so it does not decide the headline."
         )
+        if study.covariates:
+            intro += " All of it is from the markers alone, without the covariates."
         yield section("comparison", "Classifiers compared", [comparison, *_holdout(results, study)], intro)
 
 
@@ -66,6 +68,8 @@ def published_auc(results: Results) -> float:
     """That of the headline's panel and classifier at the largest training size; NaN if they were not compared."""
     rows = results.table("holdout", "train_fraction", protocol="published").sort_values("train_fraction")
     aucs = {f"{row['panel']}-{row['classifier']}": float(row["auc"]) for row in rows.to_dict("records")}
+    if results.panel != results.frozen.models[results.headline].names:
+        return math.nan  # the comparison is without the covariates
     return aucs.get(results.headline, math.nan)
 
 

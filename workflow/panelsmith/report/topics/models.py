@@ -1,6 +1,6 @@
 """The saved models: how they were reached, and written out so that a reader can score a patient by hand."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
@@ -41,14 +41,16 @@ def cautions(results: Results, grounds: Grounds) -> Iterator[str]:
         yield "The panel holds clinical covariates only, so it says nothing for the markers."
 
 
-TOPIC = Topic(sections, sentences, cautions, shared=("equations", "percentiles"))
+TOPIC = Topic(sections, sentences, cautions, shared=("equations", "percentiles", "points"))
 
 
 def linear_terms(rows: pd.DataFrame) -> tuple[str, ...]:
     """From `marker`, `coefficient` and perhaps `scale`. The first row is the intercept."""
     intercept, *slopes = rows.to_dict("records")
     terms = (
-        f"{_signed(row['coefficient'])} × {_SCALES.get(row.get('scale', ''), '{}').format(row['marker'])}"
+        f"+ points({row['marker']})"
+        if row.get("scale") == "points"
+        else f"{_signed(row['coefficient'])} × {_SCALES.get(row.get('scale', ''), '{}').format(row['marker'])}"
         for row in slopes
     )
     return (_exact(intercept["coefficient"]), *terms)
@@ -74,6 +76,7 @@ def _models(results: Results) -> Iterator[Block | None]:
         else:
             yield Prose(" ".join([_unwritable(model), *_use(results, model)]), lead=title)
     yield _percentiles(results)
+    yield _points(results)
 
 
 def _exact(value: float) -> str:
@@ -87,6 +90,8 @@ def _signed(value: float) -> str:
 def _notation(rows: pd.DataFrame) -> Iterator[str]:
     if (rows["scale"] == "percentile").any():
         yield "P(x) is the percentile of x among the training patients, from 0 to 100, as in the table below."
+    if (rows["scale"] == "points").any():
+        yield "points(x) is what the covariate x adds, as in the table below."
     if (rows["scale"] == "indicator").any():
         yield "[x: level] is 1 for a patient with that level, and otherwise 0."
 
@@ -113,16 +118,27 @@ def _unwritable(model: Model) -> str:
 def _percentiles(results: Results) -> Block | None:
     if (knots := results.table("percentiles")).empty:
         return None
-    pairs = [
-        f"{value:.{DIGITS + 1}g}\N{NO-BREAK SPACE}→\N{NO-BREAK SPACE}{percentile:.1f}".replace("-", words.MINUS)
-        for value, percentile in zip(knots["value"], knots["percentile"], strict=True)
-    ]
-    rows = (
-        knots.assign(scale=pairs)
-        .groupby(["model", "marker"], sort=False)["scale"]
-        .agg(",\N{EN SPACE}".join)
-        .reset_index()
-    )
+    values = [f"{value:.{DIGITS + 1}g}".replace("-", words.MINUS) for value in knots["value"]]
+    rows = _scales(knots, "marker", values, map("{:.1f}".format, knots["percentile"]))
     columns = [model_column(results), FEATURE, text("Value → percentile", "scale")]
     legend = "Between two values, interpolate in a straight line. Beyond the ends, take the end's percentile."
     return table("percentiles", "Percentile scales", rows, columns, legend=legend, folded=True)
+
+
+def _points(results: Results) -> Block | None:
+    if (points := results.table("points")).empty:
+        return None
+    rows = _scales(points, "covariate", points["value"], (words.fixed(each, 3) for each in points["points"]))
+    columns = [model_column(results), text("Covariate", "covariate"), text("Value → points", "scale")]
+    legend = (
+        "Between two numbers, interpolate in a straight line. Beyond the ends, take the end's points. Beside markers, "
+        "the points also offset whatever of those follows the covariate, so they are not its effect."
+    )
+    return table("points", "The covariates' points", rows, columns, legend=legend, folded=True)
+
+
+def _scales(rows: pd.DataFrame, feature: str, values: Iterable[str], results: Iterable[str]) -> pd.DataFrame:
+    """A row for each model and feature, with what each value turns into."""
+    pairs = map("\N{NO-BREAK SPACE}→\N{NO-BREAK SPACE}".join, zip(values, results, strict=True))
+    scales = rows.assign(scale=list(pairs)).groupby(["model", feature], sort=False)["scale"]
+    return scales.agg(",\N{EN SPACE}".join).reset_index()

@@ -183,7 +183,7 @@ def _shown(metric: str, *values: float) -> str:
         return words.count(estimate.value)
     if metric.endswith("_fraction"):
         return words.percent(estimate.value)
-    if metric == "permutation_p":
+    if metric.endswith("_p"):
         return words.p_value(estimate.value)
     digits = {"auc": words.digits(estimate), "c_index": words.digits(estimate), "panel_size": 1, "brier": 3}
     return words.estimate(*estimate, digits=digits.get(metric, 2))

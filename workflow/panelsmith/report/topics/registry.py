@@ -2,6 +2,7 @@
 
 from panelsmith.report.topic import Topic
 from panelsmith.report.topics import (
+    added_value,
     assay,
     batches,
     calibration,
@@ -27,6 +28,7 @@ MANUSCRIPT = "For the manuscript"
 PARTS = {
     "The data": [patients.TOPIC, assay.TOPIC, missingness.TOPIC, batches.TOPIC, new_cohorts.TOPIC],
     "Results": [
+        added_value.TOPIC,
         performance.TOPIC,
         comparison.TOPIC,
         screen.TOPIC,

@@ -69,7 +69,7 @@ def stability(results: Results) -> Iterator[Plot]:
     table = results.table("stability", "model", "marker", "frequency", cohort=NESTED)
     if not (models := drawn_models(results, table[table["model"] != BASELINE])):
         return
-    finals = {model: results.frozen.models[model].names for model in models}
+    finals = {model: results.frozen.models[model].panel for model in models}
     shares = table.pivot(index="marker", columns="model", values="frequency")[models].dropna(how="all")
     shares = shares.reindex(sorted(set(shares.index).union(*finals.values()))).fillna(0)
     # A marker of the final model that the splits seldom chose is the one that a reader most needs to see.

@@ -1,0 +1,64 @@
+"""What the markers add to the covariates."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from panelsmith.evaluation_sets import NESTED
+from panelsmith.messages import counted
+from panelsmith.names import BASELINE, MARKERS_ALONE
+from panelsmith.report import words
+from panelsmith.report.blocks import Section, section, table
+from panelsmith.report.columns import MARKED_COHORT, numeric
+from panelsmith.report.results import Results
+from panelsmith.report.topic import Paragraph, Sentences, Topic
+
+
+def sections(results: Results) -> Iterator[Section]:
+    if BASELINE not in results.models[1:]:
+        return
+    models = {BASELINE: "Covariates alone", MARKERS_ALONE: "Markers alone"}
+    models[results.headline] = results.label(results.headline)
+    rows = [
+        {"cohort": cohort.name, "p": results.estimate(cohort, "added_p").value}
+        | {"gain": words.estimate(*results.gain(cohort), digits=3)}
+        | {model: words.estimate(*results.estimate(cohort, model=model), digits=3) for model in models}
+        for cohort in results.cohorts
+        if not cohort.optimistic
+    ]
+    columns = [
+        MARKED_COHORT,
+        *(numeric(label, model, str) for model, label in models.items()),
+        numeric("Gain over the covariates", "gain", str),
+        numeric("p for added value", "p", words.p_value),
+    ]
+    legend = (
+        "With 95% intervals. The p-value says whether the markers know anything of the outcome that the covariates do "
+        "not, and the gain how much that helps to rank patients. The test is the more sensitive, so it can pass where "
+        "the gain's interval holds 0. It counts only patients who have every covariate, and the gain counts all."
+    )
+    title = f"The {words.metric_label(results.metric)} with and without the markers"
+    shown = table("added_value", title, pd.DataFrame(rows), columns, legend=legend, source="performance")
+    yield section("added", "What the markers add", [shown])
+
+
+def sentences(results: Results) -> Sentences:
+    tested = results.cohorts_in(results.table("performance", "value", metric="added_p"))
+    if tested:
+        text = (
+            "Added value was tested one-sidedly, in patients who had every covariate, by the generalised covariance "
+            "measure between a model's score and the outcome's residuals, each adjusted for the covariates and for the "
+            "clinical model's own score."
+        )
+        yield Paragraph.STATISTICS, text
+    if NESTED in tested:
+        shuffles = counted(len(results.table("added_permutations")) - 1, "permutation")
+        text = (
+            f"In nested validation its p-value came from {shuffles} of the markers' residuals on the covariates, among "
+            f"patients of similar clinical risk, each with a {results.study.folds}-fold cross-validation of the whole "
+            "method."
+        )
+        yield Paragraph.STATISTICS, text
+
+
+TOPIC = Topic(sections, sentences, shared=("added_permutations",))
