@@ -151,7 +151,7 @@ def test_a_copied_patient_is_left_out(tmp_path):
     assert "1 (the markers repeat another patient's exactly)" in notes(reading)
 
 
-@pytest.mark.parametrize("settings", [{"subject": "who"}, {"id": None}])
+@pytest.mark.parametrize("settings", [{"subject": "who"}, {"id": None, "unrelated": "who"}])
 def test_the_order_of_rows_and_columns_changes_no_bit(tmp_path, settings):
     rng = np.random.default_rng(1)
     rows = [[i, i % 6, ["cancer", "benign"][i % 2], i % 3 - 1, *rng.lognormal(0, 5, 3).tolist()] for i in range(30)]

@@ -14,6 +14,12 @@ from panelsmith.sources import workflow_root
 from panelsmith.storage import atomic
 
 EXAMPLES = ("README.md", "serum.csv", "nsclc.csv", "liver.csv", "formats")
+_OPTIONAL = {
+    "subject": "patient # rows that share it are replicates",
+    "pair": "set # matched sets, or before and after",
+    "batch": "plate # site, plate or day; turns on the checks for batch effects",
+    "where": "{ stage: [I, II] } # keeps only these rows",
+}
 
 
 def init(config: Path, data: Path | None, sheet: str | None, encoding: str | None, delimiter: str | None) -> None:
@@ -59,17 +65,18 @@ def _config_lines(name: str, reading: dict[str, str | None], proposal: Proposal)
     yield f"    analysis: {proposal.analysis} # diagnosis (cases against controls) or prognosis (time to an event)"
     yield from (f"    {key}: {_yaml(value)}" for key, value in reading.items() if value)
     yield f"    id: {_yaml(proposal.id)}" if proposal.id else "    # id: a column of ids; without it, rows are numbered"
+    yield from (f"    {key}: {_yaml(value)} # {hint}" for key, value, hint in proposal.design)
     yield "    outcome:"
     yield from (f"      {key}: {_yaml(value)} # {hint}" for key, value, hint in proposal.outcome)
     yield "    # Names or glob patterns. Remove any column that was not known when the sample was taken."
     yield f"    markers:{_yaml_list(proposal.markers or [OPEN])}"
-    if proposal.analysis == "prognosis":
-        yield "    # Clinical columns: candidates for the models, and the baseline that the markers must beat."
-        yield f"    covariates:{_yaml_list(proposal.covariates)}"
+    yield "    # Clinical columns: the baseline that the markers must beat."
+    yield f"    covariates:{_yaml_list(proposal.covariates)}"
+    yield from (f"    # Not used: {_yaml(name)}, which {fault}" for name, fault in proposal.leaks.items())
     if proposal.unused:
         yield f"    # Not used: {listing(map(_yaml, proposal.unused), 30)}"
-    yield "    # subject: patient # rows that share it are replicates"
-    yield "    # batch: plate # site, plate or day; turns on the checks for batch effects"
+    proposed = {setting.key for setting in proposal.design}
+    yield from (f"    # {key}: {example}" for key, example in _OPTIONAL.items() if key not in proposed)
     yield "    # split: { fraction: 0.5 } # or { column: cohort, training: train }"
     yield "    # cohorts: { site2: site2.csv } # new patients for the frozen models to score"
 

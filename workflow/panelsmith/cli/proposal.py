@@ -8,15 +8,24 @@ from dataclasses import dataclass
 from statistics import median
 from typing import NamedTuple
 
+import numpy as np
+
+from panelsmith.cli.proposed_design import Observed, leaking, numbers, varying, who_is_who
 from panelsmith.ingest.dates import is_date
 from panelsmith.ingest.masses import parse_mass
 from panelsmith.ingest.numbers import Notation, to_number
-from panelsmith.ingest.spelling import fold, respell
+from panelsmith.ingest.spelling import fold, meaning, respell
 from panelsmith.ingest.table import Table
 from panelsmith.messages import listing
 
 OPEN = "???"
 MOST_CLASSES = 6
+_FILLED = 0.8
+_ROLES = {
+    "subject": "its rows share an outcome, as one person's do, and are averaged; if not, move it to `unrelated`",
+    "pair": "its rows look matched or related, and stay together; if they are not, move it to `unrelated`",
+    "batch": "its rows share an outcome and resemble each other, so it is checked for batch effects",
+}
 
 
 def _words(*stems: str) -> re.Pattern[str]:
@@ -36,7 +45,23 @@ _EVENT = _words(r"event\w*", r"\w*status", "death", "dead", "died", r"cens\w*")
 _CLASS = _words("label", "class", "diagnosis", "group", "outcome", "status", "target", "type", "disease")
 # Other outcomes would leak the one that is predicted.
 _LATER = _words(r"recur\w*", r"relaps\w*", r"progress\w*", r"remiss\w*", r"respon\w*", "cause")
-_DESIGN = _words("batch", "plate", "site", "cent(re|er)", "cohort", "date", "replicate", "run", "rownames")
+_DESIGN = _words(
+    *("batch", "plate", "site", "cent(re|er)", "cohort", "date", "replicate", "run", "rownames", "visit", "well"),
+    *(r"\w*order", "^idx$", "^index$", "^row$", "^core$", r"inject\w*", "^pair$", "^donor$", "^unnamed"),
+)
+# A time belongs with an event of the same endpoint. A name is of the first that fits: 'Relapse-free survival'.
+_ENDPOINTS = {
+    "recurrence": _words(r"recur\w*", r"relaps\w*", "[dr]f[si]", "ttr", "bcr", "disease.?free"),
+    "progression": _words(r"progress\w*", "pf[si]", "ttp"),
+    "metastasis": _words(r"metasta\w*", "d?mfs"),
+    "any event": _words("efs", "event.?free"),
+    "death of the disease": _words("[cd]ss", "specific"),
+    "death": _words("death", "dead", "died", "vital", "os", r"surv(ival|ived|time)?"),
+}
+# In a diagnosis, these are known only once it is made.
+_OF_TUMOUR = _words(
+    "stage", "grade", "tnm", r"\w*size", r"histol\w*", "nodes", "gleason", r"tumou?r\w*", r"treat\w*", r"therap\w*"
+)
 _CLINICAL = _words(
     "age", "sex", "gender", "stage", "grade", "tnm", r"\w*size", r"histol\w*", r"smok\w*", "nodes", "meno"
 )
@@ -59,6 +84,8 @@ class Proposal:
     markers: list[str]
     covariates: list[str]
     unused: list[str]
+    design: list[Setting]
+    leaks: dict[str, str]
 
 
 def propose(table: Table) -> Proposal:
@@ -82,7 +109,12 @@ def propose(table: Table) -> Proposal:
     dates = [name for name, each in cells.items() if name not in numeric and each and all(map(is_date, each[:20]))]
     timed = [name for name in cells if _TIME.search(name) and not _NO_TIME.search(name)]
     times = [name for name in timed if name in numeric and name not in few and not _CLINICAL.search(name)]
-    events = [name for name in few if _EVENT.search(name) and not _CLINICAL.search(name)]
+    timed_endpoints = set(filter(None, map(_endpoint, times)))
+    events = [
+        name
+        for name in few
+        if (_EVENT.search(name) or _endpoint(name) in timed_endpoints) and not _CLINICAL.search(name)
+    ]
     if events and (times or _first(_END, dates)):
         analysis, outcome = "prognosis", _follow_up(cells, events, times, dates)
     else:
@@ -96,23 +128,84 @@ def propose(table: Table) -> Proposal:
     clinical = [name for name in safe if _CLINICAL.search(name) or name not in numeric]
     # A column of remarks is mostly empty, or says so.
     usable = [name for name in clinical if 2 * len(cells[name]) > len(table) and not _REMARKS.search(name)]
-    covariates = [name for name in usable if name in (*numeric, *few)] if analysis == "prognosis" else []
+    covariates = [name for name in usable if name in (*numeric, *few)]
+    covariates = [name for name in covariates if analysis == "prognosis" or not _OF_TUMOUR.search(name)]
+    covariates = covariates if analysis == "prognosis" else []
     markers = peaks or [name for name in safe if name not in clinical]
-    unused = [name for name in rest if name not in {*markers, *covariates}]
-    return Proposal(analysis, id_, outcome, _patterns(markers, cells), covariates, unused)
+    leaks: dict[str, str] = {}
+    roles: dict[str, str] = {}
+    if seen := _observed(table, outcome):
+        leaks = leaking(
+            seen, list(filter(set(numeric).__contains__, covariates if peaks else [*markers, *covariates])), covariates
+        )
+        roles = who_is_who(seen, rest, [name for name in markers if name not in leaks])
+        leaks = {name: fault for name, fault in leaks.items() if name not in roles.values()}
+        changing = varying(seen, roles["subject"], covariates) if "subject" in roles else []
+        barred = {*leaks, *roles.values(), *changing}
+        markers, covariates = ([name for name in each if name not in barred] for each in (markers, covariates))
+    taken = {*markers, *covariates, *roles.values(), *leaks}
+    unused = [name for name in rest if name not in taken]
+    design = [Setting(key, roles[key], hint) for key, hint in _ROLES.items() if key in roles]
+    return Proposal(analysis, id_, outcome, _patterns(markers, cells), covariates, unused, design, leaks)
+
+
+def _observed(table: Table, outcome: list[Setting]) -> Observed | None:
+    """The outcome as far as it was guessed. Where the classes were not, each value is one."""
+    guessed = {key: str(value) for key, value, _ in outcome if value != OPEN}
+    if not (column := guessed.get("column") or guessed.get("event")):
+        return None
+    labels = np.array([meaning(cell) for cell in table.text(table.names.index(column))])
+    rows = ~np.isin(labels, list(map(meaning, Notation().blanks)))
+    if "case" in guessed and "control" in guessed:
+        rows = np.isin(labels, [meaning(guessed["case"]), meaning(guessed["control"])])
+    time = numbers(table, [guessed["time"]])[:, 0] if "time" in guessed else None
+    rows &= time is None or ~np.isnan(time)
+    status = np.unique_inverse(labels[rows])[1]
+    return Observed(table, rows, status, None if time is None else time[rows]) if rows.any() else None
+
+
+def _endpoint(name: str) -> str | None:
+    return next((endpoint for endpoint, kind in _ENDPOINTS.items() if kind.search(name)), None)
+
+
+def _own_time(event: str, cells: Mapping[str, list[str]], times: list[str]) -> str | None:
+    """A time of the event's own endpoint, or of none. One that many lack is given only with the event, or without."""
+    full = [name for name in times if len(cells[name]) >= _FILLED * len(cells[event])]
+    own = [name for name in full if _endpoint(name) == _endpoint(event)]
+    if _endpoint(event) is None:
+        # A bare 'status' can only go with the one endpoint that the times speak of.
+        named = {_endpoint(name) for name in times} - {None}
+        own = own or (full if len(named) == 1 else [])
+    elif _endpoint(event) == "death" or not any(_endpoint(name) == "death" for name in cells):
+        own = own or [name for name in full if not _endpoint(name)]
+    return _first(_SURVIVAL, own) or _first(_END, own) or next(iter(own), None)
 
 
 def _follow_up(cells: Mapping[str, list[str]], events: list[str], times: list[str], dates: list[str]) -> list[Setting]:
-    event = _first(_DEATH, events) or events[0]
+    events = sorted(events, key=lambda name: (_endpoint(name) != "death", not _DEATH.search(name)))
+    # 'ER status' is no endpoint, and must not stand in for one that lacks its time.
+    likely = [name for name in events if _endpoint(name) or _DEATH.search(name)] or events
+    event = next((name for name in likely if _own_time(name, cells, times)), likely[0])
     hint = f"holds {_tally(cells[event])}; add `event_value`, and any `competing`, if that is not plain"
-    if not times:
+    time = _own_time(event, cells, times)
+    ends = [name for name in dates if _endpoint(name) in (None, _endpoint(event))]
+    if not time and (not times or _first(_END, ends)):
         return [
             Setting("start", _first(_START, dates) or OPEN, "the date on which follow-up began"),
-            Setting("end", _first(_END, dates) or OPEN, "the date of the event, or else of last contact"),
+            Setting("end", _first(_END, ends) or OPEN, "the date of the event, or else of last contact"),
             Setting("event", event, hint),
             Setting("horizon", OPEN, "in months: an event by then is high risk"),
         ]
-    time = _first(_SURVIVAL, times) or times[0]
+    if not time:
+        return [
+            Setting(
+                "time",
+                OPEN,
+                f"to this event, or else to last contact; none of {listing(map(repr, times))} is plainly that",
+            ),
+            Setting("event", event, hint),
+            Setting("horizon", OPEN, "in the unit of the time: an event by then is high risk"),
+        ]
     typical = median(number for cell in cells[time] if (number := to_number(cell)) is not None)
     unit = _UNIT.search(time)
     return [

@@ -69,9 +69,11 @@ class Split(Settings):
 
 class QualityControl(Settings):
     column: Text
-    """The column of `data` that marks quality-control samples."""
+    """The column, of `data` or `samples`, that marks quality-control samples."""
     value: OneOrMore
     """Its value, or values, for them."""
+    max_cv: PositiveFloat | None = None
+    """Leaves out markers with a larger coefficient of variation in them: 0.3 is 30%. New cohorts keep theirs."""
 
 
 class Spectra(Settings):
@@ -149,6 +151,12 @@ class Source(Settings):
     """The column of sample ids. Without it, rows are numbered."""
     subject: Text | None = None
     """The column whose equal values mark replicates of one patient. They are averaged."""
+    pair: Text | None = None
+    """The column whose equal values mark matched or related rows. Their outcomes may differ, and they never part."""
+    unrelated: OneOrMore = ()
+    """Columns that look like a subject or a pair, and are none. The column of `id` here keeps near-copies apart."""
+    where: dict[Text, OneOrMore] = Field(default_factory=dict)
+    """Keeps only the rows with these values, as `{Stage: [I, II]}`. A new cohort inherits it, if it has the column."""
     markers: OneOrMore = ()
     """Names or glob patterns of the markers. Required where `data` also holds clinical columns."""
     exclude: OneOrMore = ()
@@ -168,7 +176,7 @@ class Source(Settings):
     spectra: Spectra = Field(default_factory=Spectra)
     """From raw spectra to peaks."""
     qc: QualityControl | None = None
-    """Quality-control samples, which are no patients. For spectra they give each peak's coefficient of variation."""
+    """Quality-control samples, which are no patients. They give each marker's coefficient of variation."""
     ihc: Ihc = Field(default_factory=Ihc)
     """From IHC readings to scores."""
 

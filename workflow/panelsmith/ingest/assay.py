@@ -91,11 +91,13 @@ def roles(source: Source) -> list[Role]:
     single = {
         "id": source.id,
         "subject": source.subject,
+        "pair": source.pair,
         "batch": source.batch,
         "split.column": source.split.column if source.split else None,
         "qc.column": source.qc.column if source.qc else None,
     }
     named = [Role(key, name) for key, name in single.items() if name]
+    named += [Role("where", name) for name in source.where] + [Role("unrelated", name) for name in source.unrelated]
     return named + outcome_roles(source) + [Role("covariates", name) for name in source.covariates]
 
 

@@ -74,7 +74,7 @@ def _check_names(assay: Assay, patients: Patients, source: Source, free: list[st
     for table, _ in patients.links:
         counts = Counter(filter(None, table.names))
         patients.problems.add_each([name for name, count in counts.items() if count > 1], table.twice)
-    clinical = [role for role in roles(source) if role.key not in {"id", "subject", "batch", "qc.column"}]
+    clinical = [role for role in roles(source) if role.key not in {"id", "subject", "pair", "batch", "qc.column"}]
     if (
         assay.values is None
         and not source.markers

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from panelsmith.messages import InputError, listing
 
 QUALITY_CONTROL = "quality-control sample"
 NOT_JOINED = "not in the clinical table"
+NOT_CHOSEN = "not chosen by `where`"
 
 
 class Link(NamedTuple):
@@ -129,8 +131,12 @@ class Patients:
 
 
 def find_patients(assay: Assay, clinical: Table | None, source: Source, problems: Problems) -> Patients:
-    """Set quality controls aside, join the clinical table, and group replicates by subject."""
+    """Set quality controls aside, join the clinical table, apply `where`, and group replicates."""
+    key = source.id or (assay.table.names[assay.layout[0]] if assay.layout else "")
     controls = quality_controls(assay.table, source)
+    if clinical is not None and clinical.find(key) is not None:
+        listed = set(compress(clinical.text(clinical.find(key)), quality_controls(clinical, source)))
+        controls = [control or sample in listed for control, sample in zip(controls, assay.row_ids, strict=True)]
     set_aside = {sample: QUALITY_CONTROL for sample, qc in zip(assay.row_ids, controls, strict=True) if qc}
     problems.add_each(
         [row for row, sample in enumerate(assay.row_ids) if sample in set_aside and not controls[row]],
@@ -141,12 +147,13 @@ def find_patients(assay: Assay, clinical: Table | None, source: Source, problems
     link = Link(assay.table, _owners(assay.row_ids, of_sample))
     samples = Patients(ids, of_sample, (link,), notation_of(source).clinical(), problems, set_aside, {})
     if clinical is None:
-        return _by_subject(samples, source.subject)
-    key = source.id or (assay.table.names[assay.layout[0]] if assay.layout else "")
+        return _by_subject(_chosen(samples, assay, source), source.subject)
     if clinical.find(key) is not None:
-        return _by_subject(_join(samples, clinical, key, unique=not source.subject), source.subject)
+        unique = not (source.subject or source.where)
+        return _by_subject(_chosen(_join(samples, clinical, key, unique=unique), assay, source), source.subject)
     if source.subject and samples.has(source.subject) and clinical.find(source.subject) is not None:
-        return _join(_by_subject(samples, source.subject), clinical, source.subject, unique=False)
+        subjects = _by_subject(_chosen(samples, assay, source), source.subject)
+        return _chosen(_join(subjects, clinical, source.subject, unique=False), assay, source)
     raise InputError(
         clinical.lacks(key, "id") if key else f"{clinical.origin}: is joined on `id`, which is not set. Set it."
     )
@@ -160,7 +167,8 @@ def _join(patients: Patients, clinical: Table, key: str, *, unique: bool) -> Pat
     column = clinical.find(key) or 0
     keys = clinical.filled(column, patients.problems)
     if unique:
-        refuse_repeats(clinical, [keys], "id", "Give each patient one row.", patients.problems)
+        own = [row if patients.set_aside.get(name) == QUALITY_CONTROL else name for row, name in enumerate(keys)]
+        refuse_repeats(clinical, [own], "id", "Give each patient one row.", patients.problems)
     data = patients.links[0].table
     owners = _owners(keys, {name: index for index, name in enumerate(patients.ids)})
     if (owners < 0).all():
@@ -171,6 +179,36 @@ def _join(patients: Patients, clinical: Table, key: str, *, unique: bool) -> Pat
     unmatched = dict.fromkeys(set(patients.ids).difference(keys), "data")
     unmatched |= dict.fromkeys(set(keys).difference(patients.ids, patients.set_aside), "samples")
     return replace(patients, links=(*patients.links, Link(clinical, owners)), unmatched=unmatched)
+
+
+def _chosen(patients: Patients, assay: Assay, source: Source) -> Patients:
+    """Those who have a row that `where` keeps, in each table that it names a column of. Other rows lose their owner."""
+    reasons, links = [""] * len(patients.ids), []
+    for table, owners in patients.links:
+        kept = np.ones(len(table), dtype=np.bool_)
+        for name, values in source.where.items():
+            if (column := table.find(name)) is None:
+                continue
+            wanted = set(map(meaning, values))
+            kept &= [meaning(cell) in wanted for cell in table.text(column)]
+            for owner in set(range(len(reasons))).difference(owners[kept].tolist()):
+                absent = patients.ids[owner] in patients.unmatched and table is not assay.table
+                reasons[owner] = reasons[owner] or (NOT_JOINED if absent else NOT_CHOSEN)
+            # Such a file's values were gathered by sample, and can no longer be told apart by row.
+            if table is assay.table and assay.ids != assay.row_ids:
+                patients.column(name)
+        links.append(Link(table, np.where(kept, owners, -1)))
+    ids = [name for name, reason in zip(patients.ids, reasons, strict=True) if not reason]
+    # The last entry keeps -1 as it is.
+    renumber = np.append(_owners(patients.ids, {name: index for index, name in enumerate(ids)}), -1)
+    left_out = {name: reason for name, reason in zip(patients.ids, reasons, strict=True) if reason}
+    return replace(
+        patients,
+        ids=ids,
+        of_sample={sample: int(renumber[at]) for sample, at in patients.of_sample.items() if not reasons[at]},
+        links=tuple(Link(table, renumber[owners]) for table, owners in links),
+        set_aside=patients.set_aside | left_out,
+    )
 
 
 def _by_subject(samples: Patients, name: str | None) -> Patients:
@@ -186,7 +224,6 @@ def _by_subject(samples: Patients, name: str | None) -> Patients:
     ids = sorted(set(subject_of.values()))
     position = {subject: index for index, subject in enumerate(ids)}
     of_sample = {sample: position[subject] for sample, subject in subject_of.items()}
-    # The last entry keeps -1 as it is.
     regroup = np.append(_owners(samples.ids, of_sample), -1)
     links = tuple(Link(table, regroup[owners]) for table, owners in samples.links)
     set_aside = samples.set_aside | dict.fromkeys(nameless, NOT_JOINED)

@@ -1,41 +1,51 @@
 """From a study's files, in any format, to a checked cohort."""
 
 from collections import Counter
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from panelsmith.arrays import Bools, Floats, Texts
+from panelsmith.arrays import Bools, Floats, Ints, Texts
 from panelsmith.cohort import Cohort, Features, Measurements, Schema
 from panelsmith.config.source import Source
 from panelsmith.findings import Findings, merge
-from panelsmith.ingest.assay import Assay, Request, outcome_roles, quality_controls, roles
+from panelsmith.ingest.assay import Assay, Request, outcome_roles, roles
 from panelsmith.ingest.covariates import Covariate, read_covariates
+from panelsmith.ingest.design import COPY, NEAR_COPY, find_design
 from panelsmith.ingest.formats import FORMATS
+from panelsmith.ingest.leaks import TIME, find_leaks
 from panelsmith.ingest.limits import check_limit
 from panelsmith.ingest.markers import read_markers
 from panelsmith.ingest.outcomes import NO_OUTCOME, Outcomes, read_outcomes, require_value, unknown_outcomes
-from panelsmith.ingest.patients import NOT_JOINED, QUALITY_CONTROL, Patients, find_patients
-from panelsmith.ingest.problems import Problems
+from panelsmith.ingest.patients import NOT_CHOSEN, NOT_JOINED, QUALITY_CONTROL, Cell, Column, Patients, find_patients
+from panelsmith.ingest.precision import precise_markers
+from panelsmith.ingest.problems import Problems, quote
 from panelsmith.ingest.records import PeakMatrix, Reading
-from panelsmith.ingest.replicates import all_zero, find_copies, group_means, refuse_repeats
+from panelsmith.ingest.replicates import all_zero, group_means, number_groups, refuse_repeats
 from panelsmith.ingest.spelling import fold, meaning, respell
-from panelsmith.ingest.table import read_table
+from panelsmith.ingest.table import Table, read_table
 from panelsmith.messages import InputError, Note, collecting, counted, listing
 
 _NO_MARKERS = "no marker values"
-_COPY = "the markers repeat another patient's exactly"
+# Losing more than this share of the patients may have changed who the study is about.
+_HEAVY_LOSS = 0.2
 _NO_BATCH = "(none)"
+_MEANT = {QUALITY_CONTROL, NOT_CHOSEN}
 
 
 class _Profiles(NamedTuple):
-    """`values` is (patients, names). `measured` marks the patients who have any assayed value."""
+    """`values` is (patients, names). `measured` marks the patients who have any assayed value.
+
+    `offered` are the columns that were read as markers, before any was filtered out.
+    """
 
     names: tuple[str, ...]
     values: Floats
     measured: Bools
     findings: Findings = Findings()
+    offered: tuple[str, ...] = ()
 
 
 def read_cohort(
@@ -75,15 +85,29 @@ def _open(source: Source, peaks: PeakMatrix | None, known: Schema | None, proble
         raise problems.error()
     check_limit(assay.table.origin, len(assay.ids), "samples")
     patients = find_patients(assay, clinical, source, problems)
+    _check_where(patients, source, assay.table, clinical, new=known is not None)
     if assay.values is None and not (source.subject and patients.has(source.subject)):
-        _refuse_repeated_ids(assay, source, problems)
+        _refuse_repeated_ids(assay, patients, problems)
     return assay, patients
 
 
-def _refuse_repeated_ids(assay: Assay, source: Source, problems: Problems) -> None:
+def _check_where(patients: Patients, source: Source, *tables: Table | None, new: bool) -> None:
+    """A misspelt value would lose its patients unseen. A new cohort need not have them all."""
+    for name, values in source.where.items():
+        for table in (each for each in tables if each is not None and not new):
+            if (at := table.find(name)) is not None:
+                cells: list[Cell | None] = [Cell(table, row, at, text) for row, text in enumerate(table.text(at))]
+                require_value(Column(table.origin, name, cells, patients.notation), "where", values, patients.problems)
+    if not patients.ids and NOT_CHOSEN in patients.set_aside.values():
+        remedy = "Give this cohort a `where` of its own, or `where: {}` for all." if new else "Correct it."
+        patients.problems.add(f"{patients.links[0].table.origin}: `where` keeps no row. {remedy}")
+        patients.problems.refuse()
+
+
+def _refuse_repeated_ids(assay: Assay, patients: Patients, problems: Problems) -> None:
     """For a table without subjects. One quality-control pool may be measured many times."""
-    rows = zip(assay.row_ids, quality_controls(assay.table, source), strict=True)
-    keys = [row if control or not sample else sample for row, (sample, control) in enumerate(rows)]
+    rows = zip(assay.row_ids, patients.links[0].owners, strict=True)
+    keys = [sample if sample and owner >= 0 else row for row, (sample, owner) in enumerate(rows)]
     remedy = "If they are replicates of one patient, set `subject`; if not, correct the id."
     refuse_repeats(assay.table, [keys], "id", remedy, problems)
 
@@ -100,20 +124,26 @@ def _check_columns(patients: Patients, source: Source, *, new: bool, need_outcom
             patients.problems.add(f"'{name}' is the {what}, so it cannot be under `covariates`. Remove it there.")
     data, last = patients.links[0].table, patients.links[-1].table
     for key, name in needed:
-        if key == "qc.column" and data.find(name) is None:
-            patients.problems.add(data.lacks(name, key))
-        elif not patients.has(name):
+        if not patients.has(name):
             patients.problems.add(last.lacks(name, key, () if last is data else data.names))
     return all(present)
 
 
 def _profiles(assay: Assay, patients: Patients, source: Source, known: Schema | None) -> _Profiles:
     markers = read_markers(assay, patients, source, known)
-    owners = np.array([patients.of_sample.get(sample, -1) for sample in assay.ids], dtype=np.int64)
+    owners = patients.links[0].owners
+    if assay.ids != assay.row_ids:
+        owners = np.array([patients.of_sample.get(sample, -1) for sample in assay.ids], dtype=np.int64)
     failed, doubtful = all_zero(markers.values, owners)
     values = group_means(markers.values, np.where(failed, -1, owners), len(patients.ids))
     measured = np.asarray(~np.isnan(values).all(axis=1)) | (not markers.assayed)
-    names = [*markers.assayed, *markers.clinical]
+    names, precision = list(markers.assayed), Findings()
+    if source.qc:
+        controls = markers.values[[patients.set_aside.get(sample) == QUALITY_CONTROL for sample in assay.ids]]
+        max_cv = None if known else source.qc.max_cv
+        kept, precision = precise_markers(names, controls, max_cv, assay.table.origin, patients.problems)
+        names, values = list(compress(names, kept)), values[:, kept]
+    names += markers.clinical
     if markers.clinical:
         extra = [patients.column(name).numbers(patients.problems) for name in markers.clinical.values()]
         values = np.column_stack([values, *extra])[:, sorted(range(len(names)), key=names.__getitem__)]
@@ -127,7 +157,10 @@ def _profiles(assay: Assay, patients: Patients, source: Source, known: Schema | 
     if doubtful.any():
         text = f"Kept {counted(int(doubtful.sum()), 'sample')} with 0 for every marker. Check that the assay worked."
         notes.append(Note(text, "warning"))
-    return _Profiles(tuple(sorted(names)), values, measured, Findings(tables, tuple(notes)))
+    findings = merge([Findings(tables, tuple(notes)), precision])
+    return _Profiles(
+        tuple(sorted(names)), values, measured, findings, (*markers.assayed.values(), *markers.clinical.values())
+    )
 
 
 def _assemble(
@@ -143,8 +176,19 @@ def _assemble(
         for reason, measured in zip(reasons, profiles.measured, strict=True)
     ]
     training, split_notes = _split(patients, source, reasons)
+    eligible = np.array([not reason for reason in reasons], dtype=bool)
+    design = find_design(
+        patients,
+        source,
+        profiles.offered,
+        profiles.values,
+        outcomes,
+        eligible=eligible,
+        training=training,
+        new=known is not None,
+    )
     if not known:
-        _leave_out_copies(profiles, outcomes, training, reasons)
+        reasons = [reason or other for reason, other in zip(reasons, design.reasons, strict=True)]
     keep = np.array([not reason for reason in reasons], dtype=bool)
     covariates = read_covariates(patients, keep, source, known)
     batch = _batches(patients, source.batch)
@@ -153,8 +197,9 @@ def _assemble(
         why = listing(sorted({*reasons, *patients.set_aside.values()}))
         raise InputError(f"{assay.table.origin}: no patient is left ({why}). Check the file and the settings.")
 
-    store = _measurements(profiles, keep, covariates)
+    store = _measurements(profiles._replace(values=design.values), keep, covariates)
     rows = np.flatnonzero(keep)
+    leaks = [] if known else _leaks(store, rows, patients, outcomes)
     if not (source.id or assay.layout or (source.subject and patients.has(source.subject))):
         labels = [outcomes.status, outcomes.time, training, None if batch is None else np.unique_inverse(batch)[1]]
         order = np.lexsort(np.vstack([store.values, *(each[keep] for each in labels if each is not None)])[::-1])
@@ -165,21 +210,39 @@ def _assemble(
         outcomes.status[rows],
         None if outcomes.time is None else outcomes.time[rows],
         None if batch is None else batch[rows],
+        None if design.groups is None else number_groups(design.groups[rows].tolist())[0],
     )
-    notes = _counts("Scored but not evaluated", unlabelled) if known else []
+    repeats = np.array(design.reasons)[rows] != "" if known else None
+    if repeats is not None and repeats.any():
+        unlabelled["a copy of another row"] = int(repeats.sum())
+    notes = [*leaks, *design.notes, *(_counts("Scored but not evaluated", unlabelled) if known else [])]
+    absent = [quote(name) for name in (*source.where, source.pair) if name and not patients.has(name)]
+    notes += [Note(f"It has no column {name}, so `where` or `pair` does not apply.", "warning") for name in absent]
     notes += [note for link in patients.links for note in link.table.notes]
     parts = [Findings(assay.tables, assay.notes), profiles.findings, _exclusions(patients, reasons)]
     findings = merge([*parts, Findings(notes=(*notes, *split_notes))])
     patient_of = {sample: patients.ids[index] for sample, index in patients.of_sample.items()}
-    return Reading(cohort, None if training is None else training[rows], findings.notes, findings.tables, patient_of)
+    named = None if training is None else training[rows]
+    return Reading(cohort, named, findings.notes, findings.tables, patient_of, repeats)
 
 
-def _leave_out_copies(profiles: _Profiles, outcomes: Outcomes, training: Bools | None, reasons: list[str]) -> None:
-    """A patient who stood twice would be tested on themselves. Which one stays does not depend on the rows' order."""
-    keys = [outcomes.time, outcomes.status, None if training is None else ~training]
-    order = np.lexsort([key for key in keys if key is not None])
-    for row in np.flatnonzero(find_copies(profiles.values, order[[not reasons[row] for row in order]])):
-        reasons[row] = _COPY
+def _leaks(store: Measurements, rows: Ints, patients: Patients, outcomes: Outcomes) -> list[Note]:
+    """Refuse a feature that is the follow-up time. Any other that may give the outcome away is the user's to judge."""
+    table, owners = patients.links[0]
+    present, first_row = np.unique(owners, return_index=True)
+    order = np.argsort(first_row[np.searchsorted(present, rows)])
+    time = None if outcomes.time is None else outcomes.time[rows[order]]
+    notes = []
+    for name, fault in find_leaks(
+        store.schema.names, store.values.T[order], outcomes.status[rows[order]], time
+    ).items():
+        remedy = "Remove it from `covariates`" if name in store.schema.covariates else "List it under `exclude`"
+        if fault == TIME:
+            patients.problems.add(f"{table.origin}: {quote(name)} {fault}, and so gives the outcome away. {remedy}.")
+        text = f"{quote(name)} {fault}, and may give the outcome away. {remedy}, unless it is a true measurement."
+        notes.append(Note(text, "warning"))
+    patients.problems.refuse()
+    return notes
 
 
 def _measurements(profiles: _Profiles, keep: Bools, covariates: dict[str, Covariate]) -> Measurements:
@@ -225,7 +288,12 @@ def _exclusions(patients: Patients, reasons: list[str]) -> Findings:
     rows += [(name, "no measurements") for name, table in patients.unmatched.items() if table == "samples"]
     rows += patients.set_aside.items()
     tables = {"excluded": pd.DataFrame(sorted(rows), columns=["id", "reason"])}
-    notes = _counts("Left out", Counter(reason for _, reason in rows))
+    counts = Counter(reason for _, reason in rows)
+    notes = _counts("Left out", counts)
+    lost = sum(count for reason, count in counts.items() if reason not in (*_MEANT, COPY, NEAR_COPY))
+    if lost > _HEAVY_LOSS * (everyone := lost + reasons.count("")):
+        text = f"{lost:,} of the {everyone:,} patients ({lost / everyone:.0%}) were left out, so the results may not "
+        notes.insert(0, Note(f"{text}hold for the whole cohort. Check the outcome's columns and values.", "warning"))
     if patients.unmatched:
         tables["unmatched"] = pd.DataFrame(sorted(patients.unmatched.items()), columns=["id", "only_in"])
         only = Counter(patients.unmatched.values())
@@ -236,5 +304,5 @@ def _exclusions(patients: Patients, reasons: list[str]) -> Findings:
 
 def _counts(fate: str, reasons: Counter[str]) -> list[Note]:
     parts = [f"{count:,} ({reason})" for reason, count in sorted(reasons.items(), key=lambda pair: (-pair[1], pair[0]))]
-    expected = set(reasons) == {QUALITY_CONTROL}
+    expected = set(reasons) <= _MEANT
     return [Note(f"{fate}: {listing(parts, 12)}.", "info" if expected else "warning")] if parts else []

@@ -19,7 +19,7 @@ class Reading:
 
     `training` marks the training patients where `split` names a column. `tables` holds `excluded` (id, reason), and
     whatever else the format reports. Only a table with an `id` column may identify a patient. `patient_of` leads from
-    a sample's id to its patient's.
+    a sample's id to its patient's. `repeats` marks the rows of a new cohort that are copies of one which counts.
     """
 
     cohort: Cohort
@@ -27,6 +27,7 @@ class Reading:
     notes: tuple[Note, ...] = ()
     tables: "Mapping[str, pd.DataFrame]" = field(default_factory=dict)
     patient_of: Mapping[str, str] = field(default_factory=dict)
+    repeats: Bools | None = None
 
 
 @dataclass(frozen=True)

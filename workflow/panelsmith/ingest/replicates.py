@@ -80,8 +80,15 @@ def find_copies(values: Floats, order: Ints) -> Bools:
         copies[row] = digest in seen
         seen.add(digest)
     if copies.any():
-        copies &= unmistakable(values) | (_distinct(values) >= _VARIED)
+        copies &= unmistakable(values) | (distinct_values(values) >= _VARIED) | _finely_measured(values)
     return copies
+
+
+def _finely_measured(values: Floats) -> Bools:
+    """The rows with three markers that have fractions, and in which different rows hardly ever tie."""
+    rows = np.unique(np.nan_to_num(values[:, :_NEVER_ALL_ZERO]), axis=0)
+    fine = np.array([len(np.unique(column)) >= max(3, 0.9 * len(rows)) for column in rows.T], dtype=np.bool_)
+    return np.asarray(np.count_nonzero(values[:, :_NEVER_ALL_ZERO][:, fine] % 1 > 0, axis=1) >= 3)
 
 
 def unmistakable(values: Floats) -> Bools:
@@ -93,8 +100,8 @@ def unmistakable(values: Floats) -> Bools:
         if log_chance.max() < np.log(_UNMISTAKABLE):
             break
     # Related markers are often all high together, so a row of one or two values proves nothing.
-    return np.asarray((log_chance < np.log(_UNMISTAKABLE)) & (_distinct(values) > 2))
+    return np.asarray((log_chance < np.log(_UNMISTAKABLE)) & (distinct_values(values) > 2))
 
 
-def _distinct(values: Floats) -> Ints:
+def distinct_values(values: Floats) -> Ints:
     return np.array([len(np.unique(row[~np.isnan(row)])) for row in values])

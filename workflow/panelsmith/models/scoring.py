@@ -70,6 +70,7 @@ def score_cohort(name: str, source: Source, reading: Reading, frozen: FrozenMode
         "a training patient (scored only)": trained,
         "a level that training lacked": unseen,
         "no outcome (scored only)": cohort.status == UNKNOWN,
+        "a copy of another row (scored only)": np.zeros_like(trained) if reading.repeats is None else reading.repeats,
     }
     reasons = np.select(list(left_out.values()), list(left_out), "")
     unfit = reasons != ""

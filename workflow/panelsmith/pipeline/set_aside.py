@@ -18,5 +18,6 @@ def spectra_set_aside(study: AnyStudy) -> dict[str, str]:
         paths = {patient: path for path, patient in owners.items()}
         order = np.argsort([paths[patient] for patient in ids])
     named = None if reading.training is None else reading.training[order]
-    validation = set(ids[order][~training_mask(reading.cohort.labels(study.horizon)[order], named, study)])
+    groups = None if reading.cohort.groups is None else reading.cohort.groups[order]
+    validation = set(ids[order][~training_mask(reading.cohort.labels(study.horizon)[order], named, study, groups)])
     return {path: patient for path, patient in owners.items() if patient in validation}
