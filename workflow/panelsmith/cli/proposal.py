@@ -51,12 +51,12 @@ _DESIGN = _words(
 )
 # A time belongs with an event of the same endpoint. A name is of the first that fits: 'Relapse-free survival'.
 _ENDPOINTS = {
-    "recurrence": _words(r"recur\w*", r"relaps\w*", "[dr]f[si]", "ttr", "bcr", "disease.?free"),
-    "progression": _words(r"progress\w*", "pf[si]", "ttp"),
+    "recurrence": _words(r"recur\w*", r"relaps\w*", "[dr]f[si](time)?", "rtime", "ttr", "bcr", "disease.?free"),
+    "progression": _words(r"progress\w*", "pf[si](time)?", "ttp"),
     "metastasis": _words(r"metasta\w*", "d?mfs"),
     "any event": _words("efs", "event.?free"),
     "death of the disease": _words("[cd]ss", "specific"),
-    "death": _words("death", "dead", "died", "vital", "os", r"surv(ival|ived|time)?"),
+    "death": _words("death", "dead", "died", "vital", "os(time)?", "dtime", r"surv(ival|ived|time)?"),
 }
 # In a diagnosis, these are known only once it is made.
 _OF_TUMOUR = _words(
@@ -109,6 +109,8 @@ def propose(table: Table) -> Proposal:
     dates = [name for name, each in cells.items() if name not in numeric and each and all(map(is_date, each[:20]))]
     timed = [name for name in cells if _TIME.search(name) and not _NO_TIME.search(name)]
     times = [name for name in timed if name in numeric and name not in few and not _CLINICAL.search(name)]
+    # The year of surgery is no follow-up.
+    times = [name for name in times if not all(1900 <= (to_number(cell) or 0) <= 2100 for cell in cells[name])]
     timed_endpoints = set(filter(None, map(_endpoint, times)))
     events = [
         name

@@ -68,7 +68,7 @@ def find_design(
         near = np.arange(len(rows)) if vouched else near_copies(values[rows], explained)
         sets = _merged(sets, rows, rows[near])
         time = np.zeros(len(values)) if outcomes.time is None else outcomes.time
-        same, first = number_groups(near.tolist(), *(each[rows].tolist() for each in (outcomes.status, time, trains)))
+        same, first = _replicates(near, outcomes.status[rows], time[rows], trains[rows])
         if len(first) < len(rows):
             reasons[np.delete(rows, first)] = NEAR_COPY
             if not new:
@@ -85,6 +85,16 @@ def find_design(
         )
         notes.append(Note(text, "warning"))
     return Design(values, sets if related else None, reasons.tolist(), notes)
+
+
+def _replicates(near: Ints, status: Ints, time: Floats, trains: Bools) -> tuple[Ints, Ints]:
+    """Numbers the near-copies that count once, as `number_groups` does.
+
+    Where most sets hold several outcomes they are before and after, and two rows with one outcome are two people.
+    """
+    outcomes = np.bincount(near[number_groups(near.tolist(), status.tolist(), time.tolist())[1]], minlength=len(near))
+    paired = 2 * np.count_nonzero(outcomes > 1) > np.count_nonzero(np.bincount(near) > 1)
+    return number_groups(range(len(near)) if paired else near.tolist(), status.tolist(), time.tolist(), trains.tolist())
 
 
 def _pair_labels(patients: Patients, source: Source) -> list[str]:

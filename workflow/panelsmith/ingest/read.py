@@ -32,7 +32,7 @@ _NO_MARKERS = "no marker values"
 # Losing more than this share of the patients may have changed who the study is about.
 _HEAVY_LOSS = 0.2
 _NO_BATCH = "(none)"
-_MEANT = {QUALITY_CONTROL, NOT_CHOSEN}
+_MEANT = {QUALITY_CONTROL, NOT_CHOSEN, NEAR_COPY}
 
 
 class _Profiles(NamedTuple):
@@ -108,7 +108,10 @@ def _refuse_repeated_ids(assay: Assay, patients: Patients, problems: Problems) -
     """For a table without subjects. One quality-control pool may be measured many times."""
     rows = zip(assay.row_ids, patients.links[0].owners, strict=True)
     keys = [sample if sample and owner >= 0 else row for row, (sample, owner) in enumerate(rows)]
-    remedy = "If they are replicates of one patient, set `subject`; if not, correct the id."
+    remedy = (
+        "If they are replicates of one patient, set `subject`; if before and after, "
+        "`pair` in place of `id`; if not, correct the id."
+    )
     refuse_repeats(assay.table, [keys], "id", remedy, problems)
 
 
@@ -216,8 +219,8 @@ def _assemble(
     if repeats is not None and repeats.any():
         unlabelled["a copy of another row"] = int(repeats.sum())
     notes = [*leaks, *design.notes, *(_counts("Scored but not evaluated", unlabelled) if known else [])]
-    absent = [quote(name) for name in (*source.where, source.pair) if name and not patients.has(name)]
-    notes += [Note(f"It has no column {name}, so `where` or `pair` does not apply.", "warning") for name in absent]
+    if absent := [quote(name) for name in source.where if not patients.has(name)]:
+        notes.append(Note(f"It has no column {listing(absent)}, so `where` leaves nobody out on that.", "warning"))
     notes += [note for link in patients.links for note in link.table.notes]
     parts = [Findings(assay.tables, assay.notes), profiles.findings, _exclusions(patients, reasons)]
     findings = merge([*parts, Findings(notes=(*notes, *split_notes))])
@@ -290,7 +293,7 @@ def _exclusions(patients: Patients, reasons: list[str]) -> Findings:
     tables = {"excluded": pd.DataFrame(sorted(rows), columns=["id", "reason"])}
     counts = Counter(reason for _, reason in rows)
     notes = _counts("Left out", counts)
-    lost = sum(count for reason, count in counts.items() if reason not in (*_MEANT, COPY, NEAR_COPY))
+    lost = sum(count for reason, count in counts.items() if reason not in (*_MEANT, COPY))
     if lost > _HEAVY_LOSS * (everyone := lost + reasons.count("")):
         text = f"{lost:,} of the {everyone:,} patients ({lost / everyone:.0%}) were left out, so the results may not "
         notes.insert(0, Note(f"{text}hold for the whole cohort. Check the outcome's columns and values.", "warning"))

@@ -104,4 +104,4 @@ def unmistakable(values: Floats) -> Bools:
 
 
 def distinct_values(values: Floats) -> Ints:
-    return np.array([len(np.unique(row[~np.isnan(row)])) for row in values])
+    return np.array([len(np.unique(row[~np.isnan(row)])) for row in values], dtype=np.int64)

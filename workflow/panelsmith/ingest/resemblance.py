@@ -31,13 +31,10 @@ def coordinates(values: Floats, explained: Sequence[Ints] = ()) -> Floats:
     What the levels of each of `explained` share is taken out. What many markers share, such as dilution, a site or a
     subtype, is damped, which leaves what is particular to a person.
     """
-    filled = np.count_nonzero(~np.isnan(values), axis=0)
-    varied = np.flatnonzero(np.fmax.reduce(values, axis=0, initial=-np.inf) > np.fmin.reduce(values, initial=np.inf))
-    fullest = varied[np.argsort(-filled[varied], kind="stable")[:MOST_MARKERS]]
-    if not len(fullest):
+    frame = pd.DataFrame(_fullest(values))
+    if frame.empty:
         return np.zeros((len(values), 1))
-    ranks = pd.DataFrame(values[:, fullest]).rank().to_numpy()
-    x = np.nan_to_num((ranks - 0.5) / filled[fullest] - 0.5)
+    x = np.nan_to_num((frame.rank().to_numpy() - 0.5) / frame.count().to_numpy() - 0.5)
     for levels in explained:
         sizes = np.bincount(levels)[levels, None]
         x = x - np.where(sizes > 1, level_sums(x, levels)[levels] / sizes, 0)
@@ -47,6 +44,13 @@ def coordinates(values: Floats, explained: Sequence[Ints] = ()) -> Floats:
     return np.asarray(
         (axes * np.sqrt(variance) if wide else x @ axes) / np.sqrt(variance + _DAMPING * variance.mean() + 1e-12)
     )
+
+
+def _fullest(values: Floats) -> Floats:
+    """The markers that vary, or as many as are needed of those with the fewest gaps."""
+    filled = np.count_nonzero(~np.isnan(values), axis=0)
+    varied = np.flatnonzero(np.fmax.reduce(values, initial=-np.inf) > np.fmin.reduce(values, initial=np.inf))
+    return values[:, varied[np.argsort(-filled[varied], kind="stable")[:MOST_MARKERS]]]
 
 
 def level_sums(x: Floats, levels: Ints) -> Floats:
@@ -60,6 +64,9 @@ def near_copies(values: Floats, explained: Sequence[Ints] = ()) -> Ints:
 
     Real cohorts have odd couples, such as two bloody samples. So the fewer sets there are, the clearer each must be.
     """
+    # Markers that are only present or absent put strangers on the same few points.
+    values = _fullest(values)
+    values = values[:, distinct_values(values.T) > 2]
     first, rows = np.arange(len(values)), np.flatnonzero(_informative(values))
     if len(rows) < _FEWEST_ROWS:
         return first
@@ -77,11 +84,12 @@ def near_copies(values: Floats, explained: Sequence[Ints] = ()) -> Ints:
 
 
 def _informative(values: Floats) -> Bools:
-    frame = pd.DataFrame(values[:, :: values.shape[1] // MOST_MARKERS + 1])
+    """Rows that lack the same many markers are alike by that alone, so they are passed over too."""
+    frame, filled = pd.DataFrame(values), np.count_nonzero(~np.isnan(values), axis=1)
     ties = (frame.rank(method="max") - frame.rank(method="min") + 1).to_numpy()
     information = np.nansum(np.log(frame.count().to_numpy() / ties), axis=1)
     enough = information >= _LEAST_INFORMATION * np.log(len(values))
-    return np.asarray(enough & (distinct_values(frame.to_numpy()) > 2))
+    return np.asarray(enough & (distinct_values(values) > 2) & (2 * filled >= np.quantile(filled, 0.75)))
 
 
 class _Sets(NamedTuple):
