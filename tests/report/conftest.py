@@ -1,11 +1,13 @@
 """Small studies, analysed in this process by the functions that the workflow's jobs call."""
 
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from playwright.sync_api import sync_playwright
 
 from panelsmith.cohort import Features, Schema
 from panelsmith.config.loading import parse_config
@@ -61,6 +63,14 @@ def analysed(settings, cohorts):
 def with_findings(results, *more):
     merged = merge([results.findings, *more])
     return replace(results, findings=Findings({k: t for k, t in merged.tables.items() if len(t)}, merged.notes))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("there is no chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture(scope="session")

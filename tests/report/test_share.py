@@ -30,11 +30,12 @@ def folder(prognosis_results, tmp_path_factory):
 
 def test_the_copy_links_only_to_its_own_folder_and_the_original_to_the_same_workbook(folder):
     def links(page):
-        return {link for link in html.parse(page).xpath("//a/@href") if not link.startswith("#")}
+        return {link for link in html.parse(page).xpath("//a/@href | //a/@data-href") if not link.startswith("#")}
 
-    figures = {f"figures/{path.name}" for path in (folder / "figures").iterdir()}
-    assert links(folder / "report.html") == {"tables.xlsx", *figures}
-    assert links(folder.parent / "report.html") == {"share/tables.xlsx", "../index.html", *figures}
+    figures = html.parse(folder / "report.html").xpath("//figure/@data-name")
+    assert {path.stem for path in (folder / "figures").iterdir()} == set(figures)
+    assert links(folder / "report.html") == {"tables.xlsx"}
+    assert links(folder.parent / "report.html") == {"share/tables.xlsx", "../index.html"}
 
 
 def test_no_table_of_single_patients_is_shared(folder, prognosis_results):

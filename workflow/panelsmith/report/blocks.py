@@ -1,6 +1,9 @@
-"""The pieces that a page is made of. They hold plain text, and the template alone turns it into HTML."""
+"""The pieces that the page and the Word file are made of. They hold plain text, which each of those marks up.
 
-import math
+A section, table, plot or equation that is `folded` opens on a click, and in print. What is not folded is what a paper
+would show, and goes into the Word file.
+"""
+
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,6 +16,7 @@ from panelsmith.report.plots import Drawing, Drawn
 
 # The page holds this many rows of a table, and points to its file for the rest.
 MOST_ROWS = 300
+PRINTED_ROWS = 45
 
 
 class Cell(NamedTuple):
@@ -27,7 +31,7 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Table:
-    """`source` names the full table, which has `total` rows. A `folded` table opens on a click, and in print."""
+    """`source` names the full table, which has `total` rows."""
 
     name: str
     title: str
@@ -37,6 +41,13 @@ class Table:
     rows: tuple[Row, ...]
     total: int
     folded: bool
+
+    @property
+    def naming(self) -> list[int]:
+        """The columns that say what a row is: the first of text, and a second beside it, where numbers follow."""
+        kinds = [column.numeric for column in self.columns]
+        first = kinds.index(False) if False in kinds else len(kinds)
+        return [at for at in (first, first + 1) if any(kinds[at:]) and not any(kinds[first : at + 1])]
 
 
 @dataclass(frozen=True)
@@ -58,6 +69,7 @@ class Equation:
     left: str
     terms: tuple[str, ...]
     remarks: tuple[str, ...]
+    folded: bool = False
 
 
 class Box(NamedTuple):
@@ -100,16 +112,31 @@ Block = Table | Prose | Bullets | Equation | Flow | Checklist | Drawing | Drawn
 
 
 class Section(NamedTuple):
-    """Without blocks it is left off the page, and its `intro` with it."""
+    """Without blocks it is left out. `intro` says how to read it, and `finding` what it shows, as a paper would.
+
+    The Word file has the `finding` even of a folded section.
+    """
 
     name: str
     title: str
     blocks: tuple[Block, ...]
     intro: str
+    finding: str = ""
+    folded: bool = False
 
 
-def section(name: str, title: str, blocks: Iterable[Block | None], intro: str = "") -> Section:
-    return Section(name, title, tuple(filter(None, blocks)), intro)
+def section(
+    name: str,
+    title: str,
+    blocks: Iterable[Block | None],
+    intro: str = "",
+    *,
+    finding: Iterable[str] = (),
+    folded: bool = False,
+) -> Section:
+    """`finding` is in sentences, which are read only if there is a block."""
+    kept = tuple(filter(None, blocks))
+    return Section(name, title, kept, intro, " ".join(finding) if kept else "", folded)
 
 
 def table(
@@ -139,7 +166,7 @@ def _cells(frame: pd.DataFrame, column: Column) -> list[Cell]:
         if pd.isna(first := values[0]):
             cells.append(Cell(words.DASH if column.numeric else ""))
         elif isinstance(first, float | int) and column.numeric:
-            cells.append(Cell(column.show(*values), f"{first:.6g}" if math.isfinite(first) else ""))
+            cells.append(Cell(column.show(*values), f"{first:.9g}".replace("inf", "Infinity")))
         else:
             cells.append(Cell(column.show(*values)))
     return cells

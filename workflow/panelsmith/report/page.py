@@ -1,15 +1,15 @@
-"""A study's page: the answer, the data, the results, and what the manuscript needs."""
+"""A study's page: the answer, the results, the data, and what the manuscript needs."""
 
 from pathlib import Path
 
 from panelsmith.report.answer import answer
-from panelsmith.report.blocks import Section
+from panelsmith.report.blocks import PRINTED_ROWS, Section
 from panelsmith.report.manuscript import closing_sections, methods_section
 from panelsmith.report.plots import Drawn, draw
 from panelsmith.report.results import Results
 from panelsmith.report.summary import Summary
 from panelsmith.report.templates import render
-from panelsmith.report.topics.registry import MANUSCRIPT, PARTS
+from panelsmith.report.topics.registry import MANUSCRIPT, PARTS, RESULTS
 
 
 def write_report(results: Results, page: Path, figures: Path) -> Summary:
@@ -24,7 +24,8 @@ def write_report(results: Results, page: Path, figures: Path) -> Summary:
     parts[MANUSCRIPT].insert(0, methods_section(results))
     parts[MANUSCRIPT] += closing_sections(results, [each for part in parts.values() for each in part])
     shown = {title: kept for title, sections in parts.items() if (kept := [each for each in sections if each.blocks])}
-    render("report.html", page, study=study, answer=found, parts=shown)
+    leading = dict(sorted(shown.items(), key=lambda part: part[0] != RESULTS))
+    render("report.html", page, study=study, answer=found, parts=leading, printed=PRINTED_ROWS)
     return Summary(study.name, study.analysis, study.simulated, found.title, found.headline, found.cautions)
 
 

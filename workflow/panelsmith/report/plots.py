@@ -43,6 +43,7 @@ class Plot(NamedTuple):
     title: str
     legend: str
     figure: Figure
+    folded: bool = False
 
 
 Drawing = Callable[[Results], Iterable[Plot]]
@@ -56,6 +57,7 @@ class Drawn:
     title: str
     legend: str
     svg: str
+    folded: bool = False
 
 
 def draw(drawing: Drawing, results: Results) -> list[Drawn]:
@@ -66,7 +68,9 @@ def draw(drawing: Drawing, results: Results) -> list[Drawn]:
             matplotlib.rc(group, **settings)
         # Text is saved as text, for the reader's fonts to draw, so a letter that ours lack is not lost.
         warnings.filterwarnings("ignore", "Glyph .* missing from font|Matplotlib currently does not support")
-        return [Drawn(plot.name, plot.title, plot.legend, _svg(plot, results)) for plot in drawing(results)]
+        return [
+            Drawn(plot.name, plot.title, plot.legend, _svg(plot, results), plot.folded) for plot in drawing(results)
+        ]
 
 
 def _svg(plot: Plot, results: Results) -> str:

@@ -16,8 +16,8 @@ from panelsmith.report.workbook import write_workbook
 
 # In the copy of the page, the workbook lies beside it, and there are no other studies.
 _LINKS = {
-    '<a class="back" href="../index.html">All studies</a>': "",
-    '<a class="back" href="share/': '<a class="back" href="',
+    '<a data-href="../index.html">All studies</a>': "",
+    '<a data-href="share/': '<a data-href="',
 }
 
 
@@ -31,7 +31,7 @@ def fill_share(folder: Path, results: Results, page: Path, figures: Path) -> Non
     (folder / "report.html").write_text(html, encoding="utf-8", newline="\n")
     # A user may keep anything among the figures.
     for figure in figures.glob("*.svg"):
-        if f'<figure id="figure-{figure.stem}">' in html:
+        if f'<figure id="figure-{figure.stem}"' in html:
             shutil.copyfile(figure, folder / "figures" / figure.name)
     for name, table in tables.items():
         write_table(folder / "tables" / f"{name}.tsv", table)

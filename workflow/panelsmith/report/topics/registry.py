@@ -24,10 +24,10 @@ from panelsmith.report.topics import (
     stability,
 )
 
-MANUSCRIPT = "For the manuscript"
+RESULTS, MANUSCRIPT = "Results", "For the manuscript"
 PARTS = {
     "The data": [patients.TOPIC, assay.TOPIC, missingness.TOPIC, batches.TOPIC, new_cohorts.TOPIC],
-    "Results": [
+    RESULTS: [
         added_value.TOPIC,
         performance.TOPIC,
         comparison.TOPIC,
