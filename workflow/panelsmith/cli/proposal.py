@@ -132,7 +132,6 @@ def propose(table: Table) -> Proposal:
     usable = [name for name in clinical if 2 * len(cells[name]) > len(table) and not _REMARKS.search(name)]
     covariates = [name for name in usable if name in (*numeric, *few)]
     covariates = [name for name in covariates if analysis == "prognosis" or not _OF_TUMOUR.search(name)]
-    covariates = covariates if analysis == "prognosis" else []
     markers = peaks or [name for name in safe if name not in clinical]
     leaks: dict[str, str] = {}
     roles: dict[str, str] = {}

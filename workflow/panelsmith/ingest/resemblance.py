@@ -148,11 +148,12 @@ def _neighbours(x: Floats, count: int) -> Iterator[tuple[Ints, Floats, Floats]]:
     for start in range(0, len(x), _ROWS_AT_ONCE):
         rows = np.arange(start, min(start + _ROWS_AT_ONCE, len(x)))
         likeness = _likeness(x[rows], x)
-        low, high = np.quantile(likeness[:, :: len(x) // 1000 + 1], [0.25, 0.75], axis=1)
+        some = likeness[:, :: len(x) // 1000 + 1]
+        spread = 1.4826 * np.median(np.abs(some - np.median(some, axis=1, keepdims=True)), axis=1)
         likeness[rows - start, rows] = -np.inf
         nearest = np.argpartition(-likeness, count, axis=1)[:, :count]
         nearest = np.take_along_axis(nearest, np.take_along_axis(-likeness, nearest, 1).argsort(axis=1), 1)
-        yield nearest, np.take_along_axis(likeness, nearest, 1), (high - low) / 1.349
+        yield nearest, np.take_along_axis(likeness, nearest, 1), spread
 
 
 def joined(count: int, first: Ints, second: Ints) -> Ints:
