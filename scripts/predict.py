@@ -2,7 +2,7 @@
 
 from panelsmith.findings import Findings, save_findings, write_table
 from panelsmith.models.frozen import read_models
-from panelsmith.models.scoring import predict, prediction_table, score_cohort
+from panelsmith.models.scoring import compare_with_training, predict, prediction_table, score_cohort
 from panelsmith.pipeline.job import Job
 from panelsmith.pipeline.reading import measured_peaks, read_new_cohort
 from panelsmith.pipeline.workfiles import load_cohort, load_mask, save_cohort
@@ -16,7 +16,11 @@ def main(job: Job) -> None:
         cohort, table, findings = scored.cohort.take(scored.counts), scored.predictions, scored.findings
     else:
         cohort = load_cohort(job.input("cohort")).take(~load_mask(job.input("is_training")))
-        table, findings = prediction_table(cohort, predict(frozen, cohort)), Findings()
+        table = prediction_table(cohort, predict(frozen, cohort))
+        findings = compare_with_training(name, cohort, frozen, job.study.horizon)
+        # Patients drawn by lot from one file cannot be in other units, so any alarm would be a false one.
+        if job.study.split and job.study.split.fraction:
+            findings = Findings({"drift": findings.tables["drift"].assign(flag="")})
     job.tell(findings.notes)
     write_table(job.output["predictions"], table)
     save_cohort(job.output["cohort"], cohort)

@@ -1,10 +1,13 @@
 """New cohorts, as they really arrive."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from panelsmith.cli.main import main
+from panelsmith.ingest.read import read_cohort
 from panelsmith.messages import InputError
 from panelsmith.models.frozen import read_models
 from panelsmith.models.scoring import score_cohort
@@ -198,3 +201,43 @@ def test_a_normalised_model_scores_one_diluted_patient_and_needs_every_marker(tr
     assert score(new.head(1)).predictions["score"].tolist() == pytest.approx(among["score"].tolist())
     with pytest.raises(InputError, match="needs"):
         score(new.iloc[:, :-1])
+
+
+def test_each_level_of_a_covariate_has_a_row_of_drift(train, score):
+    training, table = prognosis_table(1), prognosis_table(2, prefix="N").assign(stage=["III"] * 95 + ["I"] * 5)
+    train(PROGNOSIS, training)
+    scored = score(table)
+    rows = scored.findings.tables["drift"].query("marker == 'stage'").set_index("level")
+    assert rows["training_share"].to_dict() == pytest.approx(training["stage"].value_counts(normalize=True).to_dict())
+    assert rows["share"].to_dict() == {"I": 0.05, "II": 0, "III": 0.95}
+    assert "stage: III" in warnings(scored)
+
+
+@pytest.mark.parametrize(("factor", "doubted"), [(1, False), (2, False), (12, True), (365, True), (1 / 12, True)])
+def test_times_in_another_unit_are_pointed_out(train, score, factor, doubted):
+    train(PROGNOSIS, prognosis_table(1))
+    table = prognosis_table(2, prefix="N")
+    assert ("another unit" in warnings(score(table.assign(years=factor * table["years"])))) == doubted
+
+
+def test_a_cohort_that_was_only_followed_briefly_is_not_doubted(train, score):
+    train(PROGNOSIS, prognosis_table(1))
+    table = prognosis_table(2, prefix="N")
+    brief = table.assign(years=table["years"].clip(upper=0.3), dead=table["dead"] * (table["years"] < 0.3))
+    assert warnings(score(brief)) == ""
+
+
+def test_check_doubts_a_cohort_in_days_until_its_unit_is_given(tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    table = prognosis_table(2, prefix="N")
+    prognosis_table(1).to_csv("px.csv", index=False)
+    table.assign(years=365.25 * table["years"]).to_csv("new.csv", index=False)
+    for unit in "years", "days":
+        cohorts = {"site": {"data": "new.csv", "outcome": {"unit": unit}}}
+        raw = {"studies": [PROGNOSIS | {"outcome": PROGNOSIS["outcome"] | {"unit": "years"}, "cohorts": cohorts}]}
+        (tmp_path / "config.yaml").write_text(json.dumps(raw))
+        main(["check"])
+        assert ("another unit" in capsys.readouterr().out) == (unit == "years")
+    [study] = load_config(raw, tmp_path).studies
+    read = read_new_cohort(study.cohorts["site"], study, read_cohort(study).cohort.features.schema)
+    assert read.cohort.time == pytest.approx(table["years"].to_numpy())

@@ -28,7 +28,7 @@ def verdict_of(figures, **rest):
         ({"nested": WEAK}, None, Verdict.CHANCE),
         ({"nested": WEAK, "validation": STRONG}, 0.4, Verdict.BEATS_CHANCE),
         ({"nested": STRONG, "validation": WEAK, "pooled": STRONG}, 0.005, Verdict.CHANCE),
-        ({"nested": STRONG, "validation": None}, 0.005, Verdict.UNJUDGED),
+        ({"nested": STRONG, "validation": None}, 0.005, Verdict.BEATS_CHANCE),
         ({"nested": STRONG, "site": WEAK}, 0.005, Verdict.NOT_EVERYWHERE),
         ({"nested": STRONG, "site": None}, 0.005, Verdict.BEATS_CHANCE),
         ({"nested": STRONG, "site": STRONG}, None, Verdict.BEATS_CHANCE),
@@ -94,6 +94,50 @@ def test_no_other_figure_makes_a_batch_effect_a_success():
 )
 def test_a_confounded_new_cohort_counts_only_within_its_batches(figures, within, verdict):
     assert verdict_of(figures, p=0.005, more=[("site", "auc_within_batch", *within)]) is verdict
+
+
+@pytest.mark.parametrize(
+    ("figures", "p", "verdict"),
+    [
+        ({"nested": WEAK, "validation": STRONG}, 0.4, Verdict.CHANCE),
+        ({"nested": STRONG, "validation": WEAK}, 0.005, Verdict.BEATS_CHANCE),
+        ({"nested": STRONG, "tiny": WEAK}, 0.005, Verdict.BEATS_CHANCE),
+        ({"nested": STRONG, "tiny": STRONG}, None, Verdict.UNTESTED),
+        ({"tiny": WEAK, "site": STRONG}, None, Verdict.BEATS_CHANCE),
+        ({"tiny": STRONG}, None, Verdict.UNJUDGED),
+    ],
+)
+def test_a_cohort_of_four_cases_decides_nothing(figures, p, verdict):
+    assert verdict_of(figures, p=p, more=[(name, "n_effective", 4) for name in ("validation", "tiny")]) is verdict
+
+
+NEAR_MISS = (0.72, 0.49, 0.87)
+
+
+def sites(figure, count):
+    return {f"site{number}": figure for number in range(count)}
+
+
+@pytest.mark.parametrize(
+    ("figures", "verdict"),
+    [
+        ({"first": NEAR_MISS} | sites(STRONG, 29), Verdict.BEATS_CHANCE),
+        ({"nested": STRONG, "last": NEAR_MISS} | sites(STRONG, 29), Verdict.BEATS_CHANCE),
+        ({"nested": STRONG, "validation": NEAR_MISS} | sites(STRONG, 29), Verdict.BEATS_CHANCE),
+        (sites(NEAR_MISS, 10), Verdict.BEATS_CHANCE),
+        ({"first": WEAK} | sites(STRONG, 29), Verdict.NOT_EVERYWHERE),
+        (sites((0.5, 0.4, 0.6), 29) | {"lucky": (0.61, 0.51, 0.7)}, Verdict.CHANCE),
+    ],
+)
+def test_many_cohorts_are_judged_together(figures, verdict):
+    assert verdict_of(figures) is verdict
+
+
+@pytest.mark.parametrize(("within", "verdict"), [(STRONG, Verdict.BEATS_CHANCE), (WEAK, Verdict.BATCH)])
+@pytest.mark.parametrize("cohort", ["validation", "site"])
+def test_unseen_patients_clear_a_confounded_panel_within_their_batches(cohort, within, verdict):
+    figures, more = {"nested": STRONG, BY_BATCH: WEAK, cohort: STRONG}, [(cohort, "auc_within_batch", *within)]
+    assert verdict_of(figures, p=0.4, more=more, **batches([90, 10])) is verdict
 
 
 def test_balanced_batches_ask_for_no_more_evidence():

@@ -24,6 +24,8 @@ def test_the_documented_tables_are_written(prognosed):
     assert set(performance.query("metric == 'permutation_p'")["model"]) == MODELS - {"clinical"}
     assert set(prognosed.table("px", "cox")["model"]) == {*MODELS, "all"}
     assert prognosed.table("px", "elimination").query("model == 'svm1'")["size"].tolist() == [7, 6, 5, 4, 3, 2, 1]
+    drift = prognosed.table("px", "drift").query("cohort == 'validation'")
+    assert {"ihc0", "stage", "(follow-up)"} <= set(drift["marker"])
     assert {path.stem for path in prognosed.result("px/models").glob("*.json")} == MODELS
     assert len(pd.read_csv(prognosed.result("px/cohorts/validation/predictions.tsv"), sep="\t")) == 48 * len(MODELS)
 

@@ -10,3 +10,5 @@ TREAT_ALL, ALL_FEATURES = "treat all", "all"
 GROUP, SCORE = "high risk", "risk score"
 # Other explanations of a result, in the table `alternatives`.
 LEVEL, BLINDED, BLANKS_LOW = "overall level", "without missingness", "blanks as low"
+# In the table `drift`: the row of the follow-up times, and the flags that doubt a cohort's units.
+FOLLOW_UP, OTHER_TIME_UNIT, OTHER_SCALE = "(follow-up)", "other unit of time", "other scale"

@@ -26,7 +26,8 @@ class SurvivalOutcome(Settings):
     date_order: Literal["day-first", "month-first"] | None = None
     """How to read a date such as 01/02/2020, where the columns leave it open."""
     unit: Literal["days", "weeks", "months", "years"] | None = None
-    """The unit of `time` and `horizon`, shown in the report. Follow-up from dates is in months unless this is set."""
+    """The unit of `time` and `horizon`, shown in the report. Follow-up from dates is in months unless this is set.
+    A new cohort's times are converted from its own unit to the study's."""
     event: Text
     """The column that says how follow-up ended."""
     event_value: OneOrMore = ()
@@ -45,9 +46,13 @@ class SurvivalOutcome(Settings):
         return self
 
     @property
+    def known_unit(self) -> str:
+        return self.unit or ("months" if self.start else "")
+
+    @property
     def horizon_text(self) -> str:
         """'60 months', or 'time 60' where no unit is known."""
-        unit = self.unit or ("months" if self.start else "")
+        unit = self.known_unit
         return f"{self.horizon:,g} {unit}" if unit else f"time {self.horizon:,g}"
 
 

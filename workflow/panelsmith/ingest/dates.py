@@ -12,7 +12,7 @@ from panelsmith.config.source import SurvivalOutcome
 from panelsmith.ingest.patients import Cell, Column
 from panelsmith.ingest.problems import Problems, quote
 
-_DAYS = {"days": 1, "weeks": 7, "months": 365.25 / 12, "years": 365.25}
+DAYS = {"days": 1, "weeks": 7, "months": 365.25 / 12, "years": 365.25}
 _NAMED = ("%Y {} %d", "%d {} %Y", "%d {} %y", "{} %d %Y", "{} %d %y")
 _CLEAR = ("%Y %m %d", *(layout.format(month) for layout in _NAMED for month in ("%b", "%B")))
 _CLOCK = re.compile(r"(?:t|,? )\d\d?:\d\d(?::\d\d(?:\.\d+)?)? ?(?:[ap]m)? ?(?:z|utc|[+-]\d\d:?\d\d)?$")
@@ -61,7 +61,7 @@ def follow_up(start: Column, end: Column, outcome: SurvivalOutcome, problems: Pr
         [(cell, start.cells[at]) for at in np.flatnonzero(last < first) if (cell := end.cells[at])],
         lambda pair: pair[0].fault(f"is before the start, {quote(pair[1].text)}. Correct one of them."),
     )
-    return (last - first) / _DAYS[outcome.unit or "months"]
+    return (last - first) / DAYS[outcome.unit or "months"]
 
 
 def is_date(text: str) -> bool:

@@ -1,6 +1,7 @@
-"""Summaries of the numeric features, by which a new cohort is compared with training."""
+"""Summaries of the features, by which a new cohort is compared with training."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -12,7 +13,10 @@ DIGITS = 4
 
 @dataclass(frozen=True, eq=False)
 class Distributions:
-    """An entry for each of `names`. `magnitude`, the median size of the values that are not 0, follows the unit."""
+    """An entry for each of `names`. `magnitude`, the median size of the values that are not 0, follows the unit.
+
+    `levels` has each categorical covariate, with the share of all patients who hold each of its levels.
+    """
 
     names: tuple[str, ...]
     mean: Floats
@@ -22,16 +26,24 @@ class Distributions:
     q3: Floats
     magnitude: Floats
     missing: Floats
+    levels: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
 
 
 def summarise(features: Features) -> Distributions:
-    """Of the numeric features that have any value."""
+    """`names` are the numeric features that have any value."""
     numeric = tuple(name for name in features.schema.names if name not in features.schema.levels)
     names = features.usable(numeric, max_missing=1.0)
     x = features.matrix(names)
     magnitude = np.nan_to_num(column_quantiles(np.where(x == 0, np.nan, np.abs(x)), 0.5)[0])
     figures = [np.nanmean(x, axis=0), np.nanstd(x, axis=0), *column_quantiles(x, 0.25, 0.5, 0.75), magnitude]
-    return Distributions(names, *map(_rounded, [*figures, np.isnan(x).mean(axis=0)]))
+    mean, sd, q1, median, q3, magnitude = map(_rounded, figures)
+    levels = {
+        name: dict(
+            zip(own, _rounded((features.matrix([name]) == np.arange(len(own))).mean(axis=0)).tolist(), strict=True)
+        )
+        for name, own in features.schema.levels.items()
+    }
+    return Distributions(names, mean, sd, q1, median, q3, magnitude, _rounded(np.isnan(x).mean(axis=0)), levels)
 
 
 def _rounded(values: Floats) -> Floats:

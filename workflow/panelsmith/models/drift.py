@@ -3,10 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from panelsmith.arrays import Bools, Ints
 from panelsmith.cohort import Features
-from panelsmith.findings import FEWEST_DESCRIBED, Findings
+from panelsmith.findings import FEWEST_DESCRIBED, Findings, merge
 from panelsmith.messages import Note, listing
 from panelsmith.models.distributions import Distributions, summarise
+from panelsmith.names import OTHER_SCALE
 
 # Typical values this many times larger or smaller point to another unit.
 OTHER_UNIT = 3.0
@@ -16,11 +18,22 @@ FEWEST_VALUES = 8
 SHIFT_SDS, SHIFT_ERRORS = 1.0, 5.0
 # A feature is scarce when the share of patients who lack it is this much above that in training.
 MORE_MISSING = 0.25
+NEW_LEVEL = "not in training"
 
 
 def compare_distributions(name: str, features: Features, training: Distributions, panel: tuple[str, ...]) -> Findings:
-    """`drift`: cohort, marker, in_panel, quartiles and missing share in both, shift (in training SDs), ratio, flag."""
-    old, new = _frame(training), _frame(summarise(features))
+    """`drift`: a row for each numeric feature, and for each level of a categorical one. See docs/outputs.md."""
+    own = summarise(features)
+    parts = _numbers(features, training, own, panel), _levels(len(features), training, own, panel)
+    table = merge(Findings({"drift": part}) for part in parts).of_cohort(name).tables["drift"]
+    notes = (*_unmeasured(name, features, panel, training), *_warnings(name, table[table["in_panel"]]))
+    described = [column for column in ("q1", "median", "q3", "share", "shift", "ratio") if column in table]
+    table.loc[table.pop("count") < FEWEST_DESCRIBED, described] = np.nan
+    return Findings({"drift": table}, notes)
+
+
+def _numbers(features: Features, training: Distributions, own: Distributions, panel: tuple[str, ...]) -> pd.DataFrame:
+    old, new = _frame(training), _frame(own)
     old, new = old.align(new, join="inner", axis="index")
     x = features.matrix(list(new.index))
     counts, non_zero = (~np.isnan(x)).sum(axis=0), (np.nan_to_num(x) != 0).sum(axis=0)
@@ -30,27 +43,42 @@ def compare_distributions(name: str, features: Features, training: Distributions
     scale = np.log(ratio).abs()
     whole_panel = in_panel & (abs(np.log(ratio[in_panel].dropna()).median()) > 2 * np.log(OTHER_UNIT))
     rescaled = (scale > np.log(OTHER_UNIT)) & ((non_zero >= FEWEST_VALUES) | whole_panel)
-    moved = shift.abs() > np.maximum(SHIFT_SDS, SHIFT_ERRORS / np.sqrt(counts))
     shown = ["q1", "median", "q3", "missing"]
     table = pd.concat([old[shown].add_prefix("training_"), new[shown]], axis="columns").assign(
-        shift=shift, ratio=ratio, flag=np.select([rescaled, moved], ["other scale", "shifted"], "")
+        shift=shift, ratio=ratio, flag=np.select([rescaled, _moved(shift, counts)], [OTHER_SCALE, "shifted"], "")
     )
-    table = table.reset_index(names="marker")
-    table.insert(0, "cohort", name)
-    table.insert(2, "in_panel", in_panel)
-    notes = (*_unmeasured(name, features, panel, old), *_warnings(name, table[in_panel]))
-    table.loc[counts < FEWEST_DESCRIBED, ["q1", "median", "q3", "shift", "ratio"]] = np.nan
-    return Findings({"drift": table}, notes)
+    table.insert(0, "in_panel", in_panel)
+    return table.assign(count=counts).reset_index(names="marker")
+
+
+def _levels(patients: int, training: Distributions, own: Distributions, panel: tuple[str, ...]) -> pd.DataFrame:
+    """Each level as an indicator, among the patients who have any."""
+    rows = []
+    for name, shares in training.levels.items():
+        had, has = sum(shares.values()), sum(own.levels[name].values())
+        for level in shares if had and has else ():
+            old, new, count = shares[level] / had, own.levels[name][level] / has, round(has * patients)
+            shift = (new - old) / np.sqrt(old * (1 - old)) if 0 < old < 1 else np.nan
+            flag = NEW_LEVEL if new and not old else "shifted" if _moved(shift, count) else ""
+            rows.append((name, name in panel, level, old, new, shift, flag, count))
+    columns = ["marker", "in_panel", "level", "training_share", "share", "shift", "flag", "count"]
+    return pd.DataFrame(rows, columns=columns).astype({"in_panel": bool})
+
+
+def _moved(shift: "pd.Series[float] | float", counts: Ints | int) -> Bools:
+    return np.asarray(np.abs(shift) > np.maximum(SHIFT_SDS, SHIFT_ERRORS / np.sqrt(counts)))
 
 
 def _frame(distributions: Distributions) -> pd.DataFrame:
-    return pd.DataFrame(vars(distributions)).set_index("names")
+    return pd.DataFrame({key: own for key, own in vars(distributions).items() if key != "levels"}).set_index("names")
 
 
-def _unmeasured(name: str, features: Features, panel: tuple[str, ...], training: pd.DataFrame) -> tuple[Note, ...]:
+def _unmeasured(name: str, features: Features, panel: tuple[str, ...], training: Distributions) -> tuple[Note, ...]:
     """An empty column passes for the feature, and a filled value would stand in for it unseen."""
     shares = pd.Series(np.isnan(features.matrix(panel)).mean(axis=0), index=list(panel))
-    scarce = shares[shares - training["missing"].reindex(shares.index, fill_value=0) > MORE_MISSING]
+    before = dict(zip(training.names, training.missing, strict=True))
+    before |= {feature: 1 - sum(levels.values()) for feature, levels in training.levels.items()}
+    scarce = shares[shares - np.array([before.get(feature, 0) for feature in panel]) > MORE_MISSING]
     text = (
         f"Cohort '{name}' often lacks {listing(f'{feature} (in {share:.0%})' for feature, share in scarce.items())}. "
         "The models fill in a typical or an undetected value, so the scores are not those of the whole panel."
@@ -60,7 +88,7 @@ def _unmeasured(name: str, features: Features, panel: tuple[str, ...], training:
 
 def _warnings(name: str, panel: pd.DataFrame) -> tuple[Note, ...]:
     notes = []
-    if not (rows := panel[panel["flag"] == "other scale"]).empty:
+    if not (rows := panel[panel["flag"] == OTHER_SCALE]).empty:
         sizes = listing(
             f"{marker} ({_times(ratio)}×)" for marker, ratio in zip(rows["marker"], rows["ratio"], strict=True)
         )
@@ -70,10 +98,21 @@ def _warnings(name: str, panel: pd.DataFrame) -> tuple[Note, ...]:
         )
     if not (rows := panel[panel["flag"] == "shifted"]).empty:
         notes.append(
-            f"In cohort '{name}', the mean of {listing(rows['marker'])} is over a standard deviation from that in "
+            f"In cohort '{name}', the mean of {listing(row_names(rows))} is over a standard deviation from that in "
             "training. Check that the units, the assay and the population are the same."
         )
+    if not (rows := panel[panel["flag"] == NEW_LEVEL]).empty:
+        notes.append(
+            f"Cohort '{name}' has patients with {listing(row_names(rows))}, which no training patient had. The models "
+            "learnt nothing of them. Merge levels with 'levels'."
+        )
     return tuple(Note(text, "warning") for text in notes)
+
+
+def row_names(drift: pd.DataFrame) -> list[str]:
+    """'age', 'stage: II'."""
+    rows = drift.reindex(columns=["marker", "level"]).to_numpy()
+    return [marker if pd.isna(level) else f"{marker}: {level}" for marker, level in rows]
 
 
 def _times(ratio: float) -> str:

@@ -17,6 +17,7 @@ from panelsmith.messages import InputError
 from panelsmith.models.distributions import Distributions, summarise
 from panelsmith.models.file import read_content, write_content
 from panelsmith.models.patients import Fingerprints, fingerprint
+from panelsmith.models.time_units import FollowUp
 from panelsmith.prognosis.frozen_cutoff import Cutoff
 
 FITTING_PACKAGES = ("numpy", "numba", "scipy", "pandas")
@@ -31,6 +32,7 @@ class Training:
     schema: Schema
     distributions: Distributions
     fingerprints: tuple[Fingerprints, ...]
+    follow_up: FollowUp | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +70,9 @@ def freeze(
     versions = {"panelsmith": __version__} | {name: version(name) for name in FITTING_PACKAGES}
     fingerprints = _fingerprints(models, training, settings)
     features, positives = training.features, int(training.case.sum())
-    summary = Training(len(training), positives, features.schema, summarise(features), fingerprints)
+    summary = Training(
+        len(training), positives, features.schema, summarise(features), fingerprints, FollowUp.of(training)
+    )
     analysis = settings["analysis"]
     return FrozenModels(analysis, versions, settings, data, models, spectra, summary, tuple(cutoffs), normaliser)
 

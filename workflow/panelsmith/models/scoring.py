@@ -17,6 +17,7 @@ from panelsmith.models.drift import compare_distributions
 from panelsmith.models.frozen import FrozenModels
 from panelsmith.models.matching import Matched, match_cohort
 from panelsmith.models.patients import recognise
+from panelsmith.models.time_units import compare_follow_up
 from panelsmith.predictions import NO_CALL, Prediction
 
 COLUMNS = ("id", "model", "score", "probability", "call", "n_imputed", "in_training", "no_call_reason")
@@ -81,8 +82,14 @@ def score_cohort(name: str, source: Source, reading: Reading, frozen: FrozenMode
     ]
     # An unseen level would count there as a missing value.
     if len(compared := cohort.take(~unseen)):
-        parts.append(compare_distributions(name, compared.features, frozen.training.distributions, frozen.needed))
+        parts.append(compare_with_training(name, compared, frozen, source.horizon))
     return ScoredCohort(cohort, ~unfit, table[list(COLUMNS)], merge([Findings(notes=tuple(notes)), *parts]))
+
+
+def compare_with_training(name: str, cohort: Cohort, frozen: FrozenModels, horizon: float | None) -> Findings:
+    """The checks of every cohort that the models were not fitted to: drift, units and scarce features."""
+    features = compare_distributions(name, cohort.features, frozen.training.distributions, frozen.needed)
+    return merge([features, compare_follow_up(name, cohort, frozen.training.follow_up, horizon)])
 
 
 def _explained_predictions(matched: Matched, frozen: FrozenModels) -> pd.DataFrame:

@@ -7,6 +7,7 @@ from pathlib import Path
 from panelsmith.cohort import Cohort, Schema
 from panelsmith.config.source import Source
 from panelsmith.config.study import AnyStudy, DiagnosisStudy, PrognosisStudy
+from panelsmith.evaluation_sets import VALIDATION
 from panelsmith.ingest.formats import FORMATS
 from panelsmith.ingest.read import read_cohort
 from panelsmith.learn.classifiers import make_classifier
@@ -14,6 +15,7 @@ from panelsmith.messages import InputError, Note, collecting, heartbeat, naming
 from panelsmith.methods.registry import methods_of
 from panelsmith.models.frozen import read_models
 from panelsmith.models.matching import match_cohort
+from panelsmith.models.time_units import FollowUp, compare_follow_up
 from panelsmith.pipeline.reading import read_new_cohort
 from panelsmith.pipeline.tasks import Outline
 from panelsmith.pipeline.user_files import all_files
@@ -63,16 +65,22 @@ def _check(study: AnyStudy) -> Checked:
     problems: list[str] = []
     notes: tuple[Note, ...] = ()
     needed: tuple[str, ...] = ()
+    follow_up: FollowUp | None = None
     training, validation, known, has_spectra = None, 0, Schema(()), study.format == "spectra"
     with collecting(problems):
         if study.model:
             frozen = read_models(study.model)
             known, needed, has_spectra = frozen.training.schema, frozen.needed, frozen.spectra is not None
+            follow_up = frozen.training.follow_up
         else:
             reading = read_cohort(study)
             whole = reading.cohort
-            training = whole.take(training_mask(whole.labels(study.horizon), reading.training, study, whole.groups))
+            trains = training_mask(whole.labels(study.horizon), reading.training, study, whole.groups)
+            training = whole.take(trains)
             known, validation, notes = training.features.schema, len(whole) - len(training), reading.notes
+            follow_up = FollowUp.of(training)
+            if study.split and study.split.column:
+                notes += compare_follow_up(VALIDATION.name, whole.take(~trains), follow_up, study.horizon).notes
             if study.split and not validation:
                 remedy = "Lower split.fraction, or drop 'split'."
                 problems.append(f"{study.data}: 'split' leaves none of {len(whole):,} patients to validate. {remedy}")
@@ -84,8 +92,10 @@ def _check(study: AnyStudy) -> Checked:
         with collecting(problems):
             if source.format == "spectra" and not has_spectra:
                 raise InputError(f"Cohort '{name}' is raw spectra, but the models were not fitted to raw spectra.")
-            cohorts[name], found = _check_new_cohort(source, study, known, needed)
+            cohort, found = _check_new_cohort(source, study, known, needed)
+            cohorts[name] = len(cohort or ())
             notes += tuple(note.of_cohort(name) for note in found)
+            notes += compare_follow_up(name, cohort, follow_up, study.horizon).notes if cohort else ()
     if problems:
         raise InputError(*dict.fromkeys(problems))
     outline = Outline(
@@ -108,17 +118,17 @@ def _check_classifiers(study: DiagnosisStudy, problems: list[str]) -> None:
 
 def _check_new_cohort(
     source: Source, study: AnyStudy, known: Schema, needed: tuple[str, ...]
-) -> tuple[int, tuple[Note, ...]]:
-    """Its size and notes. Its columns can be judged only against markers that are known already."""
+) -> tuple[Cohort | None, tuple[Note, ...]]:
+    """With its notes. Its columns can be judged only against markers that are known already."""
     if not known.markers and source.format != "spectra":
         if source.data and not source.data.is_file():
             raise InputError(f"{source.data}: there is no such file. Check the path.")
-        return 0, ()
+        return None, ()
     cohort = read_new_cohort(source, study, known).cohort
     if source.format == "spectra":
-        return len(cohort), ()
+        return cohort, ()
     with naming(source.data):
-        return len(cohort), match_cohort(cohort, known, needed).notes
+        return cohort, match_cohort(cohort, known, needed).notes
 
 
 def _cohort_problems(training: Cohort, study: AnyStudy, searches: dict[str, str]) -> Iterator[str]:

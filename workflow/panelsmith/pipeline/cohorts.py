@@ -71,7 +71,10 @@ def _evaluations(judged: Judged, study: AnyStudy) -> Iterator[Findings]:
         yield characteristics(judged.cohorts, horizon)
     if training := judged.cohorts.get(TRAINING):
         if training.batch is not None:
-            yield batch_checks(training, horizon)
+            checks = batch_checks(training, horizon)
+            # Beside another cohort's result, it must be plain whose batches these are.
+            named = tuple(note.of_cohort(TRAINING.name) for note in checks.notes)
+            yield Findings(checks.tables, named) if len(judged.cohorts) > 1 else checks
         for among, held_out in judged.held_out.items():
             if any(each.test.any() for each in held_out.values()):
                 yield evaluate_cohort(among, training, held_out, horizon=horizon, evidence=evidence, seed=seed)

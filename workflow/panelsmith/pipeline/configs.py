@@ -53,6 +53,10 @@ def _with_model_settings(study: Any, folder: Path) -> Any:
     own, horizon = study.get("outcome"), fitted["outcome"].get("horizon")
     if isinstance(own, dict) and own.get("horizon", horizon) != horizon:
         raise InputError(f"config, study '{study.get('name')}': the model's horizon is {horizon}. Leave it out.")
+    unit = fitted["outcome"].get("unit") or ("months" if fitted["outcome"].get("start") else None)
+    if isinstance(own, dict) and unit and own.get("unit", unit) != unit:
+        remedy = "Give the unit of a cohort's times in that cohort's own `outcome`."
+        raise InputError(f"config, study '{study.get('name')}': the model's horizon is in {unit}. {remedy}")
     if study.get("analysis", fitted["analysis"]) != fitted["analysis"]:
         raise InputError(f"config, study '{study.get('name')}': {study['model']} is a {fitted['analysis']} model.")
     return inherit(fitted, study) | {key: fitted[key] for key in FIXED if key in fitted}

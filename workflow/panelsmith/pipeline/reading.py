@@ -1,15 +1,18 @@
 """Cohorts as the rules read them, and as `cohort.tsv` shows them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from panelsmith.arrays import Bools
 from panelsmith.cohort import Cohort, Schema
-from panelsmith.config.source import ClassOutcome, Source
+from panelsmith.config.source import ClassOutcome, Source, SurvivalOutcome
 from panelsmith.evaluation_sets import (
     TRAINING,
     VALIDATION,
 )
+from panelsmith.ingest.dates import DAYS
 from panelsmith.ingest.read import read_cohort
 from panelsmith.ingest.records import PeakMatrix, Reading
 from panelsmith.ingest.sample_sheet import list_spectra
@@ -21,8 +24,17 @@ from panelsmith.storage import load
 
 
 def read_new_cohort(source: Source, study: Source, known: Schema, peaks: PeakMatrix | None = None) -> Reading:
-    """A cohort may lack the study's outcome columns, but not ones that were named for it."""
-    return read_cohort(source, known=known, need_outcome=source.outcome != study.outcome, peaks=peaks)
+    """A cohort may lack the study's outcome columns, but not ones that were named for it.
+
+    Its times are put in the study's unit, where both units are known.
+    """
+    reading = read_cohort(source, known=known, need_outcome=source.outcome != study.outcome, peaks=peaks)
+    own, wanted = (
+        each.known_unit if isinstance(each, SurvivalOutcome) else "" for each in (source.outcome, study.outcome)
+    )
+    if (time := reading.cohort.time) is None or not own or not wanted or own == wanted:
+        return reading
+    return replace(reading, cohort=replace(reading.cohort, time=(time * DAYS[own] / DAYS[wanted]).round(9)))
 
 
 def measured_peaks(job: Job, source: Source) -> PeakMatrix | None:

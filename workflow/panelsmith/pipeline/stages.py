@@ -179,7 +179,13 @@ _STAGES = (
         cites=lambda planned, _: files_of(planned.study),
         numbers=costs.whole_tables,
     ),
-    Stage("predict", tasks.each_scored_cohort, ("outcome", "cohorts"), opens=_new_sheets, numbers=costs.whole_tables),
+    Stage(
+        "predict",
+        tasks.each_scored_cohort,
+        ("outcome", "cohorts", "split"),
+        opens=_new_sheets,
+        numbers=costs.whole_tables,
+    ),
     Stage(
         "evaluate",
         tasks.one,

@@ -17,6 +17,8 @@ from panelsmith.report.topics.comparison import published_auc
 from panelsmith.report.topics.registry import topics
 from panelsmith.report.verdict import Baseline, Grounds, Verdict, against_baseline, judge, weigh
 
+# More cohorts than this stand on the first screen only together.
+MOST_COHORTS = 4
 NO_PANEL = "No reliable panel was found"
 _TITLES = {
     Verdict.BEATS_CHANCE: "The panel beats chance",
@@ -100,11 +102,8 @@ def _aim(results: Results) -> str:
 
 def _title(results: Results, grounds: Grounds, verdict: Verdict) -> str:
     title = (_FROZEN_TITLES if results.study.model else _TITLES).get(verdict, _TITLES[verdict])
-    if grounds.other_units and (verdict.credible or results.study.model):
-        return (
-            f"Check the units of {words.joined(each.phrase for each in grounds.other_units)} before "
-            "trusting this result"
-        )
+    if grounds.other_units and (verdict.credible or grounds.basis in grounds.other_units):
+        return f"Check the units of {words.cohorts(grounds.other_units)} before trusting this result"
     # The covariates alone may beat chance, so that says nothing for the markers.
     baseline = against_baseline(grounds)
     if verdict.credible and baseline in (_ADDED_TITLES if verdict is Verdict.BEATS_CHANCE else _NO_ADDED_VALUE):
@@ -139,30 +138,60 @@ def _headline(results: Results, grounds: Grounds, verdict: Verdict) -> Iterator[
         )
     subject = f"{model} ({_members(results)})"
     if grounds.estimate.exists:
-        estimate = f"{'an' if results.diagnosis else 'a'} {metric} of {words.phrase(grounds.estimate)}"
+        estimate = f"{'an' if results.diagnosis else 'a'} {metric} of {_phrase(grounds, grounds.basis)}"
         yield f"{subject} had {estimate} on patients it had not seen, in {grounds.basis.phrase}."
     elif not results.study.model:
         yield f"{subject} has no {metric} in {grounds.basis.phrase}, which has too few of some outcome."
     else:
         yield f"{subject} scored the new patients. No cohort has the outcomes that its {metric} needs."
+    if _differs_within(grounds, grounds.basis):
+        yield f"With the batch effect included, it was {words.phrase(grounds.estimate)}."
     if alone := [f"{words.fixed(each.value)} for the {who}" for who, each in _alone(results, grounds.basis).items()]:
         yield f"That compares with {words.joined(f'{each} alone' for each in alone)}."
-    for name, other in grounds.new.items():
-        yield f"In {name.phrase} {'the panel had' if alone else 'it was'} {words.phrase(other)}."
-    for name, within in grounds.within.items():
-        if within.exists:
-            yield f"Among patients who share a batch in {name.phrase}, it was {words.phrase(within)}."
+    yield from _other_cohorts(grounds, "the panel had" if alone else "it was")
     if verdict is Verdict.BATCH:
         yield "But the outcome goes with the batch, and nothing shows that the panel works within a batch."
         if grounds.by_batch.exists:
             yield f"Within a batch left out of training, the {metric} was {words.phrase(grounds.by_batch)}."
-    elif verdict is Verdict.CHANCE:
+    elif verdict is Verdict.CHANCE and grounds.basis not in grounds.other_units:
         yield f"That does not show it to be better than chance, which is {words.fixed(0.5)}."
     elif verdict is Verdict.MIXED and not results.study.model:
         yield "The checks against chance disagree, so it needs new patients before it can be trusted."
     if unjudged := [each.name for each in results.new_cohorts if each not in results.cohorts]:
         files = words.joined(f"cohorts/{name}/predictions.tsv" for name in unjudged)
         yield f"Scores that were not evaluated are in {files}."
+
+
+def _other_cohorts(grounds: Grounds, had: str) -> Iterator[str]:
+    alone = _shown_alone(grounds)
+    for each in alone:
+        if each not in grounds.too_small:
+            doubt = ", whose units are in doubt," if each in grounds.other_units else ""
+            yield f"In {each.phrase}{doubt} {had} {_phrase(grounds, each)}."
+    if pooled := grounds.pooled:
+        values = [each.value for each in grounds.poolable.values()]
+        yield (
+            f"Over {pooled.cohorts} cohorts together {had} {words.phrase(pooled.mean)}, and singly from "
+            f"{words.interval(min(values), max(values))}."
+        )
+    if small := grounds.too_small:
+        yield f"There are too few of some outcome in {words.cohorts(small)} to show anything."
+
+
+def _shown_alone(grounds: Grounds) -> list[EvaluationSet]:
+    return [] if grounds.pooled and len(grounds.new) > MOST_COHORTS else list(grounds.new)
+
+
+def _differs_within(grounds: Grounds, cohort: EvaluationSet) -> bool:
+    """A cohort of one batch, such as one external site, has no other figure within it."""
+    fair = grounds.fair(cohort)
+    return fair.exists and not math.isclose(fair.value, grounds.across(cohort).value)
+
+
+def _phrase(grounds: Grounds, cohort: EvaluationSet) -> str:
+    if _differs_within(grounds, cohort):
+        return f"{words.phrase(grounds.fair(cohort))} within batches"
+    return words.phrase(grounds.across(cohort))
 
 
 def _alone(results: Results, cohort: EvaluationSet) -> dict[str, Interval]:
@@ -184,23 +213,37 @@ def _cautions(results: Results, grounds: Grounds) -> Iterator[str]:
 
 
 def _cards(results: Results, grounds: Grounds) -> Iterator[Card]:
-    for cohort in results.cohorts:
-        if cohort in (grounds.basis, *grounds.new, BY_BATCH) and (estimate := results.estimate(cohort)).exists:
-            title = f"New cohort: {cohort.label}" if cohort.role is Role.NEW else cohort.label
-            if cohort in grounds.within or (grounds.confounded and cohort not in (BY_BATCH, *grounds.new)):
-                title += ", batch effect included"
-            if cohort in grounds.other_units:
-                title += ", units in doubt"
-            role: Literal["headline", "honest"] = "headline" if cohort == grounds.basis else "honest"
-            digits, details = words.digits(estimate), tuple(_details(results, cohort))
-            span = words.interval(estimate.low, estimate.high, digits)
-            yield Card(title, role, words.fixed(estimate.value, digits), span, details)
+    for cohort in dict.fromkeys([grounds.basis, *_shown_alone(grounds), BY_BATCH]):
+        if not (estimate := results.estimate(cohort)).exists:
+            continue
+        title = f"New cohort: {cohort.label}" if cohort.role is Role.NEW else cohort.label
+        details = tuple(_details(results, cohort))
+        if cohort != BY_BATCH and _differs_within(grounds, cohort):
+            title += ", within batches"
+            details = (f"With the batch effect: {words.estimate(*estimate)}", *details)
+            estimate = grounds.fair(cohort)
+        elif cohort in grounds.within and not grounds.fair(cohort).exists:
+            title += ", batch effect included"
+        if cohort in grounds.other_units:
+            title += ", units in doubt"
+        if cohort in grounds.too_small:
+            title += ", too small to decide"
+        yield _card(title, "headline" if cohort == grounds.basis else "honest", estimate, details)
+    if pooled := grounds.pooled:
+        spread = f"Expected in another cohort: {words.interval(pooled.next_cohort.low, pooled.next_cohort.high)}"
+        yield _card(f"{pooled.cohorts} cohorts together", "honest", pooled.mean, (spread,))
     title, value, reason = _optimistic(results)
     if not math.isnan(value) and results.panel:
         reason += ", so it tends to be too high. It is shown for comparison only."
         yield Card(
             f"Optimistic: {title}", "optimistic", words.fixed(value, words.digits(Interval(value))), "", (reason,)
         )
+
+
+def _card(title: str, role: Literal["headline", "honest"], estimate: Interval, details: tuple[str, ...]) -> Card:
+    digits = words.digits(estimate)
+    span = words.interval(estimate.low, estimate.high, digits)
+    return Card(title, role, words.fixed(estimate.value, digits), span, details)
 
 
 def _key(results: Results, grounds: Grounds) -> str:
@@ -221,7 +264,7 @@ def _details(results: Results, cohort: EvaluationSet) -> Iterator[str]:
         yield f"Gain over the covariates {words.estimate(*gain, digits=3)}"
     for who, alone in _alone(results, cohort).items():
         yield f"{who.capitalize()} alone {words.estimate(*alone)}"
-    for metric in f"{results.metric}_within_batch", "sensitivity", "specificity":
+    for metric in "sensitivity", "specificity":
         if (estimate := results.estimate(cohort, metric)).exists:
             yield f"{words.metric_label(metric)} {words.estimate(*estimate)}"
     for metric in "ppv", "npv":

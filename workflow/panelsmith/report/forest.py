@@ -27,16 +27,19 @@ class Mark(NamedTuple):
 
 
 def forest(
-    names: Sequence[str], columns: Sequence[tuple[str, Sequence[Mark]]], x: Span, across: int = 2
+    names: Sequence[str], columns: Sequence[tuple[str, Sequence[Mark]]], x: Span, across: int = 2, null: float = 0
 ) -> tuple[Figure, list[Axes]]:
-    """`columns` has the title and the marks of each axes, and `across` of them stand side by side."""
+    """`columns` has the title and the marks of each axes, and `across` of them stand side by side.
+
+    A line marks `null`, or a ratio of 1.
+    """
     across = min(len(columns), across)
     figure, axes = grid(len(columns), across, 14 * len(names), {}, Margins(left=0, right=112, indent=NAMES_ROOM + 8))
     for index, (ax, (title, marks)) in enumerate(zip(axes, columns, strict=True)):
         frame(ax, x, names)
         note(ax, fitted(title, TEXT, ax.bbox.width + 90), (0, 1), (0, 7), size=TEXT, weight="bold")
         ax.tick_params(labelleft=not index % across)
-        ax.axvline(1 if x.log else 0, **REFERENCE)
+        ax.axvline(1 if x.log else null, **REFERENCE)
         left, right = ax.get_xlim()
         for row, ((value, low, high), text, ink) in enumerate(marks):
             note(ax, text, (1, row), (7, -3), xycoords=ax.get_yaxis_transform())

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from panelsmith.evaluation_sets import NESTED, EvaluationSet
-from panelsmith.messages import counted, listing
+from panelsmith.messages import counted
 from panelsmith.names import BASELINE
 from panelsmith.report import words
 from panelsmith.report.results import Results
@@ -40,13 +40,15 @@ def replies(results: Results, grounds: Grounds, verdict: Verdict) -> Iterator[Re
 
 
 def _chance(results: Results, grounds: Grounds) -> Iterator[str]:
-    figures = {grounds.basis: grounds.estimate} if grounds.estimate.exists else {}
+    cohorts = [grounds.basis, *grounds.deciding] if grounds.estimate.exists else grounds.deciding
     for above, says in (True, "lies above 0.5"), (False, "does not lie above 0.5"):
-        names = [name for name, estimate in (figures | grounds.new).items() if beats_chance(estimate) == above]
-        if names:
-            yield f"The interval {says} in {listing(each.phrase for each in names)}."
-    if names := [name for name in grounds.within if grounds.only_across_batches(name)]:
-        yield f"Within the batches of {listing(each.phrase for each in names)}, nothing shows it to beat chance."
+        if names := [each for each in cohorts if beats_chance(grounds.across(each)) == above]:
+            yield f"The interval {says} in {words.cohorts(names)}."
+    if names := [each for each in cohorts if grounds.only_across_batches(each)]:
+        yield f"Within the batches of {words.cohorts(names)}, nothing shows it to beat chance."
+    if pooled := grounds.pooled:
+        lies = "lies" if beats_chance(pooled.mean) else "does not lie"
+        yield f"That of the {pooled.cohorts} cohorts together {lies} above 0.5."
     if results.study.model:
         return
     passed, nested = grounds.permutation_passed, grounds.basis == NESTED
@@ -56,7 +58,7 @@ def _chance(results: Results, grounds: Grounds) -> Iterator[str]:
         elif nested:
             yield "No permutation test was run."
         return
-    disagree = nested and passed != beats_chance(grounds.estimate)
+    disagree = nested and passed != grounds.holds(NESTED)
     opening = "But the" if disagree else "The" if nested else "In the training cohort, the"
     shuffles = counted(grounds.permutations, "shuffle") + (" within batches" if results.study.batch else "")
     outcome = "beat" if passed else "did not clearly beat"
@@ -79,7 +81,14 @@ def _batch(results: Results, grounds: Grounds) -> Reply:
         )
     elif grounds.mixed_batches:
         reasons.append("No batch could be left out and tested.")
-    short = _UNPROVEN if not any(checks) else "Yes." if all(checks) else "Unclear."
+    if grounds.clearing:
+        reasons.append(
+            f"The saved model beats chance among patients who share a batch in {words.cohorts(grounds.clearing)}."
+        )
+    elif unchecked := [each for each in grounds.deciding if each not in grounds.within]:
+        reasons.append(f"Without the column {results.study.batch}, {words.cohorts(unchecked)} cannot settle this.")
+    passed = grounds.clearing or grounds.credible or (all(checks) and not grounds.only_across_batches(grounds.basis))
+    short = "Yes." if passed else "Unclear." if any(checks) else _UNPROVEN
     return Reply("More than a batch effect?", short, " ".join(reasons))
 
 

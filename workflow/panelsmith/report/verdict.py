@@ -3,13 +3,18 @@
 import math
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 
 from panelsmith.evaluation_sets import BY_BATCH, NESTED, VALIDATION, EvaluationSet
 from panelsmith.metrics.intervals import Interval
+from panelsmith.metrics.pooling import Pooled, pool
+from panelsmith.names import OTHER_SCALE, OTHER_TIME_UNIT
 from panelsmith.report.results import Results
 
 CHANCE = 0.5
 ALPHA = 0.05
+# With fewer cases, controls or events than this, a cohort can neither show that a panel works nor that it does not.
+FEWEST_TO_DECIDE = 5
 
 
 class Verdict(Enum):
@@ -20,7 +25,7 @@ class Verdict(Enum):
     BATCH = auto()
     CHANCE = auto()
     EMPTY = auto()
-    UNJUDGED = auto()  # no cohort gives a estimate
+    UNJUDGED = auto()  # no cohort can show either
 
     @property
     def credible(self) -> bool:
@@ -39,9 +44,11 @@ class Baseline(Enum):
 
 @dataclass(frozen=True)
 class Grounds:
-    """What is known of the headline model. `basis` is the cohort behind `estimate`; `new` holds the other new ones.
+    """What is known of the headline model. `basis` is the cohort behind `estimate`; `new` holds the other unseen ones.
 
-    `confounded` speaks of the training cohort. `within` has the estimate within batches of each other cohort that is.
+    `confounded` speaks of the training cohort. `within` has the estimate within batches of each cohort that has
+    batches, where it or the training cohort is confounded. `too_small` cohorts decide nothing, and neither do those of
+    `new` in `other_units`.
     `added_p` leaves out a cohort in which that test was not run, and is NaN where the cohort could not bear it.
     """
 
@@ -57,6 +64,7 @@ class Grounds:
     over_baseline: dict[EvaluationSet, Interval]
     added_p: dict[EvaluationSet, float]
     other_units: list[EvaluationSet]
+    too_small: list[EvaluationSet]
     empty: bool
 
     @property
@@ -65,10 +73,30 @@ class Grounds:
         return judge(self).credible
 
     @property
+    def deciding(self) -> list[EvaluationSet]:
+        """Those of `new` that have a say in the verdict."""
+        return [each for each in self.new if each not in (*self.too_small, *self.other_units)]
+
+    @property
+    def sound(self) -> list[EvaluationSet]:
+        """The cohorts that are large enough, and whose units are not in doubt."""
+        return [each for each in (self.basis, *self.new) if each not in (*self.too_small, *self.other_units)]
+
+    @property
     def working(self) -> list[EvaluationSet]:
         """The cohorts in which a credible panel ranks patients well, so that its calls and probabilities matter."""
-        sound = (each for each in (self.basis, *self.new) if each not in self.other_units and self.credible)
-        return [each for each in sound if beats_chance(self.new.get(each, self.estimate))]
+        return [each for each in self.sound if beats_chance(self.across(each))] if self.credible else []
+
+    def across(self, cohort: EvaluationSet) -> Interval:
+        """The estimate over all pairs of patients."""
+        return self.new.get(cohort, self.estimate)
+
+    def fair(self, cohort: EvaluationSet) -> Interval:
+        """The estimate that owes nothing to the batches. There is none where no batch holds both outcomes."""
+        return self.within.get(cohort, self.across(cohort))
+
+    def holds(self, cohort: EvaluationSet) -> bool:
+        return beats_chance(self.across(cohort)) and beats_chance(self.fair(cohort))
 
     def adds_value(self, cohort: EvaluationSet) -> bool:
         """The test decides, since a gain may come from markers that only stand in for missing covariates."""
@@ -77,8 +105,20 @@ class Grounds:
 
     def only_across_batches(self, cohort: EvaluationSet) -> bool:
         """Whether this cohort beats chance, but not among patients who share a batch."""
-        estimate = self.new.get(cohort, self.estimate)
-        return beats_chance(estimate) and not beats_chance(self.within.get(cohort, estimate))
+        return beats_chance(self.across(cohort)) and not self.holds(cohort)
+
+    @property
+    def clearing(self) -> list[EvaluationSet]:
+        """Where the frozen model beats chance within the batches of unseen patients, as it may at one external site."""
+        return [each for each in self.sound if each != NESTED and each in self.within and self.holds(each)]
+
+    @property
+    def poolable(self) -> dict[EvaluationSet, Interval]:
+        return {each: fair for each in self.sound if each != NESTED and (fair := self.fair(each)).low < fair.high}
+
+    @cached_property
+    def pooled(self) -> Pooled | None:
+        return pool(list(self.poolable.values()))
 
     @property
     def permutation_passed(self) -> bool | None:
@@ -104,12 +144,21 @@ def beats_chance(estimate: Interval) -> bool:
 
 
 def weigh(results: Results) -> Grounds:
-    new = {cohort: estimate for cohort in results.new_cohorts if (estimate := results.estimate(cohort)).exists}
-    # Where a study that is given its models has no cohort to judge them on, NESTED stands in with no estimate.
-    basis = next(iter(new), NESTED) if results.study.model else VALIDATION if results.study.split else NESTED
+    unseen = [VALIDATION, *results.new_cohorts] if results.study.split else results.new_cohorts
+    new = {cohort: estimate for cohort in unseen if (estimate := results.estimate(cohort)).exists}
+    sizes = {each: results.estimate(each, "n_effective").value for each in unseen}
+    too_small = [each for each, size in sizes.items() if size < FEWEST_TO_DECIDE or (size >= 0 and each not in new)]
+    rescaled = results.table("drift", "cohort", "marker", flag=OTHER_SCALE)
+    doubted = {*rescaled["cohort"][rescaled["marker"].isin(results.panel)]}
+    doubted |= {*results.table("drift", "cohort", flag=OTHER_TIME_UNIT)["cohort"]}
+    if results.study.model:
+        # Where there is no cohort to judge the models on, NESTED stands in with no estimate.
+        basis = min(new, key=lambda each: (each in too_small, each.name in doubted), default=NESTED)
+    else:
+        basis = VALIDATION if VALIDATION in new and VALIDATION not in too_small else NESTED
     test, batches = results.table("batch_tests", test="outcome"), results.table("batch")
-    rescaled, within = results.table("drift", "cohort", "marker", flag="other scale"), f"{results.metric}_within_batch"
-    confounded = results.cohorts_in(results.table("performance", model=results.headline, metric=within))
+    within = f"{results.metric}_within_batch"
+    batched = results.cohorts_in(results.table("performance", model=results.headline, metric=within))
     tried = results.cohorts_in(results.table("performance", model=results.headline, metric="added_p"))
     if 0 < len(results.table("added_permutations")) < 1 / ALPHA:
         tried.remove(NESTED)
@@ -122,10 +171,16 @@ def weigh(results: Results) -> Grounds:
         confounded=bool(len(test) and test["p"].iloc[0] < ALPHA),
         mixed_batches=bool(len(batches) and batches["positives"].between(0, batches["n"], "neither").any()),
         by_batch=results.estimate(BY_BATCH),
-        within={each: results.estimate(each, within) for each in (basis, *new) if each in confounded},
-        over_baseline={each: gain for each in (basis, *new) if (gain := results.gain(each)).exists},
+        within={each: results.estimate(each, within) for each in (basis, *new) if each in batched},
+        over_baseline={
+            each: gain
+            for each in (basis, *new)
+            if (gain := results.gain(each)).exists
+            and (each == basis or not (each in too_small or each.name in doubted))
+        },
         added_p={each: results.estimate(each, "added_p").value for each in (basis, *new) if each in tried},
-        other_units=results.cohorts_in(rescaled[rescaled["marker"].isin(results.panel)]),
+        other_units=[each for each in unseen if each.name in doubted],
+        too_small=too_small,
         empty=not results.panel,
     )
 
@@ -133,26 +188,39 @@ def weigh(results: Results) -> Grounds:
 def judge(grounds: Grounds) -> Verdict:
     if grounds.empty:
         return Verdict.EMPTY
-    own = _on_basis(grounds)
-    held = [beats_chance(estimate) and not grounds.only_across_batches(name) for name, estimate in grounds.new.items()]
-    # Validation patients may share the training patients' batches, so they cannot clear a panel of this.
-    if grounds.confounded and (own not in (Verdict.CHANCE, Verdict.UNJUDGED) or any(held)):
+    own, held = _on_basis(grounds), [grounds.holds(each) for each in grounds.deciding]
+    together = grounds.pooled is not None and beats_chance(grounds.pooled.mean)
+    # Other patients may share the training patients' batches, so only a result within batches can clear the panel.
+    cleared = grounds.clearing or (together and set(grounds.poolable) <= set(grounds.within))
+    if grounds.confounded and not cleared and (own not in (Verdict.CHANCE, Verdict.UNJUDGED) or any(held) or together):
         if not any(grounds.within_batch):
             return Verdict.BATCH
         if not all(grounds.within_batch):
             return Verdict.MIXED
-    if own is Verdict.BATCH:
+    if together:
+        return Verdict.BEATS_CHANCE if _everywhere(grounds) else Verdict.NOT_EVERYWHERE
+    if own is Verdict.BATCH and not (cleared and grounds.basis == NESTED):
         return Verdict.MIXED if any(held) or any(grounds.within_batch) else own
     if not held:
         return own
     if own is Verdict.BEATS_CHANCE:
         return own if all(held) else Verdict.NOT_EVERYWHERE
     if own is Verdict.CHANCE:
-        return Verdict.MIXED if any(held) else own
+        # Among many cohorts, one passes by luck.
+        lucky = grounds.pooled is not None and sum(held) <= ALPHA * len(held)
+        return Verdict.MIXED if any(held) and not lucky else own
     # New patients settle what the study's own left open.
     if all(held):
         return Verdict.BEATS_CHANCE
     return Verdict.CHANCE if own is Verdict.UNJUDGED and not any(held) else Verdict.MIXED
+
+
+def _everywhere(grounds: Grounds) -> bool:
+    """A cohort that misses by itself is only a small one, if it agrees with cohorts that agree with each other."""
+    assert grounds.pooled is not None
+    missed = [grounds.fair(each) for each in grounds.sound if each != NESTED and not grounds.holds(each)]
+    alike = beats_chance(grounds.pooled.next_cohort)
+    return all(alike and each.high >= grounds.pooled.next_cohort.low for each in missed)
 
 
 def against_baseline(grounds: Grounds) -> Baseline:
@@ -164,7 +232,7 @@ def against_baseline(grounds: Grounds) -> Baseline:
 
 
 def _on_basis(grounds: Grounds) -> Verdict:
-    if not grounds.estimate.exists:
+    if not grounds.estimate.exists or grounds.basis in grounds.too_small:
         return Verdict.UNJUDGED
     if grounds.only_across_batches(grounds.basis):
         return Verdict.BATCH

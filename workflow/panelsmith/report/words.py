@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 
+from panelsmith.evaluation_sets import EvaluationSet
 from panelsmith.messages import listing
 from panelsmith.metrics.intervals import Interval
 
@@ -37,6 +38,11 @@ def joined(items: Iterable[object]) -> str:
     """'a, b and c', however many they are."""
     every = list(items)
     return listing(every, most=len(every))
+
+
+def cohorts(sets: Iterable[EvaluationSet]) -> str:
+    """To follow 'in'. Cut short where they are many."""
+    return listing((each.phrase for each in sets), most=4)
 
 
 def fixed(value: float, digits: int = 2) -> str:

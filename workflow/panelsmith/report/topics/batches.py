@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from panelsmith.evaluation_sets import BY_BATCH
+from panelsmith.evaluation_sets import BY_BATCH, NESTED
 from panelsmith.report import words
 from panelsmith.report.blocks import Block, Section, section, table
 from panelsmith.report.columns import PATIENTS, P, numeric, text
@@ -21,9 +21,9 @@ def sentences(results: Results) -> Sentences:
 
 
 def cautions(results: Results, grounds: Grounds) -> Iterator[str]:
-    if grounds.credible and grounds.confounded and grounds.by_batch.high < grounds.estimate.value:
+    if grounds.credible and grounds.basis == NESTED and grounds.by_batch.high < grounds.fair(NESTED).value:
         name, within = words.metric_label(results.metric), words.phrase(grounds.by_batch)
-        yield f"Part of the headline is the batch: within a batch left out, the {name} is {within}."
+        yield f"The panel may do less well in a new batch: within a batch left out, the {name} is {within}."
 
 
 TOPIC = Topic(sections, sentences, cautions, shared=("batch", "batch_tests"))

@@ -39,7 +39,12 @@ def cautions(_: Results, grounds: Grounds) -> Iterator[str]:
         yield "The training cohort did not pass its permutation test, so the result rests on validation alone."
 
 
-TOPIC = Topic(sections, sentences, cautions, shared=("permutations",))
+def doubts(_: Results, grounds: Grounds) -> Iterator[str]:
+    if VALIDATION in grounds.too_small and not grounds.deciding:
+        yield "the validation cohort is too small to test it"
+
+
+TOPIC = Topic(sections, sentences, cautions, doubts=doubts, shared=("permutations",))
 
 
 def permutation(results: Results) -> Iterator[Plot]:

@@ -1,8 +1,10 @@
-"""How far the features of new cohorts lie from those of training."""
+"""How far the features of the validation cohort and of new cohorts lie from those of training."""
 
 from collections.abc import Iterator
 
 from panelsmith.metrics.intervals import Interval
+from panelsmith.models.drift import row_names
+from panelsmith.names import OTHER_SCALE
 from panelsmith.report import words
 from panelsmith.report.blocks import Block, Section, section, table
 from panelsmith.report.columns import COHORT, FEATURE, MARKER, flag, numeric, text
@@ -17,7 +19,7 @@ _WIDEST_SHIFT = 5.0
 
 
 def sections(results: Results) -> Iterator[Section]:
-    yield section("new-cohorts", "New cohorts against training", _new_cohorts(results))
+    yield section("new-cohorts", "Other cohorts against training", _new_cohorts(results))
 
 
 def sentences(results: Results) -> Sentences:
@@ -38,9 +40,12 @@ def _new_cohorts(results: Results) -> Iterator[Block | None]:
         columns = [
             COHORT,
             FEATURE,
+            text("Level", "level"),
             flag("In a model", "in_panel"),
             numeric("Training", ("training_median", "training_q1", "training_q3"), quartiles),
-            numeric("New cohort", ("median", "q1", "q3"), quartiles),
+            numeric("This cohort", ("median", "q1", "q3"), quartiles),
+            numeric("Share in training", "training_share", words.percent),
+            numeric("Share here", "share", words.percent),
             numeric("Shift (SD)", "shift"),
             numeric("Ratio", "ratio", words.number),
             text("Flag", "flag"),
@@ -49,7 +54,7 @@ def _new_cohorts(results: Results) -> Iterator[Block | None]:
             "Median (quartiles). The shift is that of the mean, and the ratio that of typical values, against training."
         )
         ordered = drift.sort_values("in_panel", ascending=False, kind="stable")
-        yield table("drift", "Features in new cohorts", ordered, columns, legend=legend, folded=True)
+        yield table("drift", "Features in other cohorts", ordered, columns, legend=legend, folded=True)
     matches = [COHORT, MARKER, text("Matched to", "column"), numeric("Mass shift (ppm)", "shift_ppm", words.count)]
     yield table("matches", "Peaks matched by mass", results.table("matches"), matches, folded=True)
 
@@ -57,10 +62,11 @@ def _new_cohorts(results: Results) -> Iterator[Block | None]:
 def drift_forest(results: Results) -> Iterator[Plot]:
     if (table := results.table("drift", "shift", in_panel=True)).empty:
         return
+    table = table.assign(marker=row_names(table))
     ranked = table["shift"].abs().groupby(table["marker"]).max().sort_values(ascending=False, kind="stable")
     markers, columns = list(ranked.index[:MOST_FEATURES]), []
     for cohort in results.cohorts_in(table):
-        own = matching(table, cohort=cohort).set_index("marker").reindex(markers)[["shift", "ratio", "flag"]]
+        own = matching(table, cohort=cohort).set_index("marker").reindex(markers, columns=["shift", "ratio", "flag"])
         ink = cohort_ink(results, cohort)
         columns.append((cohort.label, [Mark(Interval(row[0]), _note(*row), ink) for row in own.to_numpy()]))
     reach = min(max(ranked.iloc[0], 1.0), _WIDEST_SHIFT)
@@ -71,11 +77,11 @@ def drift_forest(results: Results) -> Iterator[Plot]:
         "cases; find out which before you trust the scores. No shift does not show that the models still work."
     )
     legend += shortened(markers, len(ranked), "features, those that moved most") + ARROWS
-    yield Plot("drift", "New cohorts against training", legend, figure)
+    yield Plot("drift", "Other cohorts against training", legend, figure)
 
 
 def _note(shift: float, ratio: float, flag: str) -> str:
-    if flag == "other scale":
+    if flag == OTHER_SCALE:
         return f"Other scale: {words.number(ratio, 2)}×"
     return (words.fixed(shift) if abs(shift) < 1000 else words.number(shift, 2)) + (
         ", shifted" if flag == "shifted" else ""

@@ -67,7 +67,7 @@ def cautions(results: Results, grounds: Grounds) -> Iterator[str]:
     sizes = {f"{counted(positives, 'event')} by {results.horizon}": positives}
     if results.diagnosis:
         sizes = {counted(positives, "case"): positives, counted(n - positives, "control"): n - positives}
-    _, low, high = grounds.estimate
+    _, low, high = grounds.fair(grounds.basis)
     # Without a finding, the width matters where it leaves room for a useful panel. A confounded interval cannot say.
     matters = grounds.credible or (high >= USEFUL and not grounds.confounded and not grounds.empty)
     wide = matters and high - low > WIDE_INTERVAL

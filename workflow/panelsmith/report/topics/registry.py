@@ -17,6 +17,7 @@ from panelsmith.report.topics import (
     notes,
     patients,
     performance,
+    pooling,
     risk_groups,
     sample_level,
     screen,
@@ -30,6 +31,7 @@ PARTS = {
     RESULTS: [
         added_value.TOPIC,
         performance.TOPIC,
+        pooling.TOPIC,
         comparison.TOPIC,
         screen.TOPIC,
         selection.TOPIC,
