@@ -23,14 +23,19 @@ def training_size(size: int, fraction: float) -> int:
 def holdout_splits(
     strata: Ints, fraction: float, count: int, rng: np.random.Generator, groups: Ints | None = None
 ) -> Bools:
-    """(count, patients) masks, each with round(fraction × size) of every stratum."""
+    """(count, patients) masks, each with round(fraction × size) of every stratum.
+
+    Groups fall into many strata. One so small that rounding would put it all on one side is rounded at random.
+    """
     strata, group_of = _whole(strata, groups)
     keys = rng.random((count, len(strata)))
     splits = np.zeros(keys.shape, dtype=np.bool_)
     for stratum in np.unique(strata):
         members = np.flatnonzero(strata == stratum)
-        chosen = keys[:, members].argsort(axis=1)[:, : training_size(len(members), fraction)]
-        np.put_along_axis(splits, members[chosen], True, axis=1)
+        sizes = np.full((count, 1), size := training_size(len(members), fraction))
+        if groups is not None and size in (0, len(members)):
+            sizes = np.floor(fraction * len(members) + rng.random((count, 1)))
+        np.put_along_axis(splits, members[keys[:, members].argsort(axis=1)], np.arange(len(members)) < sizes, axis=1)
     return splits.take(group_of, axis=1)
 
 
@@ -51,10 +56,15 @@ def shuffle_within(blocks: Ints, rng: np.random.Generator, groups: Ints | None =
     if groups is None:
         order[np.argsort(blocks, kind="stable")] = np.lexsort((rng.random(len(blocks)), blocks))
         return order
-    kinds, group_of = _kinds(blocks, groups, alike=np.asarray)
+    kinds, group_of = interchangeable(blocks, groups)
     moved = shuffle_within(kinds, rng)[group_of]
     order[np.lexsort((blocks, moved))] = np.lexsort((rng.random(len(blocks)), blocks, group_of))
     return order
+
+
+def interchangeable(blocks: Ints, groups: Ints) -> tuple[Ints, Ints]:
+    """A number for each group, equal for those with as many rows in each block; and each row's group, from 0."""
+    return _kinds(blocks, groups, alike=np.asarray)
 
 
 def _whole(strata: Ints, groups: Ints | None) -> tuple[Ints, Ints]:

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from panelsmith.arrays import Bools, Floats
+from panelsmith.arrays import Bools, Floats, Ints
 from panelsmith.cohort import Features
 from panelsmith.config.methods import Screen
 from panelsmith.diagnosis.rank_sum import RankSums, rank_sum_tests
+from panelsmith.diagnosis.signed_rank import grouped_tests
 from panelsmith.metrics.fdr import benjamini_hochberg
 
 # A marker might pass, and so is worth an exact p-value, when its asymptotic one is under this multiple of the FDR.
@@ -23,16 +24,22 @@ class Screened(NamedTuple):
     selected: Bools
 
 
-def screen(features: Features, case: Bools, settings: Screen) -> tuple[str, ...]:
+def screen(features: Features, case: Bools, settings: Screen, groups: Ints | None = None) -> tuple[str, ...]:
     """The markers that pass, in order of name. Their gaps have been filled."""
     # An open screen passes a marker whatever its p-value.
-    selected = screen_markers(features, case, settings, exact=settings.fdr < 1).selected
+    selected = screen_markers(features, case, settings, groups, exact=settings.fdr < 1).selected
     return tuple(compress(features.schema.markers, selected.tolist()))
 
 
-def screen_markers(features: Features, case: Bools, settings: Screen, *, exact: bool = True) -> Screened:
+def screen_markers(
+    features: Features, case: Bools, settings: Screen, groups: Ints | None = None, *, exact: bool = True
+) -> Screened:
     """The screen's figures. Without `exact`, every p-value is asymptotic."""
-    tests = rank_sum_tests(features, case, exact_below=MIGHT_PASS * settings.fdr if exact else 0.0)
+    exact_below = MIGHT_PASS * settings.fdr if exact else 0.0
+    if groups is None:
+        tests = rank_sum_tests(features, case, exact_below=exact_below)
+    else:
+        tests = grouped_tests(features, case, groups, exact_below=exact_below)
     usable = filling.usable[: len(tests.p)] if (filling := features.store.filling) else True
     q = benjamini_hochberg(np.where(usable, tests.p, np.nan))
     return Screened(tests, q, (q <= settings.fdr) & ~tests.constant)

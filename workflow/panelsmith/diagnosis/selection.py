@@ -7,10 +7,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from panelsmith.arrays import Bools, Floats
+from panelsmith.arrays import Bools, Floats, Ints
 from panelsmith.cohort import Features
 from panelsmith.config.methods import Selection
 from panelsmith.diagnosis.chi_squares import score_chi_squares, wald_chi_squares
+from panelsmith.diagnosis.matched_sets import within_sets
 from panelsmith.learn.logistic import fit_design, signed_weights
 from panelsmith.learn.preprocess import fit_preprocessor
 
@@ -63,13 +64,23 @@ def select_panel(
 class Selector:
     """Selection among `candidates` on one set of patients. The two searches share every model that both visit."""
 
-    def __init__(self, features: Features, case: Bools, candidates: Sequence[str], settings: Selection) -> None:
+    def __init__(
+        self,
+        features: Features,
+        case: Bools,
+        candidates: Sequence[str],
+        settings: Selection,
+        groups: Ints | None = None,
+    ) -> None:
         cases = int(np.count_nonzero(case))
         self.cap = min(settings.max_markers, cases - 1, len(case) - cases - 1, len(candidates))
         self._settings = settings
         self._names = tuple(sorted(candidates))
         self._x = fit_preprocessor(features, self._names).transform(features)
         self._weights = signed_weights(case, class_weights=settings.class_weights)
+        if groups is not None:
+            self._x, shares = within_sets(self._x, case, groups)
+            self._weights *= shares
         self._models: dict[frozenset[str], _Model] = {}
 
     @cached_property

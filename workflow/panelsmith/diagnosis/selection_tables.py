@@ -41,9 +41,11 @@ def selection_tables(cohort: Cohort, screen: Screen, selection: Selection, max_m
     """
     markers = cohort.features.schema.markers
     values = np.where(cohort.features.missing(markers), np.nan, cohort.features.matrix(markers)).T
-    screened = _screen_table(cohort, values, screen_markers(cohort.features, cohort.case, screen), screen)
+    screened = _screen_table(
+        cohort, values, screen_markers(cohort.features, cohort.case, screen, cohort.groups), screen
+    )
     candidates = tuple(screened.marker[screened.selected])
-    selector = Selector(cohort.features, cohort.case, candidates, selection)
+    selector = Selector(cohort.features, cohort.case, candidates, selection, cohort.groups)
     steps = _step_table(selector)
     fits = [_panel_table(cohort, name, panel, selection) for name, panel in selector.panels._asdict().items()]
     panels = pd.concat(fits, ignore_index=True)

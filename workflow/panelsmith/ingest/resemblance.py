@@ -17,6 +17,7 @@ _ROWS_AT_ONCE = 500
 _DAMPING = 2.0
 _FEWEST_ROWS = 8
 _NEIGHBOURS = 20
+_FEW_PEOPLE = 15
 # Coarse scores agree by chance. A row must tell as much as this many markers without ties would.
 _LEAST_INFORMATION = 3.5
 # In cohorts without repeats, up to this share of the rows is in a set that stands out by one standard deviation.
@@ -25,7 +26,7 @@ _USUAL_SHARE = 0.15
 _CUT = 0.3
 
 
-def coordinates(values: Floats, explained: Sequence[Ints] = ()) -> Floats:
+def coordinates(values: Floats, explained: Sequence[Ints] = (), damping: float = _DAMPING) -> Floats:
     """A point for each row of a (rows, markers) matrix, from the markers' ranks, about an origin at their centre.
 
     What the levels of each of `explained` share is taken out. What many markers share, such as dilution, a site or a
@@ -42,7 +43,7 @@ def coordinates(values: Floats, explained: Sequence[Ints] = ()) -> Floats:
     variance, axes = np.linalg.eigh(x @ x.T if wide else x.T @ x)
     variance = variance.clip(0)
     return np.asarray(
-        (axes * np.sqrt(variance) if wide else x @ axes) / np.sqrt(variance + _DAMPING * variance.mean() + 1e-12)
+        (axes * np.sqrt(variance) if wide else x @ axes) / np.sqrt(variance + damping * variance.mean() + 1e-12)
     )
 
 
@@ -70,7 +71,8 @@ def near_copies(values: Floats, explained: Sequence[Ints] = ()) -> Ints:
     first, rows = np.arange(len(values)), np.flatnonzero(_informative(values))
     if len(rows) < _FEWEST_ROWS:
         return first
-    x = coordinates(values[rows], [levels[rows] for levels in explained])
+    values, explained = values[rows], [levels[rows] for levels in explained]
+    x = coordinates(values, explained)
     sets = _closed_sets(x)
     apart, plain = sets.gap > 1, (sets.gap > 3.5) & (sets.ratio < 0.65)
     if apart.mean() > _USUAL_SHARE + max(0.1, 3 * np.sqrt(2 * _USUAL_SHARE * (1 - _USUAL_SHARE) / len(x))):
@@ -79,6 +81,11 @@ def near_copies(values: Floats, explained: Sequence[Ints] = ()) -> Ints:
         found = _gathered(x, sets, plain)
     else:
         found = np.where((sets.gap > 6) & (sets.ratio < 0.2), sets.first, np.arange(len(x)))
+    if len(x) <= _FEW_PEOPLE * _NEIGHBOURS:
+        # Where a few people have many rows each, they are the very directions that were damped.
+        sets = _closed_sets(x := coordinates(values, explained, damping=1000))
+        large = (sets.gap > 1.5) & (sets.ratio < 0.7) & (np.bincount(sets.first)[sets.first] >= 4)
+        found = _gathered(x, sets, large) if large.mean() > 0.6 else found
     first[rows] = rows[found]
     return first
 

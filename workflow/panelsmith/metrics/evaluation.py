@@ -16,7 +16,14 @@ from panelsmith.metrics.batch import is_confounded
 from panelsmith.metrics.calibration import THRESHOLDS, RiskGroup, net_benefit, risk_groups
 from panelsmith.metrics.estimates import Outcomes, SplitScores
 from panelsmith.metrics.intervals import wald
-from panelsmith.metrics.performance import Measure, class_shortfall, has_probabilities, measures, within_batch_measure
+from panelsmith.metrics.performance import (
+    Measure,
+    class_shortfall,
+    has_probabilities,
+    measures,
+    within_batch_measure,
+    within_pair_measures,
+)
 from panelsmith.metrics.roc import Concordance, Ranking, Roc, harrell
 from panelsmith.names import BASELINE, TREAT_ALL
 from panelsmith.predictions import HeldOut, Prediction
@@ -59,6 +66,7 @@ def evaluate_cohort(
         performance[model] = [*measures(scored, concordances[model], evidence, nested=nested), *_panel_measures(splits)]
         if within_batches:
             performance[model].append(within_batch_measure(scored, nested=nested))
+        performance[model] += within_pair_measures(scored, nested=nested)
         if roc.defined.any():
             curves[model] = np.column_stack(roc.expected_curve() if nested else roc.curve()).tolist()
         if has_probabilities(scored) and not class_shortfall(scored):

@@ -16,6 +16,7 @@ from panelsmith.metrics.variables import batch_codes
 from panelsmith.predictions import NO_CALL
 
 NESTED_METHOD = "Nadeau-Bengio + sampling"
+FEWEST_PAIRS = 3
 
 
 class Measure(NamedTuple):
@@ -71,6 +72,16 @@ def within_batch_measure(scored: SplitScores, *, nested: bool) -> Measure:
         NESTED_METHOD if nested else "jackknife",
         "no batch holds patients who can be compared",
     )
+
+
+def within_pair_measures(scored: SplitScores, *, nested: bool) -> Iterator[Measure]:
+    """Where enough groups hold rows whose outcomes differ."""
+    cohort = scored.outcomes.cohort
+    if cohort.groups is not None:
+        within = harrell(scored, scored.outcomes.unit)
+        if min(within.cases, within.controls) > FEWEST_PAIRS - 0.5:
+            metric = f"{'auc' if cohort.time is None else 'c_index'}_within_pair"
+            yield _measure(metric, within.interval(nested=nested), NESTED_METHOD if nested else "jackknife", "")
 
 
 def _scarcer_side(outcomes: Outcomes) -> int:

@@ -20,7 +20,7 @@ from panelsmith.pipeline.reading import read_new_cohort
 from panelsmith.pipeline.tasks import Outline
 from panelsmith.pipeline.user_files import all_files
 from panelsmith.prognosis.limits import fixed_cutoffs, search_problem
-from panelsmith.resampling.schemes import FEWEST_IN_TRAINING, class_sizes, fraction_problem, training_mask
+from panelsmith.resampling.schemes import FEWEST_IN_TRAINING, class_sizes, counted_as, fraction_problem, training_mask
 from panelsmith.resampling.training import Training
 
 # Peaks are not known until the spectra are processed. Estimates of time and memory assume so many.
@@ -154,12 +154,14 @@ def _cohort_problems(training: Cohort, study: AnyStudy, searches: dict[str, str]
             except InputError as error:
                 yield from error.problems
     else:
-        yield from filter(None, (fraction_problem(share, labels) for share in study.holdout.train_fractions))
-    sizes = class_sizes(labels)
+        yield from filter(
+            None, (fraction_problem(share, labels, training.groups) for share in study.holdout.train_fractions)
+        )
+    sizes = class_sizes(labels, training.groups)
     if min(sizes) < study.folds or min(size - -(-size // study.folds) for size in sizes) < FEWEST_IN_TRAINING:
         classes = "{} high-risk and {} low-risk patients" if study.horizon else "{} cases and {} controls"
         remedy = "Move outcome.horizon, add" if study.horizon else "Add"
         yield (
-            f"training has {classes.format(*sizes)}, too few for {study.folds}-fold cross-validation. "
-            f"{remedy} patients, or lower 'folds'."
+            f"training has {classes.format(*sizes)}{counted_as(training.groups)}, too few for {study.folds}-fold "
+            f"cross-validation. {remedy} patients, or lower 'folds'."
         )

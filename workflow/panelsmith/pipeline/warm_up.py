@@ -36,6 +36,7 @@ def _diagnosis(cohort: Cohort) -> None:
     from panelsmith.learn.classifiers import make_classifier
 
     screen(cohort.features, cohort.case, methods.Screen())
+    screen(cohort.features, cohort.case, methods.Screen(), np.arange(PATIENTS) // 2)
     select_panels(cohort.features, cohort.case, MARKERS, methods.Selection())
     x = cohort.features.matrix(MARKERS)
     for name in methods.BUILT_IN_CLASSIFIERS:

@@ -7,6 +7,7 @@ import numpy as np
 from panelsmith.arrays import Floats, Ints
 from panelsmith.jit import inner_kernel, kernel
 from panelsmith.metrics.corner import TIE, nearest_corner
+from panelsmith.sampling import interchangeable
 
 CASE, CONTROL, EXCESS = 0, 1, 2
 
@@ -18,6 +19,9 @@ class Search(NamedTuple):
     `outcome` has a row for each patient: their share of the cases' weight, their share of the controls', and their
     observed less expected events. `precision` is one over the permutation variance of a candidate's summed excess.
     `slots` lists the patients batch by batch, and `batch_start` gives for each slot the first slot of its batch.
+
+    With groups, each group's part of a batch counts as one. `group_start` then gives each group's first slot, with the
+    end last, and `kind_start` the first of the groups that it may change places with.
     """
 
     outcome: Floats
@@ -26,6 +30,8 @@ class Search(NamedTuple):
     ordered: bool
     slots: Ints
     batch_start: Ints
+    group_start: Ints
+    kind_start: Ints
 
 
 class Found(NamedTuple):
@@ -36,7 +42,9 @@ class Found(NamedTuple):
     chi2: float
 
 
-def prepare_search(values: Floats, outcome: Floats, batch: Ints, ends: Ints, *, ordered: bool) -> Search:
+def prepare_search(
+    values: Floats, outcome: Floats, batch: Ints, ends: Ints, *, ordered: bool, groups: Ints | None = None
+) -> Search:
     """`ends` counts patients in order of `values`. The excess in `outcome` sums to 0 within each batch."""
     order = np.argsort(values, kind="stable")
     outcome, batch = outcome[order], batch[order]
@@ -46,8 +54,14 @@ def prepare_search(values: Floats, outcome: Floats, batch: Ints, ends: Ints, *, 
         apart = apart if ordered else np.diff(apart, prepend=0)
         variance += apart * (size - apart) / max(size * (size - 1), 1) * (outcome[members, EXCESS] ** 2).sum()
     precision = np.divide(1, variance, out=np.zeros(len(ends)), where=variance > TIE)
-    slots = np.argsort(batch, kind="stable")
-    return Search(outcome, ends, precision, ordered, slots, np.searchsorted(batch[slots], batch[slots]))
+    cell, group_start, kinds = batch, np.zeros(1, dtype=np.int64), np.empty(0, dtype=np.int64)
+    if groups is not None:
+        kinds, group = interchangeable(batch, groups[order])
+        group, kinds = np.argsort(np.argsort(kinds, kind="stable"))[group], np.sort(kinds)
+        cell, group_start = group * (batch.max() + 1) + batch, np.append(0, np.bincount(group).cumsum())
+    slots = np.argsort(cell, kind="stable")
+    starts = np.searchsorted(cell[slots], cell[slots]), group_start, np.searchsorted(kinds, kinds)
+    return Search(outcome, ends, precision, ordered, slots, *starts)
 
 
 def find_cutoff(search: Search) -> Found:
@@ -79,6 +93,7 @@ def _nearest(search: Search, patient: Ints, apart: Floats) -> tuple[int, bool, f
 def permute_search(search: Search, chi2: float, rng: np.random.Generator, draws: int, enough: int) -> tuple[int, int]:
     """Shuffle outcomes within batches `draws` times, or until `enough` searches reach `chi2`: (hits, draws made)."""
     slots, batch_start = search.slots, search.batch_start
+    group_start, kind_start = search.group_start, search.kind_start
     patient, apart = np.empty(len(slots), dtype=np.int64), np.empty((3, len(search.ends)))
     hits = made = 0
     while made < draws and hits < enough:
@@ -87,6 +102,11 @@ def permute_search(search: Search, chi2: float, rng: np.random.Generator, draws:
             there = np.uint64(slots[np.uint64(batch_start[k] + int(rng.random() * (k + 1 - batch_start[k])))])
             patient[here] = patient[there]
             patient[there] = here
+        for group in range(len(kind_start)):
+            other = kind_start[group] + int(rng.random() * (group + 1 - kind_start[group]))
+            for k in range(group_start[group + 1] - group_start[group]):
+                a, b = slots[group_start[group] + k], slots[group_start[other] + k]
+                patient[a], patient[b] = patient[b], patient[a]
         hits += _nearest(search, patient, apart)[2] >= chi2 - TIE * (1 + chi2)
         made += 1
     return hits, made

@@ -62,7 +62,9 @@ def _learn(training: Cohort, name: str, weights: Floats, fixed: float | None) ->
     levels, batch = training.features.schema.levels.get(name), batch_codes(cohort)
     ordered = levels is None or len(distinct) == 2
     outcome = np.column_stack([shares, excess_events(cohort, batch)])
-    search = prepare_search(values, outcome, batch, counts.cumsum()[: -1 if ordered else None], ordered=ordered)
+    search = prepare_search(
+        values, outcome, batch, counts.cumsum()[: -1 if ordered else None], ordered=ordered, groups=cohort.groups
+    )
     found = find_cutoff(search)
     # An ordered search sets the low patients apart, and the other a level, which then counts as high.
     first_high = float(distinct[found.candidate + ordered])

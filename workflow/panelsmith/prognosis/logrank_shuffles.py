@@ -27,17 +27,19 @@ TAIL = 0.05
 def two_group_p(cohort: Cohort, high: Bools, *, breslow: bool = False, optimistic: bool = False) -> float:
     """The log-rank or Breslow test, stratified by batch. NaN unless each group has FEWEST_PATIENTS.
 
-    The chi-square makes far too much of an early event or two in a group whose share of the events is small. There the
-    p-value is never below that of the shuffles, unless the groups were chosen on the outcome and it is `optimistic`
-    anyway.
+    The chi-square makes far too much of an early event or two in a group whose share of the events is small, and it
+    takes related rows for independent. There the p-value is never below that of the shuffles, unless the groups were
+    chosen on the outcome and it is `optimistic` anyway.
     """
     smaller, batch = int(min(high.sum(), (~high).sum())), batch_codes(cohort)
     p = logrank(cohort, high, strata=batch, breslow=breslow).p if smaller >= FEWEST_PATIENTS else np.nan
-    if optimistic or not p < TAIL or not is_small_group(smaller, cohort):
+    if optimistic or not p < TAIL or (cohort.groups is None and not is_small_group(smaller, cohort)):
         return p
     # With one candidate there is nothing to search for, and the classes at the horizon play no part.
     outcome = np.column_stack([np.zeros((len(cohort), 2)), excess_events(cohort, batch, breslow=breslow)])
-    search = prepare_search(high.astype(np.float64), outcome, batch, np.array([(~high).sum()]), ordered=True)
+    search = prepare_search(
+        high.astype(np.float64), outcome, batch, np.array([(~high).sum()]), ordered=True, groups=cohort.groups
+    )
     trial = Trial(search, np.random.default_rng(0))
     trial.extend_to(CHEAP_WORK // len(cohort))
     return max(p, trial.p)

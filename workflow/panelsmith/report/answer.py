@@ -264,7 +264,7 @@ def _details(results: Results, cohort: EvaluationSet) -> Iterator[str]:
         yield f"Gain over the covariates {words.estimate(*gain, digits=3)}"
     for who, alone in _alone(results, cohort).items():
         yield f"{who.capitalize()} alone {words.estimate(*alone)}"
-    for metric in "sensitivity", "specificity":
+    for metric in f"{results.metric}_within_pair", "sensitivity", "specificity":
         if (estimate := results.estimate(cohort, metric)).exists:
             yield f"{words.metric_label(metric)} {words.estimate(*estimate)}"
     for metric in "ppv", "npv":

@@ -13,6 +13,8 @@ _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _METRICS = {
     "auc": "AUC",
     "c_index": "C-index",
+    "auc_within_pair": "AUC within pairs",
+    "c_index_within_pair": "C-index within pairs",
     "auc_within_batch": "AUC within batches",
     "c_index_within_batch": "C-index within batches",
     "ppv": "PPV",

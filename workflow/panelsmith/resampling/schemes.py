@@ -41,7 +41,7 @@ class Holdout:
 
     def draw(self, cohort: Cohort, horizon: float | None) -> Bools:
         labels, rng = cohort.labels(horizon), generator(self.seed, "holdout", self.fraction)
-        if problem := fraction_problem(self.fraction, labels):
+        if problem := fraction_problem(self.fraction, labels, cohort.groups):
             raise InputError(problem)
         return holdout_splits(labels, self.fraction, self.iterations, rng, cohort.groups)
 
@@ -77,7 +77,8 @@ class ByBatch:
         labels, splits = cohort.labels(horizon), cohort.batch != np.unique(cohort.batch)[:, None]
         if cohort.groups is not None:
             splits = np.array([~np.isin(cohort.groups, cohort.groups[~split]) for split in splits])
-        return np.asarray(splits[[min(class_sizes(labels[split])) >= FEWEST_IN_TRAINING for split in splits]])
+        sizes = (class_sizes(labels[split], cohort.take(split).groups) for split in splits)
+        return np.asarray(splits[[min(each) >= FEWEST_IN_TRAINING for each in sizes]])
 
 
 Scheme = Everyone | Holdout | Folds | ByBatch
@@ -107,12 +108,19 @@ def training_mask(labels: Ints, named: Bools | None, study: AnyStudy, groups: In
     return np.ones(len(labels), dtype=np.bool_) if named is None else named
 
 
-def class_sizes(labels: Ints) -> tuple[int, int]:
-    return int((labels == POSITIVE).sum()), int((labels == NEGATIVE).sum())
+def class_sizes(labels: Ints, groups: Ints | None = None) -> tuple[int, int]:
+    """How many patients each class has; with `groups`, in how many of those it stands."""
+    units = np.arange(len(labels)) if groups is None else groups
+    return len(np.unique(units[labels == POSITIVE])), len(np.unique(units[labels == NEGATIVE]))
 
 
-def fraction_problem(fraction: float, labels: Ints) -> str:
-    cases, controls = sizes = class_sizes(labels)
+def counted_as(groups: Ints | None) -> str:
+    """Follows `class_sizes` in a message."""
+    return "" if groups is None else ", counting related rows once"
+
+
+def fraction_problem(fraction: float, labels: Ints, groups: Ints | None = None) -> str:
+    cases, controls = sizes = class_sizes(labels, groups)
 
     def works(share: float) -> bool:
         return all(FEWEST_IN_TRAINING <= training_size(size, share) < size for size in sizes)
@@ -122,6 +130,6 @@ def fraction_problem(fraction: float, labels: Ints) -> str:
     working = [percent / 100 for percent in range(5, 100, 5) if works(percent / 100)]
     remedy = f"Set holdout.train_fractions between {working[0]} and {working[-1]}." if working else "No fraction does."
     return (
-        f"With {cases} cases and {controls} controls, a training fraction of {fraction} does not leave each class "
-        f"{FEWEST_IN_TRAINING} patients to train on and 1 to test. {remedy}"
+        f"With {cases} cases and {controls} controls{counted_as(groups)}, a training fraction of {fraction} does not "
+        f"leave each class {FEWEST_IN_TRAINING} patients to train on and 1 to test. {remedy}"
     )
