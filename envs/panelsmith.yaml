@@ -22,6 +22,9 @@ dependencies:
   - xlsxwriter>=3.2
   - pip
   - pip: # conda-forge lacks these, or has older ones
+      - arro3-io>=0.6.1
       - clevercsv>=0.8.3
       - pynumpress>=0.1.2
+      - pyreadstat>=1.3.4
       - python-calamine>=0.12,<0.13
+      - somadata>=1.2.2

@@ -10,9 +10,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from panelsmith.config.source import Source
 from panelsmith.ingest import limits
+from panelsmith.ingest.spectra.bruker import read_bruker
+from panelsmith.ingest.spectra.markup import parse_markup
 from panelsmith.ingest.spectra.read import read_spectrum
 from panelsmith.messages import InputError
+from panelsmith.pipeline.user_files import files_of
 
 MASS, INTENSITY = [2500.25, 2501.0, 2502.5], [3.0, -0.5, 1200.0]
 PLAIN = "2500.25,3\n2501,-0.5\n2502.5,1.2e3\n"
@@ -174,3 +178,58 @@ def test_a_damaged_file_is_refused_or_read_as_a_spectrum(read, content):
 def test_real_files(public_data, name, points, lowest):
     mass, _ = read_spectrum(public_data / "spectra-formats" / name)
     assert (len(mass), mass[0]) == (points, pytest.approx(lowest))
+
+
+@given(st.sampled_from(["linear prediction", "positive integer", "short logged float"]), st.binary(max_size=40))
+def test_no_numpress_array_ends_the_process(kind, packed):
+    content = mzml(compression=f"MS-Numpress {kind}", pack=lambda _: packed)
+    with contextlib.suppress(InputError), np.errstate(all="ignore"):
+        mass, intensity = parse_markup(content.encode())
+        assert len(mass) == len(intensity)
+
+
+@pytest.mark.parametrize("kind", ["linear prediction", "positive integer"])
+@given(st.lists(st.integers(1, 10**6), min_size=3, max_size=30))
+def test_every_sound_numpress_array_is_read(kind, numbers):
+    array = np.array(numbers, dtype=np.float64)
+    packed = pynumpress.encode_pic(array) if kind == "positive integer" else pynumpress.encode_linear(array, 10)
+    content = mzml(compression=f"MS-Numpress {kind}", pack=lambda _: packed)
+    assert parse_markup(content.encode()).mass.tolist() == numbers
+
+
+ACQU = {"BYTORDA": 0, "DELAY": 21021, "DW": 2, "ML1": 2322804.10760584, "ML2": 274.099200641536, "TD": 13}
+ACQU |= {"ML3": -0.00129879810255285}
+HPC = {"HPClUse": "yes", "HPClBLo": 1002, "HPClBHi": 9000, "HPClOrd": 1}
+HPC |= {"HPCStr": "<V1.0CHPCData Order 1 vCoeff V1.0VectorDouble 2 0.5 -0.0001 c2 0 c0 0>"}
+CUBIC = {"NTBCal": "<V1.0CTOF2CalibrationConstants 21021 2 274.1 2322804.1 -0.0013 0.00002 0.3 2>"}
+
+
+def bruker(folder, **settings):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "acqu").write_text("".join(f"##${key}= {value} \n" for key, value in (ACQU | settings).items()))
+    np.arange(13, dtype=">i4" if settings.get("BYTORDA") else "<i4").tofile(folder / "fid")
+    return folder / "fid"
+
+
+@pytest.mark.parametrize(
+    ("settings", "point", "mass"),
+    [({}, 2, 1000.3244287), ({"BYTORDA": 1}, 0, 999.9387912), (HPC, 12, 1001.8539568), (CUBIC, 2, 999.9634605)],
+)
+def test_bruker_masses_are_those_of_readbrukerflexdata(tmp_path, settings, point, mass):
+    spectrum = read_bruker(bruker(tmp_path, **settings))
+    assert spectrum.mass[point] == pytest.approx(mass, abs=1e-6)
+    assert spectrum.intensity.tolist() == list(range(13))
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"), [({"TD": 14}, "13 of the 14"), ({"SPType": 2}, "LIFT"), ({"ML1": 0}, "no calibration")]
+)
+def test_bruker_faults(tmp_path, settings, message):
+    with pytest.raises(InputError, match=message):
+        read_spectrum(bruker(tmp_path, **settings))
+
+
+def test_a_bruker_folder_stands_for_its_spectrum_and_both_files_are_hashed(tmp_path):
+    fid = bruker(tmp_path / "0_A1/1/1SLin")
+    (sheet := tmp_path / "sheet.csv").write_text("id,file\nA,0_A1\n")
+    assert files_of(Source(data=sheet, format="spectra")) == [sheet, fid, fid.with_name("acqu")]

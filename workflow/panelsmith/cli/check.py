@@ -19,7 +19,7 @@ def check(path: Path) -> None:
     for study in config.studies:
         try:
             with naming(f"study '{study.name}'"):
-                print("\n  ".join(_describe(study, check_study(study))))
+                print("\n  ".join(_describe(study, check_study(study, open_spectra=True))))
         except InputError as error:
             problems += error.problems
     if problems:

@@ -1,22 +1,16 @@
 """`panelsmith predict`: a file scored as the workflow scores a new cohort, without the workflow."""
 
 import sys
-import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from panelsmith.config.source import Source
 from panelsmith.findings import write_table
 from panelsmith.ingest.read import read_cohort
-from panelsmith.ingest.records import PeakMatrix
-from panelsmith.ingest.sample_sheet import list_spectra
-from panelsmith.ingest.spectra.assemble import assemble
-from panelsmith.ingest.spectra.measure import measure
-from panelsmith.ingest.spectra.reference import Reference
 from panelsmith.messages import InputError
 from panelsmith.models.frozen import read_models
 from panelsmith.models.scoring import COLUMNS, score_cohort
 from panelsmith.pipeline.configs import load_config
+from panelsmith.pipeline.raw_spectra import read_peaks
 from panelsmith.storage import atomic
 
 
@@ -30,7 +24,7 @@ def predict(model: Path, data: Path, reading: Mapping[str, str], output: Path | 
     if source.format == "spectra":
         if frozen.spectra is None:
             raise InputError(f"{model} was not fitted to raw spectra, so it cannot score them.")
-        peaks = _read_peaks(source, frozen.spectra)
+        peaks, _ = read_peaks(source, frozen.spectra)
     known = frozen.training.schema
     scored = score_cohort(data.name, source, read_cohort(source, known=known, need_outcome=False, peaks=peaks), frozen)
     for note in scored.findings.notes:
@@ -59,12 +53,3 @@ def _is_earlier_output(path: Path) -> bool:
         header = tuple(file.readline(1000).removesuffix("\n").split("\t"))
         # Release 0.2.0 wrote all but the last column.
         return header in (COLUMNS, COLUMNS[:-1]) and all(line.count("\t") == len(header) - 1 for line in file)
-
-
-def _read_peaks(source: Source, reference: Reference) -> PeakMatrix:
-    from panelsmith.ingest.spectra.detect import detect  # scipy.signal takes a second to import
-
-    files = list_spectra(source)
-    with tempfile.TemporaryDirectory() as folder:
-        scratch = Path(folder, "traces")
-        return assemble(files, [measure(detect(files, reference.settings, scratch), reference, scratch)], reference)

@@ -129,7 +129,8 @@ def _nearest_setting(location: tuple[int | str, ...]) -> str:
     if dot and outer in fields_here:
         return f" Write it as {outer}: {{{inner}: ...}}."
     for name, field in fields_here.items():
-        if name != "cohorts" and any(given in holder.model_fields for holder in settings_in(field.annotation)):
+        inside = any(given in holder.model_fields for holder in settings_in(field.annotation))
+        if inside and name != "cohorts" and f"{given}s" not in fields_here:
             return f" It belongs under '{name}'."
     if len(location) == 4:
         for analysis, keys in zip(_ANALYSES, (DiagnosisStudy.model_fields, PrognosisStudy.model_fields), strict=True):

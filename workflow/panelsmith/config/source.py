@@ -100,7 +100,18 @@ class Spectra(Settings):
         return self
 
 
+class Long(Settings):
+    marker: Text = "marker"
+    """The column that names each row's marker."""
+    value: Text = "value"
+    """The column of its values."""
+
+
 class Ihc(Settings):
+    score: Literal["product", "h-score", "allred", "percent"] = "product"
+    """How a core is scored. `product` is its extent grade times its intensity."""
+    cores: Literal["mean", "median", "max"] = "mean"
+    """How a patient's cores are combined, and in any format the rows of one `subject`."""
     extent_bounds: tuple[float, ...] = (0, 10, 25, 50, 75)
     """The largest percent stained of each extent grade, from grade 0 up. Anything above is the top grade."""
     max_intensity: Annotated[int, Field(ge=1, le=1000)] = 3
@@ -112,6 +123,10 @@ class Ihc(Settings):
         if not bounds or bounds != sorted(set(bounds)) or bounds[0] < 0 or bounds[-1] >= 100:
             raise ValueError("'extent_bounds' must rise, from 0 or more to less than 100")
         return self
+
+    @property
+    def combined(self) -> str:
+        return "maximum" if self.cores == "max" else self.cores
 
 
 def _outcome_kind(value: Any) -> str:
@@ -138,6 +153,8 @@ class Source(Settings):
     """The file of measurements; for spectra, a sample sheet with a `file` column. Relative to the config file."""
     format: Annotated[str, AfterValidator(_known_format)] = "table"
     """The layout of `data`."""
+    long: Long = Field(default_factory=Long)
+    """The columns of `format: long`."""
     samples: File | None = None
     """A second table, of clinical columns, joined on `id`."""
     sheet: Text | None = None
@@ -152,6 +169,8 @@ class Source(Settings):
     """The decimal mark, where a file leaves it open."""
     missing: OneOrMore = ()
     """More spellings of a missing value, such as `<LOD`. A 0 here applies to markers alone."""
+    recode: dict[Text, dict[Text, float | None]] = Field(default_factory=dict)
+    """Numbers for the values of a marker or column, as `{HER2: {equivocal: 2, not done: null}}`. Null is missing."""
     id: Text | None = None
     """The column of sample ids. Without it, rows are numbered."""
     subject: Text | None = None

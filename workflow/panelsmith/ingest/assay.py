@@ -1,7 +1,7 @@
 """What each format makes of `data`, and the columns that the config gives a role."""
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -10,13 +10,16 @@ import numpy as np
 from panelsmith.arrays import Floats
 from panelsmith.cohort import Schema
 from panelsmith.config.source import ClassOutcome, Source
+from panelsmith.ingest.files import Sheet, read_sheets
+from panelsmith.ingest.glance import Glance
+from panelsmith.ingest.grades import recoded
 from panelsmith.ingest.limits import check_limit
 from panelsmith.ingest.numbers import Notation
 from panelsmith.ingest.problems import Problems
 from panelsmith.ingest.records import PeakMatrix
 from panelsmith.ingest.spelling import meaning
 from panelsmith.ingest.table import Table, read_table
-from panelsmith.messages import InputError, Note
+from panelsmith.messages import InputError, Note, counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,7 +31,8 @@ class Assay:
 
     A sample has several measurements where it has replicates or fractions. `values` is None while the markers are
     still columns of the table. `layout` holds the columns that only serve the format, the ids first. The markers are
-    `pending` where other jobs have yet to measure them.
+    `pending` where other jobs have yet to measure them. `labels` are names that say more than the file's own, such as
+    the gene of an accession.
     """
 
     table: Table
@@ -40,6 +44,17 @@ class Assay:
     notes: tuple[Note, ...] = ()
     tables: "dict[str, pd.DataFrame]" = field(default_factory=dict)
     pending: bool = False
+    labels: Mapping[str, str] = field(default_factory=dict)
+
+    def flagging(self, ids: Collection[str], vendor: str) -> "Assay":
+        """With the table `flagged_samples` and a warning, where the vendor doubts any samples."""
+        import pandas as pd
+
+        if not ids:
+            return self
+        text = f"Kept {counted(len(ids), 'sample')} with a quality warning from {vendor}. See flagged_samples.tsv."
+        tables = self.tables | {"flagged_samples": pd.DataFrame({"id": sorted(ids)})}
+        return replace(self, notes=(*self.notes, Note(text, "warning")), tables=tables)
 
 
 class Request(NamedTuple):
@@ -63,13 +78,16 @@ class Request(NamedTuple):
 class Format(NamedTuple):
     """A layout of `data`. `sentences` say in the methods text how its values became markers.
 
-    `gaps` is `low` where a blank means that the marker was not detected, and `median` where it never does.
+    `gaps` is `low` where a blank means that the marker was not detected, and `median` where it never does. `recognise`
+    gives `init` the settings that read a sheet, or None if it has another format. A `generic` layout is tried last.
     """
 
     name: str
     read: Callable[[Request], Assay]
     sentences: Callable[[Source], list[str]] = lambda _: []
     gaps: Literal["auto", "low", "median"] = "auto"
+    recognise: Callable[[Glance], Mapping[str, object] | None] = lambda _: None
+    generic: bool = False
 
 
 class Role(NamedTuple):
@@ -111,9 +129,17 @@ def data_path(source: Source) -> Path:
     return source.data
 
 
-def read_data(source: Source, expected: Collection[str], *, transposed: bool = False) -> Table:
-    path = data_path(source)
-    return read_table(path, expected, source.sheet, source.encoding, source.delimiter, transposed=transposed)
+def read_data(source: Source, expected: Collection[str]) -> Table:
+    table = read_table(data_path(source), expected, source.sheet, source.encoding, source.delimiter)
+    return recoded(table, source.recode)
+
+
+def data_sheet(source: Source) -> Sheet:
+    """For a format whose file is more than one table."""
+    sheets = read_sheets(data_path(source), source.sheet, source.encoding, source.delimiter)
+    if not sheets:
+        raise InputError(f"{source.data}: has no visible worksheet. Name one with `sheet`.")
+    return sheets[0]
 
 
 def wide_assay(table: Table, id_name: str | None, problems: Problems) -> Assay:

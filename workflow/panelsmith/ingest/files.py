@@ -2,8 +2,10 @@
 
 import codecs
 import csv
+import datetime
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,6 +21,14 @@ from panelsmith.messages import InputError, naming, suggest
 
 _GZIP = b"\x1f\x8b"
 ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+# How each kind of typed table starts. Stata's files before version 13 have only their version and byte order.
+_TYPED = {
+    "parquet": rb"PAR1[\x00-\x1f]",
+    "sav": rb"\$FL[23]",
+    "dta": rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01",
+    "sas7bdat": rb"\x00{12}\xc2\xea\x81\x60",
+    "xport": rb"HEADER RECORD\*{7}LIB",
+}
 _BLOCK = 2**22
 _ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252", "gb2312"]
 _DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " "}
@@ -54,6 +64,12 @@ class Number(str):
     __slots__ = ()
 
 
+def cell_text(value: object) -> str:
+    if isinstance(value, float) or type(value) is int:
+        return Number(repr(value).removesuffix(".0"))
+    return value.isoformat() if isinstance(value, datetime.date) else str(value)
+
+
 def read_sheets(path: Path, sheet: str | None, encoding: str | None, delimiter: str | None) -> list[Sheet]:
     """The one sheet of a text file; of a workbook the named worksheet, or else all that are visible."""
     with naming(path):
@@ -62,6 +78,10 @@ def read_sheets(path: Path, sheet: str | None, encoding: str | None, delimiter: 
         from panelsmith.ingest.workbooks.worksheets import read_worksheets
 
         return read_worksheets(path, content, sheet)
+    if kind := next((kind for kind, start in _TYPED.items() if re.match(start, content)), None):
+        from panelsmith.ingest.typed_tables import read_typed
+
+        return [read_typed(path, content, kind, encoding)]
     return [_text_sheet(path, content, encoding or encoding_of(content), delimiter)]
 
 

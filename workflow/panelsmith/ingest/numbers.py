@@ -8,9 +8,10 @@ import numpy as np
 
 from panelsmith.arrays import Bools, Floats, Ints
 from panelsmith.ingest.files import Number
+from panelsmith.ingest.grades import grades_of
 from panelsmith.ingest.problems import Problems
 from panelsmith.ingest.spelling import MISSING, fold, tidy
-from panelsmith.ingest.table import Table
+from panelsmith.ingest.table import Cells, Table
 
 _BLOCK_CELLS = 200_000
 # Beyond this a square overflows.
@@ -64,9 +65,17 @@ def to_number(cell: str) -> float | None:
 
 
 def read_numbers(
-    table: Table, columns: Sequence[int], notation: Notation, problems: Problems, hint: str = ""
+    table: Table,
+    columns: Sequence[int],
+    notation: Notation,
+    problems: Problems,
+    hint: str = "",
+    markers: Ints | None = None,
 ) -> Floats:
-    """A (rows, columns) matrix, NaN where a cell is missing or at fault. `hint` offers one more remedy."""
+    """A (rows, columns) matrix, NaN where a cell is missing or at fault. `hint` offers one more remedy.
+
+    A column of grades, such as 2+ or weak, is read too. Where it holds many `markers`, each has a scale of its own.
+    """
     at = np.array(columns, dtype=np.int64)
     values = np.empty((len(table), len(at)))
     blanks = notation.blanks
@@ -86,7 +95,9 @@ def read_numbers(
         problems.add_each(np.argwhere(faults), lambda cell: table.fault(cell[0], at[cell[1]], cause))
         values[faults] = np.nan
 
-    remedy = f"Correct it, or list it under `missing` if it means no value{hint}."
+    for column in np.flatnonzero(np.isinf(values).any(axis=0)):
+        _read_grades(table.cells[:, at[column]], values[:, column], markers)
+    remedy = f"Correct it, give its number under `recode`, or list it under `missing` if it means no value{hint}."
     refuse(np.isinf(values), f"is not a finite number. {remedy}")
     for mark in sorted(seen):
         role = _role(mark, table, notation, shown)
@@ -107,6 +118,16 @@ def read_numbers(
         cause = "may be a fraction or a percent, since other cells of its column have a % sign. Give them all one."
         refuse(bare & (values > 0) & mixed, cause)
     return values
+
+
+def _read_grades(cells: Cells, values: Floats, markers: Ints | None) -> None:
+    """Fills in the `values` that are infinite, as no numbers, where they are grades."""
+    markers = np.zeros(len(values), dtype=np.int64) if markers is None else markers
+    for marker in np.unique(markers[np.isinf(values)]):
+        worded = (markers == marker) & np.isinf(values)
+        words = cells[worded].tolist()
+        if grades := grades_of(set(words), np.unique(values[(markers == marker) & np.isfinite(values)])):
+            values[worded] = [grades[word] for word in words]
 
 
 def with_percent_sign(table: Table, columns: Sequence[int]) -> Bools:

@@ -9,6 +9,7 @@ from panelsmith.ingest.limits import check_limit
 from panelsmith.ingest.problems import Problems, quote
 from panelsmith.ingest.records import SpectrumFile
 from panelsmith.ingest.replicates import refuse_repeats
+from panelsmith.ingest.spectra.bruker import counts_below
 from panelsmith.ingest.spelling import respell
 from panelsmith.ingest.table import Table
 from panelsmith.messages import InputError
@@ -28,21 +29,30 @@ def read_sample_sheet(source: Source) -> Table:
     return read_data(source, [*filter(None, [source.id]), *FILE])
 
 
+def spectrum_paths(table: Table, column: int | None, sheet: Path) -> list[Path]:
+    """A folder stands for the one Bruker spectrum below it."""
+
+    def located(name: str) -> Path:
+        path = sheet.parent / Path(os.path.expanduser(name.replace("\\", "/")))  # noqa: PTH111
+        below = counts_below(path) if name and os.path.isdir(path) else []  # noqa: PTH112
+        return below[0] if len(below) == 1 else path
+
+    # The cells as typed, since two spaces in a row are part of a path. A sheet from Windows has backslashes.
+    return [] if column is None else [located(cell.strip()) for cell in table.cells[:, column].tolist()]
+
+
 def spectrum_files(table: Table, source: Source, problems: Problems) -> tuple[SpectrumFile, ...]:
     check_limit(table.origin, len(table), "samples")
     column = table.find_header(FILE)
     if column is None:
         raise InputError(table.lacks("file", "format: spectra"))
     samples = sample_ids(table, source.id, problems)
-    table.filled(column, problems)
-    # The cells as typed, since two spaces in a row are part of a path. A sheet from Windows has backslashes.
-    names = [cell.strip() for cell in table.cells[:, column].tolist()]
-    paths = [data_path(source).parent / Path(os.path.expanduser(name.replace("\\", "/"))) for name in names]  # noqa: PTH111
+    names, paths = table.filled(column, problems), spectrum_paths(table, column, data_path(source))
     problems.add_each(
         [row for row, path in enumerate(paths) if names[row] and not os.path.isfile(path)],  # noqa: PTH113
         lambda row: (
-            f"{table.place(row, column)}: there is no file {quote(names[row])}. "
-            "Correct the path, which is relative to the sheet, or delete the row."
+            f"{table.place(row, column)}: there is no file {quote(names[row])}, nor such a folder with one Bruker "
+            "spectrum. Correct the path, which is relative to the sheet, or delete the row."
         ),
         most=20,
     )

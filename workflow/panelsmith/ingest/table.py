@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from panelsmith.arrays import Ints
+from panelsmith.arrays import Bools, Ints
 from panelsmith.ingest.files import UNCALCULATED, Row, Sheet, read_sheets
 from panelsmith.ingest.limits import check_limit
 from panelsmith.ingest.problems import Problems, quote
@@ -66,6 +66,14 @@ class Table:
             raise InputError(self.lacks(name, key))
         return column
 
+    def take(self, keep: Bools | Sequence[bool]) -> "Table":
+        """A copy, of some rows."""
+        keep = np.array(keep, dtype=bool)
+        return replace(self, cells=self.cells[keep], row_numbers=self.row_numbers[keep])
+
+    def renamed(self, column: int, name: str) -> "Table":
+        return replace(self, names=(*self.names[:column], name, *self.names[column + 1 :]))
+
     def text(self, column: int | None) -> list[str]:
         """A column that the table lacks is empty."""
         cells = [""] * len(self) if column is None else self.cells[:, column].tolist()
@@ -119,17 +127,24 @@ def read_table(
     encoding: str | None = None,
     delimiter: str | None = None,
     *,
-    transposed: bool = False,
+    turning: bool = False,
     sheet_key: str = "sheet",
+) -> Table:
+    sheets = read_sheets(path, sheet, encoding, delimiter)
+    return table_of(sheets, expected, path, turning=turning, sheet_key=sheet_key)
+
+
+def table_of(
+    sheets: Iterable[Sheet], expected: Collection[str], path: Path, *, turning: bool = False, sheet_key: str = "sheet"
 ) -> Table:
     """The header, and the worksheet, are those that hold most of the `expected` names.
 
     Without any, the header is the first row that is about as full as the fullest. `sheet_key` is the setting that a
-    refusal asks for.
+    refusal asks for. In a table that is for `turning`, the names run down the first columns.
     """
-    wanted = {letters(name) or name for name in expected}
-    tops = ((each, _top(each)) for each in read_sheets(path, sheet, encoding, delimiter))
-    starts = [_start(each, rows, wanted, transposed) for each, rows in tops if rows]
+    wanted = _wanted(expected)
+    tops = ((each, top_rows(each)) for each in sheets)
+    starts = [_start(each, rows, wanted, turning) for each, rows in tops if rows]
     starts = [start for start in starts if len(start.rows) > 1]
     if not starts:
         raise InputError(f"{path}: holds no rows below a header. Check that it is the right file, and complete.")
@@ -139,17 +154,24 @@ def read_table(
         names = listing(quote(start.sheet.name) for start in best)
         raise InputError(f"{path}: the table could be on any of the worksheets {names}. Name one with `{sheet_key}`.")
     table = _without_summaries(_body(best[0]), path.name)
-    table = _turn(table, wanted) if transposed else table
-    if UNCALCULATED in table.names:
-        raise InputError(f"{table.origin}: a name is a formula that was never calculated. Open and save it in Excel.")
     if (used := best[0].sheet.encoding) and not codecs.lookup(used).name.startswith(("utf-8", "ascii")):
         note = Note(f"Read {path.name} in the encoding {used}. If its text looks garbled, set `encoding`.")
         table = replace(table, notes=(*table.notes, note))
+    return table if turning else _named(table)
+
+
+def _wanted(expected: Collection[str]) -> set[str]:
+    return {letters(name) or name for name in expected}
+
+
+def _named(table: Table) -> Table:
+    if UNCALCULATED in table.names:
+        raise InputError(f"{table.origin}: a name is a formula that was never calculated. Open and save it in Excel.")
     # A spreadsheet saves the header 3016.2 with its decimal comma too.
     return replace(table, names=tuple(_COMMA_NUMBER.sub(r"\1.\2", name) for name in table.names))
 
 
-def _top(sheet: Sheet) -> list[Row]:
+def top_rows(sheet: Sheet) -> list[Row]:
     """The rows among which the header is sought. Of very wide ones a few suffice, and more would fill the memory."""
     rows: list[Row] = []
     for row in islice(sheet.rows, _HEADER_WITHIN):
@@ -233,8 +255,9 @@ def _without_summaries(table: Table, file: str) -> Table:
     return replace(table, cells=table.cells[:end], row_numbers=table.row_numbers[:end], notes=(note,))
 
 
-def _turn(table: Table, wanted: set[str]) -> Table:
+def turned(table: Table, expected: Collection[str]) -> Table:
     """The names run down one of the first columns, and the header's cells become the first column."""
+    wanted = _wanted(expected)
     leading = [[table.names[column], *table.text(column)] for column in range(min(3, len(table.names)))]
     at = max(range(len(leading)), key=lambda column: (_hits(leading[column], wanted), any(leading[column][1:])))
     header = np.array([table.names], dtype=table.cells.dtype)
@@ -244,4 +267,4 @@ def _turn(table: Table, wanted: set[str]) -> Table:
     if not used.any():
         raise InputError(f"{table.origin}: holds no samples beside its column of names. Check `format`.")
     cells = cells if used.all() else cells[used]
-    return replace(table, names=tuple(leading[at]), cells=cells, row_numbers=columns[used], transposed=True)
+    return _named(replace(table, names=tuple(leading[at]), cells=cells, row_numbers=columns[used], transposed=True))

@@ -10,13 +10,16 @@ from panelsmith.config.study import AnyStudy, DiagnosisStudy, PrognosisStudy
 from panelsmith.evaluation_sets import VALIDATION
 from panelsmith.ingest.formats import FORMATS
 from panelsmith.ingest.read import read_cohort
+from panelsmith.ingest.spectra.reference import Reference
 from panelsmith.learn.classifiers import make_classifier
 from panelsmith.messages import InputError, Note, collecting, heartbeat, naming
 from panelsmith.methods.registry import methods_of
 from panelsmith.models.frozen import read_models
 from panelsmith.models.matching import match_cohort
 from panelsmith.models.time_units import FollowUp, compare_follow_up
+from panelsmith.pipeline.raw_spectra import read_peaks
 from panelsmith.pipeline.reading import read_new_cohort
+from panelsmith.pipeline.set_aside import spectra_set_aside
 from panelsmith.pipeline.tasks import Outline
 from panelsmith.pipeline.user_files import all_files
 from panelsmith.prognosis.limits import fixed_cutoffs, search_problem
@@ -30,7 +33,7 @@ RESULTS = ("model.json", "tables.xlsx", "report.html")
 
 @dataclass(frozen=True, eq=False)
 class Checked:
-    """`training` is None for a study that is given its models. Spectra have no markers yet."""
+    """`training` is None for a study that is given its models. Spectra that were not opened have no markers."""
 
     training: Cohort | None
     validation: int
@@ -39,7 +42,8 @@ class Checked:
     outline: Outline
 
 
-def check_study(study: AnyStudy, results: Path = Path("results")) -> Checked:
+def check_study(study: AnyStudy, results: Path = Path("results"), *, open_spectra: bool = False) -> Checked:
+    """A run need not `open_spectra`, since its first jobs do."""
     own = (results / study.name).resolve()
     if inside := [path for path in all_files(study) if _is_replaced(path, own)]:
         remedy = "Copy it to a folder outside results/ and name the copy, or give the study another name."
@@ -47,7 +51,7 @@ def check_study(study: AnyStudy, results: Path = Path("results")) -> Checked:
             *(f"{path} is among this study's own results, which a run replaces. {remedy}" for path in inside)
         )
     with heartbeat(f"{study.name}: check"):
-        return _check(study)
+        return _check(study, open_spectra)
 
 
 def _is_replaced(path: Path, folder: Path) -> bool:
@@ -59,7 +63,7 @@ def _is_replaced(path: Path, folder: Path) -> bool:
     )
 
 
-def _check(study: AnyStudy) -> Checked:
+def _check(study: AnyStudy, open_spectra: bool) -> Checked:
     methods = [] if study.model else list(methods_of(study).values())
     searches = {search.name: search.stage for method in methods for search in method.searches}
     problems: list[str] = []
@@ -67,13 +71,18 @@ def _check(study: AnyStudy) -> Checked:
     needed: tuple[str, ...] = ()
     follow_up: FollowUp | None = None
     training, validation, known, has_spectra = None, 0, Schema(()), study.format == "spectra"
+    reference = peaks = None
     with collecting(problems):
         if study.model:
             frozen = read_models(study.model)
             known, needed, has_spectra = frozen.training.schema, frozen.needed, frozen.spectra is not None
             follow_up = frozen.training.follow_up
+            reference = frozen.spectra if open_spectra else None
         else:
             reading = read_cohort(study)
+            if has_spectra and open_spectra:
+                peaks, reference = read_peaks(study, study.spectra, spectra_set_aside(study) if study.split else ())
+                reading = read_cohort(study, peaks=peaks)
             whole = reading.cohort
             trains = training_mask(whole.labels(study.horizon), reading.training, study, whole.groups)
             training = whole.take(trains)
@@ -92,7 +101,7 @@ def _check(study: AnyStudy) -> Checked:
         with collecting(problems):
             if source.format == "spectra" and not has_spectra:
                 raise InputError(f"Cohort '{name}' is raw spectra, but the models were not fitted to raw spectra.")
-            cohort, found = _check_new_cohort(source, study, known, needed)
+            cohort, found = _check_new_cohort(source, study, known, needed, reference)
             cohorts[name] = len(cohort or ())
             notes += tuple(note.of_cohort(name) for note in found)
             notes += compare_follow_up(name, cohort, follow_up, study.horizon).notes if cohort else ()
@@ -117,18 +126,19 @@ def _check_classifiers(study: DiagnosisStudy, problems: list[str]) -> None:
 
 
 def _check_new_cohort(
-    source: Source, study: AnyStudy, known: Schema, needed: tuple[str, ...]
+    source: Source, study: AnyStudy, known: Schema, needed: tuple[str, ...], reference: Reference | None
 ) -> tuple[Cohort | None, tuple[Note, ...]]:
     """With its notes. Its columns can be judged only against markers that are known already."""
     if not known.markers and source.format != "spectra":
         if source.data and not source.data.is_file():
             raise InputError(f"{source.data}: there is no such file. Check the path.")
         return None, ()
-    cohort = read_new_cohort(source, study, known).cohort
-    if source.format == "spectra":
-        return cohort, ()
+    peaks = read_peaks(source, reference)[0] if source.format == "spectra" and reference else None
+    reading = read_new_cohort(source, study, known, peaks)
+    if source.format == "spectra" and not peaks:
+        return reading.cohort, reading.notes
     with naming(source.data):
-        return cohort, match_cohort(cohort, known, needed).notes
+        return reading.cohort, reading.notes + match_cohort(reading.cohort, known, needed).notes
 
 
 def _cohort_problems(training: Cohort, study: AnyStudy, searches: dict[str, str]) -> Iterator[str]:

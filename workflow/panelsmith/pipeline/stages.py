@@ -13,7 +13,7 @@ from typing import Any
 from panelsmith.config.source import Source
 from panelsmith.pipeline import costs, tasks
 from panelsmith.pipeline.tasks import Planned, Task
-from panelsmith.pipeline.user_files import all_files, files_of, sheets_of
+from panelsmith.pipeline.user_files import all_files, files_of, sheets_of, spectra_parts
 from panelsmith.sources import PACKAGE
 
 START_SECONDS = 1.0
@@ -123,7 +123,7 @@ _STAGES = (
         tasks.each_batch,
         ("spectra",),
         kernels=False,
-        opens=lambda _, task: [file.path for file in task.spectra],
+        opens=lambda _, task: spectra_parts(task.spectra),
         seconds=lambda _, task: 0.01 * len(task.spectra),
     ),
     Stage(

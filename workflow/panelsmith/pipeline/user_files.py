@@ -1,13 +1,15 @@
 """The user's files that a study opens, and the hashes by which its results cite them."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
 from panelsmith.config.source import Source
 from panelsmith.config.study import AnyStudy
 from panelsmith.ingest.records import SpectrumFile
+from panelsmith.ingest.spectra.bruker import parts_of
+from panelsmith.ingest.typed_tables import sas_catalogue
 from panelsmith.messages import InputError
 
 # Work for one job. Less would be mostly start-up; more would leave a cluster idle.
@@ -15,11 +17,16 @@ SPECTRA_A_JOB, FEWEST_SPECTRA_TO_SHARE = 1000, 100
 
 
 def sheets_of(source: Source) -> list[Path]:
-    return [*filter(None, [source.data, source.samples])]
+    tables = [*filter(None, [source.data, source.samples])]
+    return [*tables, *filter(None, map(sas_catalogue, tables))]
+
+
+def spectra_parts(spectra: Iterable[SpectrumFile]) -> list[Path]:
+    return [part for file in spectra for part in parts_of(file.path)]
 
 
 def files_of(source: Source) -> list[Path]:
-    return [*sheets_of(source), *(file.path for file in _spectra(source))]
+    return [*sheets_of(source), *spectra_parts(_spectra(source))]
 
 
 def all_files(study: AnyStudy) -> list[Path]:
@@ -39,7 +46,7 @@ def spectra_batches(source: Source) -> list[tuple[SpectrumFile, ...]]:
 def data_hashes(source: Source, hashes: Mapping[str, str]) -> dict[str, str]:
     """The SHA-256 of `data` and `samples`, and one for all spectra, whose names could identify patients."""
     cited = {key: hashes[str(path)] for key, path in (("data", source.data), ("samples", source.samples)) if path}
-    if spectra := sorted(hashes[str(file.path)] for file in _spectra(source)):
+    if spectra := sorted(hashes[str(path)] for path in spectra_parts(_spectra(source))):
         cited["spectra"] = hashlib.sha256("".join(spectra).encode()).hexdigest()
     return cited
 

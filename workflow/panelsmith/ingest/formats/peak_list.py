@@ -1,9 +1,12 @@
 """The long export of Ciphergen's Biomarker Wizard: a row for each peak of each spectrum."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from panelsmith.config.source import Source
 from panelsmith.ingest.assay import Assay, Format, Request, empty_matrix, notation_of, read_data
+from panelsmith.ingest.glance import Glance
 from panelsmith.ingest.masses import mass_names
 from panelsmith.ingest.numbers import read_numbers
 from panelsmith.ingest.replicates import number_groups, refuse_repeats
@@ -75,4 +78,8 @@ def _columns(table: Table, source: Source) -> list[int]:
     return [column for column in columns if column is not None]
 
 
-PEAK_LIST = Format("peak-list", _read)
+def _recognise(glance: Glance) -> Mapping[str, object] | None:
+    return {} if any(glance.has(peak, mass) for peak in _PEAK for mass in _MASS) else None
+
+
+PEAK_LIST = Format("peak-list", _read, recognise=_recognise)

@@ -1,10 +1,16 @@
 """A sample sheet of raw spectra, whose peaks are found by jobs of their own."""
 
+import os
+from collections.abc import Mapping
+
 import numpy as np
 
 from panelsmith.config.source import Source
 from panelsmith.ingest.assay import Assay, Format, Request
-from panelsmith.ingest.sample_sheet import read_sample_sheet, spectrum_files
+from panelsmith.ingest.glance import Glance
+from panelsmith.ingest.sample_sheet import FILE, read_sample_sheet, spectrum_files, spectrum_paths
+
+_WIDEST_SHEET = 30
 
 
 def _read(request: Request) -> Assay:
@@ -28,4 +34,12 @@ def _sentences(source: Source) -> list[str]:
     ]
 
 
-SPECTRA = Format("spectra", _read, _sentences)
+def _recognise(glance: Glance) -> Mapping[str, object] | None:
+    """A table of peaks may name its files too, but is wider."""
+    if not any(map(glance.has, FILE)) or len(glance.table.names) > _WIDEST_SHEET:
+        return None
+    paths = spectrum_paths(glance.table, glance.table.find_header(FILE), glance.path)
+    return {} if 2 * sum(map(os.path.isfile, paths)) > len(paths) else None
+
+
+SPECTRA = Format("spectra", _read, _sentences, recognise=_recognise)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from panelsmith.arrays import Bools, Floats
 from panelsmith.ingest.records import PeakMatrix, SpectrumFile
+from panelsmith.ingest.spectra.bruker import COUNTS
 from panelsmith.ingest.spectra.calibration import FEWEST_ANCHORS, LARGEST_SHIFT
 from panelsmith.ingest.spectra.grid import Grid
 from panelsmith.ingest.spectra.measure import SUM_UNIT, Measured, Measurement
@@ -70,7 +71,7 @@ def _spectra_table(files: Sequence[SpectrumFile], spectra: list[Measurement]) ->
     return pd.DataFrame(
         {
             "id": [file.sample for file in files],
-            "file": [file.path.name for file in files],
+            "file": ["/".join(file.path.parts[-4 if file.path.name == COUNTS else -1 :]) for file in files],
             "fraction": [file.fraction for file in files],
             "qc": [file.qc for file in files],
             "tic": np.array([spectrum.tic for spectrum in spectra], dtype=np.float64),

@@ -1,10 +1,12 @@
 """Spectra as mzML and mzXML."""
 
 import io
+import re
 import warnings
 import zlib
 from collections import defaultdict
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from itertools import islice
 from typing import Any
 
@@ -18,6 +20,13 @@ from panelsmith.ingest.limits import MOST, check_limit
 from panelsmith.ingest.spectra.spectrum import Spectrum
 from panelsmith.messages import InputError
 
+# In half-bytes. The first of a packed integer says how many of its eight others are left out; a 0 may pad the end.
+_INTEGERS = r"(?:0.{8}|[19].{7}|[2a].{6}|[3b].{5}|[4c].{4}|[5d].{3}|[6e].{2}|[7f].|8)*+0?"
+_NUMPRESS = {
+    "MS-Numpress positive integer compression": _INTEGERS,
+    "MS-Numpress linear prediction compression": ".{32}" + _INTEGERS,
+    "MS-Numpress short logged float compression": r".{16}(?:.{4})*+",
+}
 _NO_MASSES = "has no masses beside its intensities, as with times of flight. Calibrate it, and export it as m/z."
 
 
@@ -60,9 +69,23 @@ def _first_scans(content: bytes) -> list[dict[str, Any]]:
     else:
         raise InputError("is XML, but neither mzML nor mzXML. Export it as one of these, or as two-column text.")
     reader.compression_type_map = reader.compression_type_map | {"zlib compression": _inflate}
+    for name, layout in _NUMPRESS.items():
+        decode = partial(_numpress, reader.compression_type_map[name], layout)
+        reader.compression_type_map |= {
+            name: decode,
+            f"{name} followed by zlib compression": partial(decode, zipped=True),
+        }
     # pyteomics warns of arrays that it cannot name, which are never the two that are needed.
     with reader, warnings.catch_warnings(action="ignore", category=UserWarning):
         return list(islice(reader, 2))
+
+
+def _numpress(decode: Callable[[bytes], Any], layout: str, packed: bytes, *, zipped: bool = False) -> Any:
+    """The library aborts the whole process on an array that ends in the middle of a number."""
+    packed = _inflate(packed) if zipped else packed
+    if not re.fullmatch(layout, packed.hex()):
+        raise ValueError("a Numpress array is cut short")
+    return decode(packed)
 
 
 def _inflate(packed: bytes) -> bytes:

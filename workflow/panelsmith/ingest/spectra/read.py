@@ -1,10 +1,11 @@
-"""Reads one spectrum from a file, whatever its name ends in."""
+"""Reads one spectrum from a file, whatever its name ends in. Only Bruker's are known by their name."""
 
 from pathlib import Path
 
 import numpy as np
 
 from panelsmith.ingest.files import encoding_of, unpacked
+from panelsmith.ingest.spectra.bruker import COUNTS, read_bruker
 from panelsmith.ingest.spectra.spectrum import Spectrum
 from panelsmith.ingest.spectra.text import parse_text
 from panelsmith.messages import InputError
@@ -14,6 +15,8 @@ _MOST_MISPLACED = 0.01
 
 def read_spectrum(path: Path) -> Spectrum:
     """The points of positive mass, in rising order. Ciphergen's exports start below zero."""
+    if path.name == COUNTS:
+        return _in_order(read_bruker(path))
     content = unpacked(path, "bytes of a spectrum")
     # Only digits and punctuation matter, so a title in another encoding may be garbled.
     text = content.decode(encoding_of(content), errors="replace").lstrip("\ufeff")

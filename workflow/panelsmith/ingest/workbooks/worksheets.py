@@ -1,6 +1,5 @@
 """Worksheets as numbered rows of text."""
 
-import datetime
 import io
 import struct
 import zlib
@@ -15,7 +14,7 @@ from python_calamine import CalamineError, CalamineWorkbook, PasswordError, Shee
 from xlrd import XLRDError
 from xlrd.compdoc import CompDocError
 
-from panelsmith.ingest.files import UNCALCULATED, ZIP, Number, Row, Sheet
+from panelsmith.ingest.files import UNCALCULATED, ZIP, Number, Row, Sheet, cell_text
 from panelsmith.ingest.limits import MOST, check_limit
 from panelsmith.ingest.spelling import fold
 from panelsmith.ingest.workbooks.marks import Area, Marks
@@ -84,14 +83,8 @@ def _worksheet(origin: str, book: CalamineWorkbook, content: bytes, name: str) -
             raise InputError(f"{origin}, cell {marks.overlong[0]}: {_OVERLONG}")
         for (top, left), (bottom, right) in [] if is_ods else sheet.merged_cell_ranges:
             marks.merged.append(Area(top, left, bottom - top + 1, right - left + 1))
-        grid = [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+        grid = [list(map(cell_text, row)) for row in sheet.to_python(skip_empty_area=False)]
     return Sheet(origin, _rows(grid, marks), len(grid), name=name, from_1904=marks.from_1904)
-
-
-def _text(value: object) -> str:
-    if isinstance(value, float) or type(value) is int:
-        return Number(repr(value).removesuffix(".0"))
-    return value.isoformat() if isinstance(value, datetime.date) else str(value)
 
 
 def _rows(grid: list[list[str]], marks: Marks) -> Iterator[Row]:

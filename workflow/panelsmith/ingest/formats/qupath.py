@@ -1,0 +1,72 @@
+"""QuPath's measurements of a tissue microarray: a row for each core."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from panelsmith.config.source import Source
+from panelsmith.ingest.assay import Assay, Format, Request, read_data, roles, wide_assay
+from panelsmith.ingest.glance import Glance
+from panelsmith.ingest.spelling import fold, meaning
+from panelsmith.ingest.table import Table
+from panelsmith.messages import InputError, Note, counted
+
+_LOST, _PATIENT = ("Missing core", "Missing"), ("Case ID", "Unique ID", "Patient ID", "Patient")
+_OWN = ("Image", "Name", "TMA core", "Object ID", "Centroid X µm", *_PATIENT[:2])
+# The place and size of a core, and its count of cells, say how it was cut.
+_NO_MARKERS = ("Centroid *", "Area *", "Perimeter *", "Num *")
+
+
+def _lost_column(table: Table) -> int | None:
+    column = table.find_header(_LOST) if table.find_header(_OWN) is not None else None
+    return column if set(map(meaning, table.text(column))) - {""} in ({"true"}, {"false"}, {"true", "false"}) else None
+
+
+def readable_cores(table: Table, source: Source) -> Table:
+    """Without the cores of nobody, and the values of those marked as missing. Any other table is left as it is.
+
+    QuPath scores what it finds in a missing core, often 0, so every format that could be given its export asks here.
+    """
+    if (lost_column := _lost_column(table)) is None:
+        return table
+    key = next((name for name in (source.subject, source.id) if name and table.find(name) is not None), None)
+    if key is None:
+        raise InputError(f"{table.origin}: has a row for each core. Name the column of patients with `subject`.")
+    assigned = [bool(cell) and fold(cell) not in {"nan", "null"} for cell in table.text(table.find(key))]
+    table = table.take(assigned)
+    lost = [meaning(cell) == "true" for cell in table.text(lost_column)]
+    kept = {fold(name) for name in (*_OWN, *_LOST, source.long.marker, *(role.name for role in roles(source)))}
+    for column, name in enumerate(table.names):
+        if fold(name) not in kept:
+            table.cells[lost, column] = ""
+    text = f"Passed over {counted(sum(lost), 'missing core')}, and {assigned.count(False):,} that belong to no patient."
+    notes = [Note(text)] if any(lost) or not all(assigned) else []
+    slides = set(zip(table.text(table.find(key)), table.text(table.find("Image")), strict=True))
+    if source.format != "long" and len(slides) > len({patient for patient, _ in slides}):
+        text = "A patient's cores are combined across images. If each image is another stain, set `format: long`."
+        notes.append(Note(text, "warning"))
+    return replace(table, notes=(*table.notes, *notes))
+
+
+def read_rows(request: Request) -> Assay:
+    table = readable_cores(read_data(request.source, request.names), request.source)
+    return wide_assay(table, request.source.id, request.problems)
+
+
+def _recognise(glance: Glance) -> Mapping[str, object] | None:
+    if not any(map(glance.has, _LOST)) or _lost_column(table := glance.table) is None:
+        return None
+    patient = table.find_header(_PATIENT)
+    starts = [pattern for pattern in _NO_MARKERS if any(name.startswith(pattern[:-1]) for name in table.names)]
+    return {"subject": "???" if patient is None else table.names[patient], "exclude": starts}
+
+
+QUPATH = Format(
+    "qupath",
+    read_rows,
+    lambda source: [
+        f"Cores were measured in QuPath. A patient's value was the {source.ihc.combined} over those that were not "
+        "marked as missing."
+    ],
+    gaps="median",
+    recognise=_recognise,
+)
