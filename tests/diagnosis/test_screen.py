@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from scipy.stats import false_discovery_control, mannwhitneyu
 
 from panelsmith.config.methods import Screen
@@ -69,3 +70,13 @@ def test_random_labels_on_the_prostate_peaks_rarely_give_a_discovery(public_data
         discoveries += screened.selected.any(), (benjamini_hochberg(screened.tests.p_asymptotic) <= 0.05).any()
     print(f"Of 1,000 cohorts, {discoveries[0]} had a discovery on p and {discoveries[1]} on p_asymptotic")
     assert discoveries[0] <= 50 < discoveries[1]
+
+
+@pytest.mark.parametrize("zeros", [0.3, 0.6, 0.85])
+def test_putting_off_exact_p_values_changes_nobody_who_passes(zeros):
+    for seed in range(10):
+        rng, case = np.random.default_rng(seed), np.arange(90) < 55
+        x = rng.normal(size=(90, 300)) + np.linspace(0, 0.9, 300) * case[:, None]
+        features = features_of(np.maximum(x, np.quantile(x, zeros, axis=0)))
+        passed = np.array(features.schema.markers)[screen_markers(features, case, Screen()).selected]
+        assert screen(features, case, Screen()) == tuple(passed)

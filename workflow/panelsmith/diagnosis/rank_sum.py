@@ -1,6 +1,7 @@
 """Two-sided Wilcoxon rank-sum tests of every marker, in time linear in the patients."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,9 @@ from panelsmith.jit import inner_kernel, kernel
 
 # With fewer patients than this in a class, the normal approximation hides even a marker that separates the classes.
 SMALL_CLASS = 10
+# Ties are mild when the smaller class expects this many patients outside the largest. In real cohorts the exact p is
+# then 0.6 to 1.1 times an asymptotic one of over 0.001, and never more than that times a smaller one.
+MILD, LEAST_RATIO, MOST_RATIO, BOUNDED_ABOVE = 8.0, 0.5, 1.25, 1e-3
 _ABSENT = -1
 
 
@@ -25,19 +29,32 @@ class RankSums(NamedTuple):
     constant: Bools
 
 
-def rank_sum_tests(features: Features, case: Bools, *, exact_below: float) -> RankSums:
-    """Of markers without gaps. Only an asymptotic p under `exact_below` is ever replaced."""
+def rank_sum_tests(
+    features: Features, case: Bools, *, exact_below: float, doubtful: Callable[[Floats, Floats], Bools] | None = None
+) -> RankSums:
+    """Of markers without gaps. Only an asymptotic p under `exact_below` is ever replaced.
+
+    Where ties are mild, the exact p is known beforehand to lie between two bounds. It is then worked out only for the
+    markers that are `doubtful`, given all markers' bounds.
+    """
     store, markers = features.store, len(features.schema.markers)
     assert not store.lacks_markers[features.rows].any()
     label = np.full(store.values.shape[1], _ABSENT)
     label[features.rows] = case
-    return RankSums(*_test_markers(store.values[:markers], store.order[:markers], label, float(exact_below)))
+    values, order, below = store.values[:markers], store.order[:markers], float(exact_below)
+    *columns, put_off = _test_markers(values, order, label, below, MILD if doubtful else np.inf)
+    tests = RankSums._make(columns)
+    if doubtful and put_off.any():
+        least = np.where(tests.p > BOUNDED_ABOVE, LEAST_RATIO * tests.p, 0)
+        rows = put_off & doubtful(np.where(put_off, least, tests.p), np.where(put_off, MOST_RATIO, 1) * tests.p)
+        tests.p[rows] = _test_markers(values[rows], order[rows], label, below, np.inf)[0]
+    return tests
 
 
 @kernel
 def _test_markers(
-    values: Floats, order: Ints, label: Ints, exact_below: float
-) -> tuple[Floats, Floats, Floats, Bools, Bools]:
+    values: Floats, order: Ints, label: Ints, exact_below: float, mild: float
+) -> tuple[Floats, Floats, Floats, Bools, Bools, Bools]:
     markers, n, cases = len(values), 0, 0
     for i in range(len(label)):
         n, cases = n + (label[i] != _ABSENT), cases + (label[i] == 1)
@@ -48,6 +65,7 @@ def _test_markers(
 
     p, asymptotic, auc = np.empty(markers), np.empty(markers), np.empty(markers)
     exact, constant = np.empty(markers, dtype=np.bool_), np.empty(markers, dtype=np.bool_)
+    put_off = np.zeros(markers, dtype=np.bool_)
     ranked, labels, sizes = np.empty(n + 1), np.empty(n + 1, dtype=np.int64), np.empty(n + 1, dtype=np.int64)
     for j in range(markers):
         _rank_patients(values[j], order[j], label, ranked, labels)
@@ -57,9 +75,10 @@ def _test_markers(
         p[j] = asymptotic[j] = math.erfc(z / np.sqrt(2.0)) if abs(total) > 1 else 1.0
         auc[j] = 0.5 + total / (2 * pairs)
         exact[j] = p[j] < exact_below and total != 0 and (small or largest >= HEAVY_TIE * n)
-        if exact[j]:
+        put_off[j] = exact[j] and not small and min(cases, n - cases) * (n - largest) >= mild * n
+        if exact[j] and not put_off[j]:
             p[j] = conditional_p(sizes[:groups], cases, total, log_factorial)
-    return p, asymptotic, auc, exact, constant
+    return p, asymptotic, auc, exact, constant, put_off
 
 
 @inner_kernel

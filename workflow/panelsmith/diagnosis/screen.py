@@ -27,19 +27,32 @@ class Screened(NamedTuple):
 def screen(features: Features, case: Bools, settings: Screen, groups: Ints | None = None) -> tuple[str, ...]:
     """The markers that pass, in order of name. Their gaps have been filled."""
     # An open screen passes a marker whatever its p-value.
-    selected = screen_markers(features, case, settings, groups, exact=settings.fdr < 1).selected
+    selected = screen_markers(features, case, settings, groups, exact=settings.fdr < 1, every_p=False).selected
     return tuple(compress(features.schema.markers, selected.tolist()))
 
 
 def screen_markers(
-    features: Features, case: Bools, settings: Screen, groups: Ints | None = None, *, exact: bool = True
+    features: Features,
+    case: Bools,
+    settings: Screen,
+    groups: Ints | None = None,
+    *,
+    exact: bool = True,
+    every_p: bool = True,
 ) -> Screened:
-    """The screen's figures. Without `exact`, every p-value is asymptotic."""
+    """Without `exact`, every p-value is asymptotic. Without `every_p`, so are those that cannot change who passes."""
+    usable = filling.usable[: len(filling.fill)] if (filling := features.store.filling) else True
+
+    def q_of(p: Floats) -> Floats:
+        return benjamini_hochberg(np.where(usable, p, np.nan))
+
+    def doubtful(least: Floats, most: Floats) -> Bools:
+        return (q_of(least) <= settings.fdr) & (q_of(most) > settings.fdr)
+
     exact_below = MIGHT_PASS * settings.fdr if exact else 0.0
     if groups is None:
-        tests = rank_sum_tests(features, case, exact_below=exact_below)
+        tests = rank_sum_tests(features, case, exact_below=exact_below, doubtful=None if every_p else doubtful)
     else:
         tests = grouped_tests(features, case, groups, exact_below=exact_below)
-    usable = filling.usable[: len(tests.p)] if (filling := features.store.filling) else True
-    q = benjamini_hochberg(np.where(usable, tests.p, np.nan))
+    q = q_of(tests.p)
     return Screened(tests, q, (q <= settings.fdr) & ~tests.constant)
