@@ -16,7 +16,7 @@ def main(job: Job) -> None:
     save_held_out(job.output["held_out"], hold_out(cohort, splits_of(job, cohort), fits))
     without, headline = blinded(cohort, job.study.horizon, job.study.seed), next(iter(fits))
     found = {}
-    if without and job.task.scheme:
+    if without and job.task.scheme and job.task.share[0] == 0:
         splits = job.task.scheme.draw(without, job.study.horizon)[:BLINDED_SPLITS]
         found = hold_out(without, each_split(without, splits, job.study, label=job.label), {headline: fits[headline]})
     save_held_out(job.output["blinded"], found)

@@ -34,9 +34,9 @@ def test_a_split_that_leaves_nobody_to_validate_is_refused(tmp_path):
     assert "leaves none of 80 patients" in problems(tmp_path, DIAGNOSIS, diagnosis_table(1), split={"fraction": 0.999})
 
 
-def test_too_many_features_for_the_search_are_refused(tmp_path):
-    assert "at most 500 features, and there are 502" in problems(tmp_path, PROGNOSIS, prognosis_table(1, markers=500))
-    assert check_study(study_of(PROGNOSIS, tmp_path, freeze=["compact"])).outline.features == 502
+def test_a_prognosis_of_any_width_is_accepted(tmp_path):
+    prognosis_table(1, markers=600).to_csv(tmp_path / "px.csv", index=False)
+    assert check_study(study_of(PROGNOSIS, tmp_path)).outline.features == 602
 
 
 def test_the_problems_of_settings_classifiers_and_cohorts_come_together(tmp_path):

@@ -86,3 +86,11 @@ def test_a_docstring_in_config_is_not_code(tmp_path, monkeypatch):
         hashes.append(code_hash(path))
     assert hashes[0] == hashes[1] != hashes[2]
     assert file_hash(tmp_path / "config/0.py") != file_hash(tmp_path / "config/1.py")
+
+
+def test_a_wide_studys_long_jobs_are_cut_into_parts_that_cover_each_split_once():
+    planned = Planned(study_of(DIAGNOSIS), Outline(200, 10_000, shuffles=("permutations",)))
+    nested, permute = (STAGES[rule].jobs(planned) for rule in ("nested", "permute"))
+    assert min(len(nested), len(permute)) >= 4
+    assert [i for task in nested for i in range(*(round(1000 * end) for end in task.share))] == list(range(1000))
+    assert [number for task in permute for number in task.shuffles] == list(range(200))

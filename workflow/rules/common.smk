@@ -34,7 +34,7 @@ from panelsmith.pipeline.receipts import read_receipt
 from panelsmith.pipeline.stages import STAGES
 from panelsmith.pipeline.tasks import OWN, SET_ASIDE, Task
 from panelsmith.pipeline.terminal import or_exit, show_failures, show_headlines
-from panelsmith.resampling.schemes import Everyone, validations
+from panelsmith.resampling.schemes import ByBatch, Everyone, validations
 from panelsmith.sources import PACKAGE
 
 if workflow.is_main_process and not IS_MODULE:
@@ -189,12 +189,13 @@ def set_aside(wildcards):
 
 def judged(wildcards):
     """The models, and the cohorts and splits in which they are judged."""
-    study = PLAN[wildcards.study].study
+    study, held_out = PLAN[wildcards.study].study, "work/splits/{scheme}/held-out-{part}.npz"
     return {
         "model": f"results/{study.name}/model.json",
         **({} if study.model else set_aside(wildcards)),
         "new": work(wildcards, *(f"cohorts/{name}/cohort.npz" for name in study.cohorts)),
-        "nested": each("nested", "work/splits/{scheme}/held-out.npz")(wildcards),
+        "nested": each("nested", held_out, scheme=headline_scheme)(wildcards),
+        "by_batch": each("nested", held_out, scheme=ByBatch().name)(wildcards),
     }
 
 

@@ -20,16 +20,16 @@ rule compact:
 
 
 rule nested:
-    """The frozen models, refitted in each split."""
+    """The frozen models, refitted in each of one part of the splits."""
     input:
         stamp("nested"),
         training="results/{study}/work/training.npz",
         panels=model_panels,
     output:
-        held_out="results/{study}/work/splits/{scheme}/held-out.npz",
-        blinded="results/{study}/work/splits/{scheme}/blinded.npz",
+        held_out="results/{study}/work/splits/{scheme}/held-out-{part}.npz",
+        blinded="results/{study}/work/splits/{scheme}/blinded-{part}.npz",
     log:
-        "results/{study}/logs/nested-{scheme}.log",
+        "results/{study}/logs/nested-{scheme}-{part}.log",
     priority: 14
     conda:
         ENVIRONMENT
@@ -68,7 +68,7 @@ rule evaluate:
     input:
         stamp("evaluate"),
         unpack(judged),
-        blinded=each("nested", "work/splits/{scheme}/blinded.npz", scheme=headline_scheme),
+        blinded=each("nested", "work/splits/{scheme}/blinded-{part}.npz", scheme=headline_scheme, part="1"),
     output:
         findings="results/{study}/work/evaluate.json",
     log:

@@ -10,6 +10,7 @@ from panelsmith.learn.preprocess import fit_preprocessor
 from panelsmith.learn.svm import fit_svm
 from panelsmith.messages import listing
 from panelsmith.methods.method import Method
+from panelsmith.prognosis.limits import NARROWED_TO, WHOLE_SEARCH
 from panelsmith.prognosis.search import Search, search_features
 from panelsmith.resampling.training import PanelSearch, Training
 
@@ -52,6 +53,10 @@ def _sentences(study: PrognosisStudy) -> Iterator[str]:
         f"log₂ C were searched from {span} in steps of {grid.step:g}, "
         f"{'after each elimination' if settings.retune == 'step' else 'for every candidate'}, on at most "
         f"{settings.max_patients:,} patients."
+    )
+    yield (
+        f"Where there were over {WHOLE_SEARCH} features, Guyon's recursive elimination first narrowed them to "
+        f"{NARROWED_TO}, several at a step, in the same training patients."
     )
     if "svm3" in study.models:
         yield f"SVM3 called high risk when {study.svm3} of the two did."

@@ -22,7 +22,7 @@ from panelsmith.pipeline.reading import read_new_cohort
 from panelsmith.pipeline.set_aside import spectra_set_aside
 from panelsmith.pipeline.tasks import Outline
 from panelsmith.pipeline.user_files import all_files
-from panelsmith.prognosis.limits import fixed_cutoffs, search_problem
+from panelsmith.prognosis.limits import fixed_cutoffs
 from panelsmith.resampling.schemes import FEWEST_IN_TRAINING, class_sizes, counted_as, fraction_problem, training_mask
 from panelsmith.resampling.training import Training
 
@@ -93,7 +93,7 @@ def _check(study: AnyStudy, open_spectra: bool) -> Checked:
             if study.split and not validation:
                 remedy = "Lower split.fraction, or drop 'split'."
                 problems.append(f"{study.data}: 'split' leaves none of {len(whole):,} patients to validate. {remedy}")
-            problems += (f"{study.data}: {problem}" for problem in _cohort_problems(training, study, searches))
+            problems += (f"{study.data}: {problem}" for problem in _cohort_problems(training, study))
     if isinstance(study, DiagnosisStudy):
         _check_classifiers(study, problems)
     cohorts = {}
@@ -141,7 +141,7 @@ def _check_new_cohort(
         return reading.cohort, reading.notes + match_cohort(reading.cohort, known, needed).notes
 
 
-def _cohort_problems(training: Cohort, study: AnyStudy, searches: dict[str, str]) -> Iterator[str]:
+def _cohort_problems(training: Cohort, study: AnyStudy) -> Iterator[str]:
     labels, features = training.labels(study.horizon), Training(training, study).cohort.features
     if study.missing_markers == "low" and FORMATS[study.format].gaps == "median":
         yield f"a blank in the format '{study.format}' is a lost reading, never a low one. Remove 'missing_markers'."
@@ -156,8 +156,6 @@ def _cohort_problems(training: Cohort, study: AnyStudy, searches: dict[str, str]
                 f"is {longest:.1f}. Set outcome.horizon well below that, in the unit of the times."
             )
             return
-        if "eliminate" in searches.values() and (problem := search_problem(len(usable))):
-            yield problem
         if features.schema.markers:
             try:
                 fixed_cutoffs(features.schema, study.cutoffs.fixed)

@@ -52,7 +52,8 @@ def gather(job: Job) -> Judged:
         whole, training = load_cohort(job.input("cohort")), load_mask(job.input("is_training"))
         own = [TRAINING] if training.all() else [TRAINING.of(training), VALIDATION.of(~training), POOLED]
         cohorts = {among: among.take(whole) for among in own}
-        held_out = dict(zip((NESTED, BY_BATCH), map(load_held_out, job.inputs["nested"]), strict=False))
+        parts = {NESTED: job.inputs["nested"], BY_BATCH: job.inputs["by_batch"]}
+        held_out = {among: load_held_out(*paths) for among, paths in parts.items() if paths}
     new = dict(zip(study.cohorts, map(load_cohort, job.inputs["new"]), strict=True))
     cohorts |= {set_named(name): cohort for name, cohort in new.items() if len(cohort)}
     frozen = read_models(job.input("model"))

@@ -74,5 +74,5 @@ def kernel_matrices(planned: Planned) -> int:
     )
 
 
-def _splits(task: Task) -> int:
-    return len(task.scheme) if task.scheme else 1
+def _splits(task: Task) -> float:
+    return len(task.scheme) * (task.share[1] - task.share[0]) if task.scheme else 1

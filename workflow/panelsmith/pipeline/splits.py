@@ -18,7 +18,8 @@ def splits_of(job: Job, cohort: Cohort | None = None) -> Iterator[Split]:
         for key, panels in load(path, Found).items():
             found.setdefault(key, {}).update(panels)
     splits = (job.task.scheme or Everyone()).draw(cohort, job.study.horizon)
-    return each_split(cohort, splits, job.study, found, job.label)
+    first, last = (round(share * len(splits)) for share in job.task.share)
+    return each_split(cohort, splits[first:last], job.study, found, job.label)
 
 
 def save_panels(job: Job, splits: Iterable[Split], *searches: PanelSearch) -> None:

@@ -57,7 +57,12 @@ def _elimination(search: Search) -> Findings:
         f"The SVM search ran on a stratified subsample of {search.searched:,} of the {search.labelled:,} labelled "
         "training patients (elimination.max_patients). The final fits use them all."
     )
-    notes = (subsampled,) if search.searched < search.labelled else ()
+    narrowed = Note(
+        f"The {search.candidates:,} features were narrowed to {len(search.steps[0].kept)} before the SVM search, "
+        "several at a step. That was repeated in each split."
+    )
+    applies = {subsampled: search.searched < search.labelled, narrowed: len(search.steps[0].kept) < search.candidates}
+    notes = tuple(note for note, holds in applies.items() if holds)
     return Findings({"elimination": pd.DataFrame(rows, columns=columns)}, notes)
 
 

@@ -18,6 +18,8 @@ from panelsmith.resampling.schemes import Everyone, Folds, Scheme, holdouts, val
 OWN, SET_ASIDE = TRAINING.name, VALIDATION.name
 # Work for one job. Less would be mostly start-up; more would leave a cluster idle.
 SHUFFLES_A_JOB = {"permutations": 100, "svm_permutations": 10}
+# A job is cut in up to so many parts, each of about ten seconds or more. A whole fit is worth several passes.
+MOST_PARTS, CELLS_A_JOB, PASSES_A_FIT = 8, 10**9, 4
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ class Task:
 
     wildcards: Mapping[str, str] = field(default_factory=dict)
     scheme: Scheme | None = None
+    share: tuple[float, float] = (0, 1)
     validates: bool = False
     classifiers: tuple[str, ...] = ()
     shuffles: tuple[int, ...] = ()
@@ -69,7 +72,10 @@ def if_fitted(planned: Planned) -> Iterator[Task]:
 
 
 def each_validation(planned: Planned) -> Iterator[Task]:
-    return (_in(scheme) for scheme in validations(planned.study) if not planned.study.model)
+    for scheme in () if planned.study.model else validations(planned.study):
+        parts = _parts(planned, len(scheme) * planned.study.folds)
+        for part in range(parts):
+            yield replace(_in(scheme, part=str(part + 1)), share=(part / parts, (part + 1) / parts))
 
 
 def each_scheme(planned: Planned) -> Iterator[Task]:
@@ -102,7 +108,8 @@ def each_elimination(planned: Planned) -> Iterator[Task]:
 def each_shuffle(planned: Planned) -> Iterator[Task]:
     """Shuffle 0 is the true outcome."""
     for setting in planned.outline.shuffles:
-        count, step = getattr(planned.study, setting), SHUFFLES_A_JOB[setting]
+        count, most = getattr(planned.study, setting), SHUFFLES_A_JOB[setting]
+        step = -(-most // _parts(planned, most * planned.study.folds * PASSES_A_FIT))
         for first in range(0, count + 1, step) if count else ():
             numbers = tuple(range(first, min(first + step, count + 1)))
             yield Task({"family": setting, "first": str(first)}, shuffles=numbers)
@@ -124,6 +131,11 @@ def each_batch(planned: Planned) -> Iterator[Task]:
 def if_own_spectra(planned: Planned) -> Iterator[Task]:
     if batches := [task for task in each_batch(planned) if task.wildcards["cohort"] == OWN]:
         yield Task(spectra=tuple(file for task in batches for file in task.spectra))
+
+
+def _parts(planned: Planned, passes: int) -> int:
+    """Into how many jobs to cut work that goes over the cohort so many times."""
+    return min(1 + passes * planned.outline.patients * planned.outline.features // CELLS_A_JOB, MOST_PARTS)
 
 
 def _in(scheme: Scheme, **wildcards: str) -> Task:

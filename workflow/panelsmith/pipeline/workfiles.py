@@ -51,13 +51,18 @@ def save_held_out(path: Path, models: Mapping[str, HeldOut]) -> None:
     np.savez(path, allow_pickle=False, **arrays)
 
 
-def load_held_out(path: Path) -> dict[str, HeldOut]:
-    models = {}
-    with np.load(path) as arrays:
-        for name, panels in json.loads(arrays["panels"].tobytes()).items():
-            held_out = models[name] = HeldOut.blank(arrays[f"{name}.test"], tuple(map(tuple, panels)))
-            for key in ("score", "probability", "call"):
-                getattr(held_out, key)[held_out.test] = arrays[f"{name}.{key}"]
+def load_held_out(*parts: Path) -> dict[str, HeldOut]:
+    """Each of `parts` continues the splits of the one before."""
+    saved, models = [], {}
+    for path in parts:
+        with np.load(path) as arrays:
+            saved.append(dict(arrays))
+    panels = [json.loads(arrays["panels"].tobytes()) for arrays in saved]
+    for name in panels[0]:
+        test = np.concatenate([arrays[f"{name}.test"] for arrays in saved])
+        held_out = models[name] = HeldOut.blank(test, tuple(tuple(panel) for part in panels for panel in part[name]))
+        for key in ("score", "probability", "call"):
+            getattr(held_out, key)[test] = np.concatenate([arrays[f"{name}.{key}"] for arrays in saved])
     return models
 
 

@@ -5,17 +5,8 @@ from collections.abc import Mapping
 from panelsmith.cohort import Schema
 from panelsmith.messages import InputError, suggest
 
-# The work of the SVM search grows with the square of the number of features.
-MOST_FEATURES = 500
-
-
-def search_problem(features: int) -> str:
-    if features <= MOST_FEATURES:
-        return ""
-    return (
-        f"the SVM search takes at most {MOST_FEATURES} features, and there are {features:,}. "
-        "Narrow 'markers' without looking at the outcome, or set 'freeze: [compact]' to do without the SVMs."
-    )
+# The work of the paper's search grows with the square of the features. More than so many are first narrowed.
+WHOLE_SEARCH, NARROWED_TO = 50, 40
 
 
 def fixed_cutoffs(schema: Schema, fixed: Mapping[str, float]) -> dict[str, float]:

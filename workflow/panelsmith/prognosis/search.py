@@ -8,9 +8,8 @@ from panelsmith.arrays import Bools
 from panelsmith.cohort import Features
 from panelsmith.config.methods import Elimination
 from panelsmith.learn.preprocess import fit_preprocessor
-from panelsmith.messages import InputError
 from panelsmith.prognosis.elimination import Step, best_step, eliminate
-from panelsmith.prognosis.limits import search_problem
+from panelsmith.prognosis.narrowing import narrow
 from panelsmith.sampling import generator
 
 # However rare a class is, a subsample for the search keeps this many of it where there are so many.
@@ -19,12 +18,13 @@ FEWEST_IN_SUBSAMPLE = 5
 
 @dataclass(frozen=True, eq=False)
 class Search:
-    """An elimination path, and on how many of the `labelled` patients it ran."""
+    """An elimination path, and on how many of the `labelled` patients it ran. It may start below the `candidates`."""
 
     model: str
     steps: tuple[Step, ...]
     searched: int
     labelled: int
+    candidates: int
 
     @property
     def best(self) -> Step:
@@ -50,14 +50,15 @@ def search_features(
     label: str = "",
 ) -> Search:
     """`svm1` counts every error once, and `svm2` gives a missed high-risk patient the cost in `settings`."""
-    if problem := search_problem(len(names)):
-        raise InputError(problem)
     candidates = fit_preprocessor(labelled, names)
     sample = _subsample(high_risk, settings.max_patients, seed)
     cost = settings.false_negative_cost if name == "svm2" else 1
     x = candidates.transform(labelled.take(sample))
-    steps = eliminate(x, candidates.groups, names, high_risk[sample], settings, false_negative_cost=cost, label=label)
-    return Search(name, steps, int(sample.sum()), len(sample))
+    kept = narrow(x, candidates.groups, high_risk[sample])
+    columns, listed = np.isin(candidates.groups, kept), [names[each] for each in kept]
+    groups = kept.searchsorted(candidates.groups[columns])
+    steps = eliminate(x[:, columns], groups, listed, high_risk[sample], settings, false_negative_cost=cost, label=label)
+    return Search(name, steps, int(sample.sum()), len(sample), len(names))
 
 
 def _subsample(high_risk: Bools, most: int, seed: int) -> Bools:
