@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -75,13 +76,15 @@ def within_batch_measure(scored: SplitScores, *, nested: bool) -> Measure:
 
 
 def within_pair_measures(scored: SplitScores, *, nested: bool) -> Iterator[Measure]:
-    """Where enough groups hold rows whose outcomes differ."""
+    """Where enough groups hold rows whose outcomes differ. It is a share of sets, and has the interval of one."""
     cohort = scored.outcomes.cohort
     if cohort.groups is not None:
         within = harrell(scored, scored.outcomes.unit)
-        if min(within.cases, within.controls) > FEWEST_PAIRS - 0.5:
+        if (sets := min(within.cases, within.controls)) > FEWEST_PAIRS - 0.5:
             metric = f"{'auc' if cohort.time is None else 'c_index'}_within_pair"
-            yield _measure(metric, within.interval(nested=nested), NESTED_METHOD if nested else "jackknife", "")
+            # Both rows of every comparison are in one group, whose error would count it twice.
+            estimate = replace(within.estimate, sampling=within.estimate.sampling / 2)
+            yield _measure(metric, Share(estimate, sets).interval, NESTED_METHOD if nested else "Wilson", "")
 
 
 def _scarcer_side(outcomes: Outcomes) -> int:

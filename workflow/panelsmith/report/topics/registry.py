@@ -10,6 +10,7 @@ from panelsmith.report.topics import (
     comparison,
     cox,
     cutoffs,
+    design,
     elimination,
     missingness,
     models,
@@ -18,6 +19,7 @@ from panelsmith.report.topics import (
     patients,
     performance,
     pooling,
+    quality_control,
     risk_groups,
     sample_level,
     screen,
@@ -27,10 +29,18 @@ from panelsmith.report.topics import (
 
 RESULTS, MANUSCRIPT = "Results", "For the manuscript"
 PARTS = {
-    "The data": [patients.TOPIC, assay.TOPIC, missingness.TOPIC, batches.TOPIC, new_cohorts.TOPIC],
+    "The data": [
+        patients.TOPIC,
+        assay.TOPIC,
+        quality_control.TOPIC,
+        missingness.TOPIC,
+        batches.TOPIC,
+        new_cohorts.TOPIC,
+    ],
     RESULTS: [
         added_value.TOPIC,
         performance.TOPIC,
+        design.TOPIC,
         pooling.TOPIC,
         comparison.TOPIC,
         screen.TOPIC,

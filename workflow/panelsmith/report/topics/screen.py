@@ -36,6 +36,8 @@ def _screen(results: Results, study: DiagnosisStudy) -> Iterator[Block | None]:
         f"at a false discovery rate of {study.screen.fdr:g}. By the Shapiro-Wilk test, "
         f"{words.count((normal < 0.05).sum())} of {words.count(len(normal))} were not normal in some class (p < 0.05)."
     )
+    if study.pair or len(results.table("performance", metric="auc_within_pair")):
+        yield Prose("Cases were compared with their own matches, by signed ranks. Each AUC is the one across pairs.")
     yield ranked_p
     columns = [
         numeric("Rank", "rank", words.count),
