@@ -15,7 +15,7 @@ rule all:
     default_target: True
     input:
         "results/index.html",
-        expand("results/{study}/{file}", study=PLAN.studies, file=["report.html", "tables.xlsx", "model.json"]),
+        expand("results/{study}/{file}", study=PLAN.studies, file=RESULTS),
 
 
 onstart:

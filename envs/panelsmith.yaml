@@ -14,6 +14,7 @@ dependencies:
   - psims>=1.3
   - pydantic>=2.11.4
   - pyteomics>=5
+  - python-docx>=1.2
   - pyyaml>=6
   - scikit-learn>=1.7
   - scipy>=1.15

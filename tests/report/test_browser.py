@@ -15,11 +15,13 @@ from playwright.sync_api import Page
 
 from panelsmith.report import page as page_module
 from panelsmith.report.blocks import section, table
+from panelsmith.report.calculator import write_calculator
 from panelsmith.report.columns import numeric, text
 from panelsmith.report.index import write_index
-from panelsmith.report.page import write_report
+from panelsmith.report.page import compose, write_page
 from panelsmith.report.share import fill_share
 from panelsmith.report.topic import Topic
+from panelsmith.report.word import write_manuscript
 from tests.report.studies import HOSTILE
 
 one_report = pytest.mark.parametrize("report", ["diagnosis_results"], indirect=True)
@@ -37,7 +39,10 @@ def report(request, browser, tmp_path_factory):  # noqa: ARG001 (no browser, no 
     results = request.getfixturevalue(request.param)
     folder = tmp_path_factory.mktemp("results") / results.study.name
     folder.mkdir()
-    summary = write_report(results, folder / "report.html", folder / "figures")
+    report = compose(results)
+    write_calculator(folder / "calculator.html", report)
+    write_manuscript(folder / "manuscript.docx", report)
+    summary = write_page(report, folder / "report.html", folder / "figures")
     fill_share(folder / "share", results, folder / "report.html", folder / "figures")
     write_index(folder.parent / "index.html", [summary])
     return folder / "report.html"
@@ -180,7 +185,7 @@ def tables(browser, diagnosis_results, tmp_path, monkeypatch):
     ]
     topic = Topic(lambda _: [section("own", "Own", blocks, folded=True)])
     monkeypatch.setattr(page_module, "PARTS", {page_module.MANUSCRIPT: [topic]})
-    write_report(diagnosis_results, tmp_path / "report.html", tmp_path / "figures")
+    write_page(compose(diagnosis_results), tmp_path / "report.html", tmp_path / "figures")
     page = browser.new_page(permissions=["clipboard-read"])
     page.goto((tmp_path / "report.html").as_uri() + "#mixed")
     yield page

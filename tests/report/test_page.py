@@ -11,7 +11,7 @@ from panelsmith.config.loading import parse_config
 from panelsmith.findings import Findings
 from panelsmith.report import page as page_module
 from panelsmith.report.blocks import MOST_ROWS
-from panelsmith.report.page import write_report
+from panelsmith.report.page import compose, write_page
 from tests.cohorts import prognosis_cohort
 from tests.report.studies import HOSTILE, OUTCOMES
 
@@ -23,7 +23,7 @@ def page_of(tmp_path, monkeypatch):
 
     def write(results, **tables):
         kept = {name: table for name, table in {**results.findings.tables, **tables}.items() if table is not None}
-        write_report(replace(results, findings=Findings(kept)), tmp_path / "page.html", tmp_path / "figures")
+        write_page(compose(replace(results, findings=Findings(kept))), tmp_path / "page.html", tmp_path / "figures")
         return html.parse(tmp_path / "page.html").getroot()
 
     return write

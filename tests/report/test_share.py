@@ -14,7 +14,8 @@ from panelsmith.learn.rules import SupportVectors
 from panelsmith.models.distributions import summarise
 from panelsmith.models.drift import compare_distributions
 from panelsmith.models.frozen import read_models
-from panelsmith.report.page import write_report
+from panelsmith.names import CALCULATOR, MANUSCRIPT_FILE
+from panelsmith.report.page import compose, write_page
 from panelsmith.report.share import fill_share, shareable_models, shareable_tables
 from tests.cohorts import prognosis_cohort
 
@@ -22,7 +23,7 @@ from tests.cohorts import prognosis_cohort
 @pytest.fixture(scope="module")
 def folder(prognosis_results, tmp_path_factory):
     study = tmp_path_factory.mktemp("study")
-    write_report(prognosis_results, study / "report.html", study / "figures")
+    write_page(compose(prognosis_results), study / "report.html", study / "figures")
     (study / "figures" / "my patient.svg").write_text("<svg/>")
     fill_share(study / "share", prognosis_results, study / "report.html", study / "figures")
     return study / "share"
@@ -34,8 +35,8 @@ def test_the_copy_links_only_to_its_own_folder_and_the_original_to_the_same_work
 
     figures = html.parse(folder / "report.html").xpath("//figure/@data-name")
     assert {path.stem for path in (folder / "figures").iterdir()} == set(figures)
-    assert links(folder / "report.html") == {"tables.xlsx"}
-    assert links(folder.parent / "report.html") == {"share/tables.xlsx", "../index.html"}
+    assert links(folder / "report.html") == {"tables.xlsx", CALCULATOR, MANUSCRIPT_FILE}
+    assert links(folder.parent / "report.html") == {"share/tables.xlsx", "../index.html", CALCULATOR, MANUSCRIPT_FILE}
 
 
 def test_no_table_of_single_patients_is_shared(folder, prognosis_results):

@@ -12,3 +12,7 @@ GROUP, SCORE = "high risk", "risk score"
 LEVEL, BLINDED, BLANKS_LOW = "overall level", "without missingness", "blanks as low"
 # In the table `drift`: the row of the follow-up times, and the flags that doubt a cohort's units.
 FOLLOW_UP, OTHER_TIME_UNIT, OTHER_SCALE = "(follow-up)", "other unit of time", "other scale"
+
+# Beside a study's report, and in its share/.
+CALCULATOR, MANUSCRIPT_FILE = "calculator.html", "manuscript.docx"
+RESULTS = ("report.html", MANUSCRIPT_FILE, CALCULATOR, "tables.xlsx", "model.json")

@@ -24,7 +24,7 @@ rule tables:
 
 
 rule report:
-    """The page. It publishes figures/ and share/."""
+    """The page, the Word file and the calculator. It publishes figures/ and share/."""
     input:
         stamp("report"),
         unpack(results),
@@ -44,6 +44,8 @@ rule report:
             patterns=["figures/{name}.svg"],
             labels={"figure": "{name}"},
         ),
+        manuscript="results/{study}/manuscript.docx",
+        calculator="results/{study}/calculator.html",
         summary="results/{study}/work/summary.json",
     log:
         "results/{study}/logs/report.log",
@@ -71,7 +73,7 @@ rule published:
     log:
         "results/{study}/work/public/logs/{file}.log",
     wildcard_constraints:
-        file=r"(?!tables/cohort\.tsv)(tables|models|figures|share)/.+\.(tsv|json|svg|html|xlsx)",
+        file=r"(?!tables/cohort\.tsv)(tables|models|figures|share)/.+\.(tsv|json|svg|html|xlsx|docx)",
     localrule: True
     conda:
         ENVIRONMENT

@@ -1,7 +1,8 @@
 """Summaries of the features, by which a new cohort is compared with training."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
 import numpy as np
 
@@ -44,6 +45,13 @@ def summarise(features: Features) -> Distributions:
         for name, own in features.schema.levels.items()
     }
     return Distributions(names, mean, sd, q1, median, q3, magnitude, _rounded(np.isnan(x).mean(axis=0)), levels)
+
+
+def ranges_of(features: Features, names: Sequence[str]) -> dict[str, tuple[float, float]]:
+    """Rounded outwards, so that they hold every value, and give away none that has more digits."""
+    down, up = (Context(DIGITS, rounding).create_decimal for rounding in (ROUND_FLOOR, ROUND_CEILING))
+    present = {name: x[~np.isnan(x)] for name, x in zip(names, features.matrix(names).T, strict=True)}
+    return {name: (float(down(str(x.min()))), float(up(str(x.max())))) for name, x in present.items() if len(x)}
 
 
 def _rounded(values: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """What model.json holds: all that is needed to score one patient, and where it came from."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal
@@ -11,10 +11,10 @@ from pydantic import TypeAdapter, ValidationError
 from panelsmith import __version__
 from panelsmith.cohort import Cohort, Schema
 from panelsmith.ingest.spectra.reference import Reference
-from panelsmith.learn.model import Predictor
-from panelsmith.learn.normalise import Normaliser
+from panelsmith.learn.model import Model, Predictor
+from panelsmith.learn.normalise import Normaliser, normalised
 from panelsmith.messages import InputError
-from panelsmith.models.distributions import Distributions, summarise
+from panelsmith.models.distributions import Distributions, ranges_of, summarise
 from panelsmith.models.file import read_content, write_content
 from panelsmith.models.patients import Fingerprints, fingerprint
 from panelsmith.models.time_units import FollowUp
@@ -25,7 +25,7 @@ FITTING_PACKAGES = ("numpy", "numba", "scipy", "pandas")
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    """`positives` counts the cases, or the events."""
+    """`positives` counts the cases, or the events. `ranges` are of the numbers that a model takes without knots."""
 
     patients: int
     positives: int
@@ -33,6 +33,7 @@ class Training:
     distributions: Distributions
     fingerprints: tuple[Fingerprints, ...]
     follow_up: FollowUp | None = None
+    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,8 +71,11 @@ def freeze(
     versions = {"panelsmith": __version__} | {name: version(name) for name in FITTING_PACKAGES}
     fingerprints = _fingerprints(models, training, settings)
     features, positives = training.features, int(training.case.sum())
+    singles = [model.preprocessor for model in models.values() if isinstance(model, Model)]
+    plain = {name for own in singles for name in own.names if name not in own.knots and name not in own.levels}
+    ranges = ranges_of(normalised(training, normaliser).features, sorted(plain))
     summary = Training(
-        len(training), positives, features.schema, summarise(features), fingerprints, FollowUp.of(training)
+        len(training), positives, features.schema, summarise(features), fingerprints, FollowUp.of(training), ranges
     )
     analysis = settings["analysis"]
     return FrozenModels(analysis, versions, settings, data, models, spectra, summary, tuple(cutoffs), normaliser)

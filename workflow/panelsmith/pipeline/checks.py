@@ -17,6 +17,7 @@ from panelsmith.methods.registry import methods_of
 from panelsmith.models.frozen import read_models
 from panelsmith.models.matching import match_cohort
 from panelsmith.models.time_units import FollowUp, compare_follow_up
+from panelsmith.names import RESULTS
 from panelsmith.pipeline.raw_spectra import read_peaks
 from panelsmith.pipeline.reading import read_new_cohort
 from panelsmith.pipeline.set_aside import spectra_set_aside
@@ -28,7 +29,6 @@ from panelsmith.resampling.training import Training
 
 # Peaks are not known until the spectra are processed. Estimates of time and memory assume so many.
 ASSUMED_PEAKS = 300
-RESULTS = ("model.json", "tables.xlsx", "report.html")
 
 
 @dataclass(frozen=True, eq=False)

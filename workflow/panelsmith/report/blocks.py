@@ -99,6 +99,10 @@ class Item(NamedTuple):
     links: tuple[Link, ...]
     whole: bool
 
+    @property
+    def who(self) -> str:
+        return "This report" if self.whole else "Both" if self.links else "The authors"
+
 
 @dataclass(frozen=True)
 class Checklist:

@@ -20,9 +20,14 @@ def width_of(text: str, size: float) -> float:
     return size * sum(map(_ems, text))
 
 
+def printable(text: str) -> str:
+    """On one line, without the characters that XML forbids."""
+    return _CONTROLS.sub(" ", text)
+
+
 def fitted(text: str, size: float, room: float) -> str:
-    """On one line, without the characters that XML forbids. Long names tend to differ at an end, so both ends stay."""
-    text = _CONTROLS.sub(" ", text)
+    """Long names tend to differ at an end, so both ends stay."""
+    text = printable(text)
     if width_of(text, size) <= room:
         return text
     ems, half = np.array([_ems(letter) for letter in text]), (room / size - _ems(ELLIPSIS)) / 2

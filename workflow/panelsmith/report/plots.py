@@ -15,10 +15,11 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.gridspec import GridSpec
 from matplotlib.lines import Line2D
-from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import FixedFormatter, FixedLocator, LogLocator, MaxNLocator, NullLocator
 from numpy.typing import ArrayLike
 
 from panelsmith.report import words
+from panelsmith.report.axes import QuickAxes
 from panelsmith.report.inks import BLACK, FAINT, MUTED, Ink
 from panelsmith.report.lettering import fitted, width_of
 from panelsmith.report.results import Results
@@ -51,16 +52,20 @@ Drawing = Callable[[Results], Iterable[Plot]]
 
 @dataclass(frozen=True)
 class Drawn:
-    """`title` and `legend` are plain text. `svg` is one `<svg>` element, with ids that no other figure has."""
+    """`title` and `legend` are plain text. `svg` is one `<svg>` element, with ids that no other figure has.
+
+    Only a figure for the Word file has a `png`.
+    """
 
     name: str
     title: str
     legend: str
     svg: str
-    folded: bool = False
+    folded: bool
+    png: bytes
 
 
-def draw(drawing: Drawing, results: Results) -> list[Drawn]:
+def draw(drawing: Drawing, results: Results, with_png: bool = False) -> list[Drawn]:
     """The same bytes each time: a user's matplotlibrc has no say."""
     with matplotlib.rc_context(), warnings.catch_warnings():
         matplotlib.rcdefaults()
@@ -68,15 +73,24 @@ def draw(drawing: Drawing, results: Results) -> list[Drawn]:
             matplotlib.rc(group, **settings)
         # Text is saved as text, for the reader's fonts to draw, so a letter that ours lack is not lost.
         warnings.filterwarnings("ignore", "Glyph .* missing from font|Matplotlib currently does not support")
-        return [
-            Drawn(plot.name, plot.title, plot.legend, _svg(plot, results), plot.folded) for plot in drawing(results)
-        ]
+        return [_drawn(plot, results, with_png and not plot.folded) for plot in drawing(results)]
 
 
-def _svg(plot: Plot, results: Results) -> str:
+def _drawn(plot: Plot, results: Results, with_png: bool) -> Drawn:
     # A figure's file travels without the report that says so.
     if results.study.simulated:
         plot.figure.text(0.99, 4 / plot.figure.bbox.height, "Simulated data", ha="right", size=SMALL, color=MUTED)
+    return Drawn(plot.name, plot.title, plot.legend, _svg(plot), plot.folded, _png(plot.figure) if with_png else b"")
+
+
+def _png(figure: Figure) -> bytes:
+    """For the programs that cannot draw a Word file's SVG. At the width of its page, this is 300 dots to the inch."""
+    saved = io.BytesIO()
+    figure.savefig(saved, format="png", dpi=200, metadata={"Software": None}, pil_kwargs={"compress_level": 1})
+    return saved.getvalue()
+
+
+def _svg(plot: Plot) -> str:
     saved = io.StringIO()
     matplotlib.rcParams["svg.hashsalt"] = plot.name
     plot.figure.savefig(saved, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
@@ -127,7 +141,7 @@ def grid(
         wspace=(left + right) / width,
         hspace=(above + below) / height,
     )
-    return figure, [figure.add_subplot(cells[index]) for index in range(count)]
+    return figure, [figure.add_subplot(cells[index], axes_class=QuickAxes) for index in range(count)]
 
 
 def squares(count: int, key: Mapping[str, Ink]) -> tuple[Figure, list[Axes]]:
@@ -159,7 +173,10 @@ def frame(ax: Axes, x: Span, y: Span | Sequence[str], title: str = "", *, room: 
         ax.set_ylabel(fitted(y.label, TEXT, height + 70))
     else:
         ax.set_ylim(len(y) - 0.5, -0.5)
-        ax.set_yticks(range(len(y)), [fitted(name, SMALL, room) for name in y], color=BLACK)
+        # `set_yticks` would make a tick for each row.
+        ax.yaxis.set_major_locator(FixedLocator(range(len(y))))
+        ax.yaxis.set_major_formatter(FixedFormatter([fitted(name, SMALL, room) for name in y]))
+        ax.tick_params("y", labelcolor=BLACK)
 
 
 def _spanned(axis: Axis, set_scale: Callable[[str], None], span: Span) -> tuple[float, float]:

@@ -1,6 +1,7 @@
 """The folder that is safe to send: nothing in it holds a patient's row. See docs/outputs.md."""
 
 import shutil
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,14 +22,16 @@ _LINKS = {
 }
 
 
-def fill_share(folder: Path, results: Results, page: Path, figures: Path) -> None:
-    """`page` and `figures` are as `write_report` has just written them. `folder` is new or empty."""
+def fill_share(folder: Path, results: Results, page: Path, figures: Path, beside: Mapping[str, Path] = {}) -> None:
+    """`page` and `figures` are as `write_page` has just written them, and the files `beside` it get these names."""
     tables, html = shareable_tables(results), page.read_text(encoding="utf-8")
     for name in "figures", "tables", "models":
         (folder / name).mkdir(parents=True, exist_ok=True)
     for own, shared in _LINKS.items():
         html = html.replace(own, shared)
     (folder / "report.html").write_text(html, encoding="utf-8", newline="\n")
+    for name, path in beside.items():
+        shutil.copyfile(path, folder / name)
     # A user may keep anything among the figures.
     for figure in figures.glob("*.svg"):
         if f'<figure id="figure-{figure.stem}"' in html:

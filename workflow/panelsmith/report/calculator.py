@@ -1,0 +1,130 @@
+"""The linear models as sums of points, on a page that scores one patient. assets/calculator.js does the adding up."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+
+from panelsmith.arrays import Floats
+from panelsmith.ingest.numbers import Notation, to_number
+from panelsmith.learn.model import Model, Predictor
+from panelsmith.learn.rules import Linear
+from panelsmith.report import words
+from panelsmith.report.page import Report
+from panelsmith.report.results import Results
+from panelsmith.report.templates import render
+
+# Each weighs about 600 bytes on the page.
+MOST_INPUTS = 5_000
+# What stands for the training range, in standard deviations, where a model file is too old to hold it.
+_USUAL = 3
+
+
+@dataclass(frozen=True)
+class Term:
+    """What a feature adds to the score: the `points` of each of its `levels`, or at each of its rising `values`.
+
+    Between values the points are linear. Beyond them they go on along `slope`. The first and last values are the
+    training range, unless that is only `guessed`. A blank adds `blank`, for the reason that `filling` gives.
+    """
+
+    name: str
+    points: list[float]
+    blank: float
+    filling: str
+    values: list[float]
+    levels: tuple[str, ...] = ()
+    slope: float = 0.0
+    guessed: bool = False
+
+
+def write_calculator(path: Path, report: Report) -> None:
+    results = report.results
+    frozen, models, left_out = results.frozen, [], []
+    for name, model in frozen.models.items():
+        if reason := _obstacle(results, model):
+            left_out.append(f"{results.label(name)} {reason}.")
+        elif isinstance(model, Model):
+            models.append({"name": name, "label": results.label(name), **_described(results, model)})
+    study, normaliser = results.fitted_study, frozen.normaliser
+    notation = Notation(study.decimal, study.missing)
+    normalising = normaliser and any(model["normalised"] for model in models)
+    data = {
+        "models": models,
+        "normaliser": asdict(normaliser) | {"markers": frozen.training.schema.markers}
+        if normaliser and normalising
+        else None,
+        "covariates": frozen.training.schema.covariates,
+        "simulated": results.study.simulated,
+        "decimal": study.decimal,
+        "blanks": {"marker": _blanks(notation), "covariate": _blanks(notation.clinical())},
+        "calls": ["control", "case"] if results.diagnosis else ["low risk", "high risk"],
+        "risk": "Probability of a case" if results.diagnosis else f"Risk by {results.horizon}",
+    }
+    render("calculator.html", path, results=results, answer=report.answer, data=data, left_out=left_out)
+
+
+def _obstacle(results: Results, model: Predictor) -> str:
+    if not model.names:
+        return "has an empty panel"
+    if not isinstance(model, Model) or not isinstance(model.rule, Linear):
+        return "is not a linear model"
+    inputs = len({*model.names, *(results.frozen.training.schema.markers if _normalised(results, model) else ())})
+    return f"needs {inputs:,} values, which is too many for a page" if inputs > MOST_INPUTS else ""
+
+
+def _normalised(results: Results, model: Model) -> bool:
+    frozen = results.frozen
+    return frozen.normaliser is not None and not set(model.names) <= set(frozen.training.schema.covariates)
+
+
+def _blanks(notation: Notation) -> dict[str, object]:
+    codes = [code for code in map(to_number, notation.missing) if code is not None]
+    return {"words": sorted(notation.blanks), "codes": codes}
+
+
+def _described(results: Results, model: Model) -> dict[str, object]:
+    """`required` are the features whose blanks count against a call, of which over half of `size` forbid one."""
+    assert isinstance(model.rule, Linear)
+    undetected = set(model.preprocessor.undetected)
+    return {
+        "intercept": model.rule.intercept,
+        "terms": [vars(term) for term in _terms(results, model, model.rule.coefficients)],
+        "threshold": model.threshold,
+        "calibration": model.calibration and asdict(model.calibration),
+        "required": [name for name in model.panel if name not in undetected],
+        "size": len(model.panel),
+        "normalised": _normalised(results, model),
+    }
+
+
+def _terms(results: Results, model: Model, coefficients: Floats) -> Iterator[Term]:
+    own = model.preprocessor
+    slopes, groups, undetected = coefficients / own.scale, own.groups, set(own.undetected)
+    for index, name in enumerate(own.names):
+        columns = np.flatnonzero(groups == index)
+        if name in own.levels:
+            points = (np.r_[0, slopes[columns]] - slopes[columns] @ own.centre[columns]).tolist()
+            filling = f"taken as the commonest level, {own.levels[name][0]}"
+            yield Term(name, points, points[0], filling, [], own.levels[name])
+            continue
+        [slope], [centre], [scale], [fill] = (
+            each[columns].tolist() for each in (slopes, own.centre, own.scale, own.fill)
+        )
+        known, knots = results.frozen.training.ranges.get(name), own.knots.get(name)
+        ends = np.array(known or (centre - _USUAL * scale, centre + _USUAL * scale))
+        values, scaled = (knots.values, knots.percentiles) if knots else (ends, ends)
+        median = words.number(float(np.interp(fill, scaled, values)) if knots else fill)
+        yield Term(
+            name,
+            (slope * (scaled - centre)).tolist(),
+            slope * (fill - centre),
+            "taken as undetected, and so as low" if name in undetected else f"taken as the training median, {median}",
+            values.tolist(),
+            slope=0.0 if knots else slope,
+            guessed=not (known or knots),
+        )
+    for each in model.covariates:
+        filling = "given the model's points for an unknown value"
+        yield Term(each.name, each.points.tolist(), each.missing, filling, each.values.tolist(), each.levels)
