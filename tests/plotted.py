@@ -52,7 +52,7 @@ HOSTILE = ("$x^$", '<script>alert("x")</script> <g id="a">', "W" * 300, "癌胚�
 
 def results_of(study, tables, panel=NAMES[:2]):
     """Of the frozen models, a figure needs only the names and the features."""
-    frozen = SimpleNamespace(models={model: SimpleNamespace(names=panel) for model in study.models})
+    frozen = SimpleNamespace(models={model: SimpleNamespace(names=panel, panel=panel) for model in study.models})
     return Results(study, frozen, Findings(tables), {})
 
 

@@ -46,7 +46,9 @@ def test_a_cohort_and_a_classifier_come_and_go_without_a_refit(project, diagnose
 
     project.configure(QUICK_DIAGNOSIS)
     shutil.rmtree(project.folder / ".snakemake")
+    project.result("dx/manuscript.docx").write_bytes(b"an afternoon's edits")
     project.run()
+    assert [path.read_bytes() for path in project.result("dx").glob("manuscript-*")] == [b"an afternoon's edits"]
     assert project.tables("dx") == diagnosed.tables("dx")
     assert project.result("dx/report.html").read_bytes() == diagnosed.result("dx/report.html").read_bytes()
     for folder in ("dx/figures", "dx/models", "dx/tables"):
@@ -56,6 +58,7 @@ def test_a_cohort_and_a_classifier_come_and_go_without_a_refit(project, diagnose
 def test_a_deleted_output_comes_back_and_can_be_asked_for_by_name(project, diagnosed):
     by_name = ["dx/tables/roc.tsv", "dx/models/forward-lda.json"]
     others = ["dx/report.html", "dx/model.json", "dx/tables/cohort.tsv", "dx/figures/ranked_p.svg", "index.html"]
+    others += ["dx/manuscript.docx", "dx/calculator.html", "dx/share/manuscript.docx", "dx/share/calculator.html"]
     for names, targets in ((by_name, [f"results/{name}" for name in by_name]), (others, [])):
         for name in names:
             project.result(name).unlink()
@@ -137,4 +140,5 @@ def test_a_refused_study_starts_no_job_harms_no_other_and_shows_nothing_stale(pr
     assert index.count("AUC of") == 1
     assert "too few" in stopped
     assert "AUC" not in stopped
+    assert not project.result("few/calculator.html").exists()
     assert project.result("few/report-outdated.html").read_bytes() == diagnosed.result("dx/report.html").read_bytes()

@@ -22,7 +22,7 @@ from tests.plotted import (
     texts,
 )
 
-SITE = "a-site-with-a-long-name-" + "W" * 30
+SITE = "a-site-with-a-long-name-" + "WM" * 15
 
 
 @pytest.fixture(scope="module")
