@@ -15,7 +15,7 @@ rule all:
     default_target: True
     input:
         "results/index.html",
-        expand("results/{study}/{file}", study=PLAN.studies, file=RESULTS),
+        expand("results/{study}/{file}", study=PLAN.studies, file=RESULT_FILES),
 
 
 onstart:

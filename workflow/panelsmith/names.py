@@ -15,4 +15,4 @@ FOLLOW_UP, OTHER_TIME_UNIT, OTHER_SCALE = "(follow-up)", "other unit of time", "
 
 # Beside a study's report, and in its share/.
 CALCULATOR, MANUSCRIPT_FILE = "calculator.html", "manuscript.docx"
-RESULTS = ("report.html", MANUSCRIPT_FILE, CALCULATOR, "tables.xlsx", "model.json")
+RESULT_FILES = ("report.html", MANUSCRIPT_FILE, CALCULATOR, "tables.xlsx", "model.json")

@@ -25,7 +25,7 @@ if (ROOT / "workflow" / "panelsmith").is_dir():
     sys.path.insert(0, str(ROOT / "workflow"))
 
 from panelsmith.config.base import NAME_PATTERN
-from panelsmith.names import RESULTS
+from panelsmith.names import RESULT_FILES
 from panelsmith.pipeline.configs import config_folder, default_config, load_config
 from panelsmith.pipeline.invocation import restart_if_profile_missed
 from panelsmith.pipeline.lock import join_run, lock_run

@@ -17,7 +17,7 @@ from panelsmith.methods.registry import methods_of
 from panelsmith.models.frozen import read_models
 from panelsmith.models.matching import match_cohort
 from panelsmith.models.time_units import FollowUp, compare_follow_up
-from panelsmith.names import RESULTS
+from panelsmith.names import RESULT_FILES
 from panelsmith.pipeline.raw_spectra import read_peaks
 from panelsmith.pipeline.reading import read_new_cohort
 from panelsmith.pipeline.set_aside import spectra_set_aside
@@ -57,7 +57,7 @@ def check_study(study: AnyStudy, results: Path = Path("results"), *, open_spectr
 def _is_replaced(path: Path, folder: Path) -> bool:
     """By `samefile`, since a file system may ignore letter case. A user's file beside report.html is safe."""
     return folder.is_dir() and any(
-        parent.is_dir() and parent.samefile(folder) and (found.parent != parent or found.name in RESULTS)
+        parent.is_dir() and parent.samefile(folder) and (found.parent != parent or found.name in RESULT_FILES)
         for found in (path.resolve(), path.parent.resolve() / path.name)
         for parent in found.parents
     )
