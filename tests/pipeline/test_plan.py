@@ -3,8 +3,10 @@ import pytest
 from panelsmith.config.loading import parse_config
 from panelsmith.config.study import restricted
 from panelsmith.pipeline.plan import Plan
+from panelsmith.pipeline.receipts import take_ready
 from panelsmith.pipeline.stages import STAGES, study_seconds
 from panelsmith.pipeline.tasks import Outline, Planned
+from panelsmith.pipeline.workfiles import load_cohort
 from panelsmith.sources import code_hash, file_hash, workflow_root
 from tests.studies import DIAGNOSIS, PROGNOSIS, diagnosis_table, study_of
 
@@ -94,3 +96,13 @@ def test_a_wide_studys_long_jobs_are_cut_into_parts_that_cover_each_split_once()
     assert min(len(nested), len(permute)) >= 4
     assert [i for task in nested for i in range(*(round(1000 * end) for end in task.share))] == list(range(1000))
     assert [number for task in permute for number in task.shuffles] == list(range(200))
+
+
+def test_ingestion_takes_what_the_check_read_but_only_under_the_same_stamp(tmp_path):
+    made = plan(tmp_path, DIAGNOSIS)
+    stamp = made.stamp_path("ingest", made.stamp("ingest", made.tasks("ingest")[0]))
+    (target := tmp_path / "outputs").mkdir()
+    assert take_ready(stamp, target)
+    assert len(load_cohort(target / "training.npz")) == 80
+    plan(tmp_path, DIAGNOSIS | {"exclude": ["M2000.0"]})
+    assert not take_ready(stamp, target)

@@ -193,7 +193,8 @@ def judged(wildcards):
     study, held_out = PLAN[wildcards.study].study, "work/splits/{scheme}/held-out-{part}.npz"
     return {
         "model": f"results/{study.name}/model.json",
-        **({} if study.model else set_aside(wildcards)),
+        "training": each("ingest", "work/training.npz")(wildcards),
+        **(set_aside(wildcards) if study.split and not study.model else {}),
         "new": work(wildcards, *(f"cohorts/{name}/cohort.npz" for name in study.cohorts)),
         "nested": each("nested", held_out, scheme=headline_scheme)(wildcards),
         "by_batch": each("nested", held_out, scheme=ByBatch().name)(wildcards),

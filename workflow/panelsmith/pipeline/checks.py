@@ -10,6 +10,7 @@ from panelsmith.config.study import AnyStudy, DiagnosisStudy, PrognosisStudy
 from panelsmith.evaluation_sets import VALIDATION
 from panelsmith.ingest.formats import FORMATS
 from panelsmith.ingest.read import read_cohort
+from panelsmith.ingest.records import Reading
 from panelsmith.ingest.spectra.reference import Reference
 from panelsmith.learn.classifiers import make_classifier
 from panelsmith.messages import InputError, Note, collecting, heartbeat, naming
@@ -40,6 +41,7 @@ class Checked:
     cohorts: dict[str, int]
     notes: tuple[Note, ...]
     outline: Outline
+    reading: Reading | None
 
 
 def check_study(study: AnyStudy, results: Path = Path("results"), *, open_spectra: bool = False) -> Checked:
@@ -71,7 +73,7 @@ def _check(study: AnyStudy, open_spectra: bool) -> Checked:
     needed: tuple[str, ...] = ()
     follow_up: FollowUp | None = None
     training, validation, known, has_spectra = None, 0, Schema(()), study.format == "spectra"
-    reference = peaks = None
+    reference = peaks = reading = None
     with collecting(problems):
         if study.model:
             frozen = read_models(study.model)
@@ -115,7 +117,7 @@ def _check(study: AnyStudy, open_spectra: bool) -> Checked:
         searches=dict(sorted(searches.items())),
         shuffles=tuple(sorted({method.shuffles for method in methods if method.shuffles})),
     )
-    return Checked(training, validation, cohorts, notes, outline)
+    return Checked(training, validation, cohorts, notes, outline, reading)
 
 
 def _check_classifiers(study: DiagnosisStudy, problems: list[str]) -> None:

@@ -49,8 +49,10 @@ class Judged:
 def gather(job: Job) -> Judged:
     study, cohorts, held_out = job.study, {}, {}
     if not study.model:
-        whole, training = load_cohort(job.input("cohort")), load_mask(job.input("is_training"))
-        own = [TRAINING] if training.all() else [TRAINING.of(training), VALIDATION.of(~training), POOLED]
+        whole, own = load_cohort(job.input("cohort" if "cohort" in job.inputs else "training")), [TRAINING]
+        if "cohort" in job.inputs:
+            training = load_mask(job.input("is_training"))
+            own = [TRAINING.of(training), VALIDATION.of(~training), POOLED]
         cohorts = {among: among.take(whole) for among in own}
         parts = {NESTED: job.inputs["nested"], BY_BATCH: job.inputs["by_batch"]}
         held_out = {among: load_held_out(*paths) for among, paths in parts.items() if paths}

@@ -4,8 +4,7 @@ import json
 import runpy
 import shutil
 import sys
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,12 +12,11 @@ from tempfile import TemporaryDirectory
 from typing import cast
 
 from panelsmith.config.study import AnyStudy, DiagnosisStudy, PrognosisStudy, restricted
-from panelsmith.messages import InputError, Note, failure, heartbeat
+from panelsmith.messages import Note, failure, heartbeat
 from panelsmith.pipeline.lock import join_run, refuse_if_superseded
 from panelsmith.pipeline.receipts import Receipt, checksums, publish, read_receipt, revoke, write_receipt
-from panelsmith.pipeline.stamps import Stamp
+from panelsmith.pipeline.stamps import Stamp, unchanged
 from panelsmith.pipeline.tasks import Task
-from panelsmith.sources import file_hash
 
 # The name of an output folder whose files are copied into the study's results.
 PUBLIC = "public"
@@ -93,7 +91,7 @@ def _run(script: Path, inputs: Mapping[str, list[Path]], final: Mapping[str, Pat
     with TemporaryDirectory(prefix=".partial-", dir=stamps) as scratch:
         output = {name: Path(scratch, name + path.suffix) for name, path in final.items()}
         job = Job(script.stem, stamp, folder, inputs, output)
-        with heartbeat(job.label), _unchanged(stamp.opens):
+        with heartbeat(job.label), unchanged(stamp.opens):
             runpy.run_path(str(script))["main"](job)
         refuse_if_superseded()
         for name, target in final.items():
@@ -106,20 +104,3 @@ def _run(script: Path, inputs: Mapping[str, list[Path]], final: Mapping[str, Pat
     for other in set(stamps.glob("?" * len(path.stem) + ".json")) - {path}:
         other.unlink(missing_ok=True)
     write_receipt(stamps, Receipt(stamp.digest, kept, published))
-
-
-@contextmanager
-def _unchanged(hashes: Mapping[str, str]) -> Iterator[None]:
-    """The bytes that the block reads from these files are those that were hashed, or its result is thrown away."""
-
-    def state(path: Path) -> object:
-        return path.is_file() and ((found := path.stat()).st_ino, found.st_size, found.st_ctime_ns)
-
-    def refuse(changed: list[Path]) -> None:
-        if changed:
-            raise InputError(*(f"{path} changed after this run began. Run the workflow again." for path in changed))
-
-    before = {path: state(path) for path in map(Path, hashes)}
-    refuse([path for path in before if not before[path] or file_hash(path) != hashes[str(path)]])
-    yield
-    refuse([path for path in before if state(path) != before[path]])

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from panelsmith import __version__
 from panelsmith.config.study import AnyStudy, Config
+from panelsmith.ingest.records import Reading
 from panelsmith.messages import InputError
-from panelsmith.pipeline.receipts import read_receipt
+from panelsmith.pipeline.receipts import made_ready, read_receipt
 from panelsmith.pipeline.stages import STAGES, Stage, templates
-from panelsmith.pipeline.stamps import Stamp, code_of, hashes_of, versions
+from panelsmith.pipeline.stamps import Stamp, code_of, hashes_of, unchanged, versions
 from panelsmith.pipeline.tasks import Outline, Planned, Task
 from panelsmith.pipeline.user_files import all_files
 from panelsmith.sources import PACKAGE
@@ -108,18 +109,32 @@ class StudyPlan(Folder):
         if not check:
             return earlier
         code, settings = code_of(PACKAGE / "pipeline" / "checks.py"), self.study.model_dump(mode="json")
-        digest = Stamp(code, versions(), settings, opens=hashes_of(all_files(self.study))).digest
+        hashes = hashes_of(all_files(self.study))
+        digest = Stamp(code, versions(), settings, opens=hashes).digest
         if earlier.digest == digest:
             return earlier
         from panelsmith.pipeline.checks import check_study
 
         try:
-            examined = Examined(digest, check_study(self.study, self.path.parent).outline)
+            with unchanged({path: each for path, each in hashes.items() if each}):
+                checked = check_study(self.study, self.path.parent)
         except InputError as error:
             return Examined(digest, problems=error.problems)
+        examined = Examined(digest, checked.outline)
+        self.planned = Planned(self.study, checked.outline)
+        if checked.reading and self.study.format != "spectra":
+            self._hand_over(checked.reading)
         with atomic(record) as partial:
             save(partial, Examined, examined)
         return examined
+
+    def _hand_over(self, reading: Reading) -> None:
+        from panelsmith.pipeline.ingested import write_ingested
+
+        stamp = self._stamp(STAGES["ingest"], Task())
+        if not self.is_done("ingest", stamp):
+            with made_ready(self.stamp_path("ingest", stamp)) as folder:
+                write_ingested(folder, reading, self.study)
 
 
 class Plan(Folder):

@@ -2,13 +2,14 @@
 
 import shutil
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from panelsmith.storage import atomic, load_or, save
 
-NAME = "receipt.json"
+NAME, READY = "receipt.json", "ready"
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,27 @@ def withdraw(folder: Path, copies: Mapping[str, int]) -> None:
             path.unlink()
             if not any(path.parent.iterdir()):
                 path.parent.rmdir()
+
+
+@contextmanager
+def made_ready(stamp: Path) -> Iterator[Path]:
+    """A folder for outputs that are made ahead of the job with this stamp. Only the latest such folder is kept."""
+    folder = stamp.with_name(READY)
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    yield folder
+    write_receipt(folder, Receipt(stamp.stem, checksums(folder, [folder])))
+
+
+def take_ready(stamp: Path, target: Path) -> bool:
+    """Move them to `target`, if they were made under this very stamp and are whole."""
+    folder = stamp.with_name(READY)
+    receipt = read_receipt(folder)
+    if whole := receipt.digest == stamp.stem and receipt.is_whole(folder):
+        for name in receipt.work:
+            shutil.move(folder / name, target / name)
+    shutil.rmtree(folder, ignore_errors=True)
+    return whole
 
 
 def _checksum(path: Path) -> int:

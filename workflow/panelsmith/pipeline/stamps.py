@@ -7,13 +7,15 @@ well under that digest. File times and `.snakemake/` therefore play no part.
 
 import hashlib
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from panelsmith.messages import InputError
 from panelsmith.pipeline.tasks import Task
 from panelsmith.sources import code_hash, file_hash
 from panelsmith.storage import atomic, encode, load, save
@@ -59,3 +61,20 @@ def hashes_of(files: Iterable[Path]) -> dict[str, str]:
 @cache
 def versions() -> dict[str, str]:
     return {name: version(name) for name in PACKAGES}
+
+
+@contextmanager
+def unchanged(hashes: Mapping[str, str]) -> Iterator[None]:
+    """The bytes that the block reads from these files are those that were hashed, or its result is thrown away."""
+
+    def state(path: Path) -> object:
+        return path.is_file() and ((found := path.stat()).st_ino, found.st_size, found.st_ctime_ns)
+
+    def refuse(changed: list[Path]) -> None:
+        if changed:
+            raise InputError(*(f"{path} changed after this run began. Run the workflow again." for path in changed))
+
+    before = {path: state(path) for path in map(Path, hashes)}
+    refuse([path for path in before if not before[path] or file_hash(path) != hashes[str(path)]])
+    yield
+    refuse([path for path in before if state(path) != before[path]])

@@ -1,0 +1,28 @@
+"""The outputs of ingestion. A study's check has read its table already, so it leaves them ready for that job."""
+
+from pathlib import Path
+
+import numpy as np
+
+from panelsmith.config.study import AnyStudy
+from panelsmith.evaluation_sets import WHOLE_STUDY
+from panelsmith.findings import Findings, save_findings, write_table
+from panelsmith.ingest.records import Reading
+from panelsmith.pipeline.reading import cohort_table
+from panelsmith.pipeline.set_aside import spectra_set_aside
+from panelsmith.pipeline.workfiles import save_cohort, save_mask
+from panelsmith.resampling.schemes import training_mask
+
+
+def write_ingested(folder: Path, reading: Reading, study: AnyStudy) -> None:
+    """Each file has the name of its output. The whole cohort is kept only where it is more than the training one."""
+    cohort = reading.cohort
+    if study.format == "spectra" and study.split:
+        training = ~np.isin(cohort.ids, list(spectra_set_aside(study).values()))
+    else:
+        training = training_mask(cohort.labels(study.horizon), reading.training, study, cohort.groups)
+    save_cohort(folder / "cohort.npz", cohort.take(np.full(len(cohort), bool(study.split))))
+    save_mask(folder / "is_training.npy", training)
+    save_cohort(folder / "training.npz", cohort.take(training))
+    write_table(folder / "table.tsv", cohort_table(cohort, training, study))
+    save_findings(folder / "findings.json", Findings(reading.tables, reading.notes).of_cohort(WHOLE_STUDY.name))
