@@ -200,6 +200,6 @@ def test_a_model_that_it_cannot_show_is_named(opened, results, monkeypatch):
         "wide": plain,
     }
     page = opened(replace(results, frozen=replace(results.frozen, models=models)))
-    assert "svm is not a linear model. wide needs 4 values" in page.inner_text("#left-out")
+    assert "svm (not linear); wide (4 values are too many" in page.inner_text("#left-out")
     assert "no model that the calculator can show" in page.inner_text("main")
     assert "7654321" not in page.content()

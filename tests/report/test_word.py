@@ -1,3 +1,4 @@
+import re
 import time
 import zipfile
 from dataclasses import replace
@@ -39,8 +40,10 @@ def test_it_holds_what_the_page_leaves_open(report, tmp_path):
     assert all(each.finding in prose for each in sections)
     for block in (block for block in blocks if isinstance(block, Table)):
         cells = [[column.label for column in block.columns], *([cell.text for cell in row.cells] for row in block.rows)]
-        assert f". {block.title}\n" not in prose if block.folded else cells in tables, block.name
+        assert block.folded or cells in tables, block.name
+        assert bool(re.search(rf"Table \d+\. {re.escape(block.title)}\n", prose)) != block.folded, block.name
     assert [rows[0][0] for rows in tables].count("Item") == 2
+    assert re.search(r"Table S\d\. Percentile scales", prose)
     assert all(name in prose for name in HOSTILE)
 
     figures = [block for block in blocks if isinstance(block, Drawn) and not block.folded]

@@ -4,6 +4,8 @@ An axis keeps five artists for each tick, and making those took most of a report
 it at each place. So all ticks of an axis look alike, there are no minor ones, and a label is placed by `frame`.
 """
 
+from typing import Any
+
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis, XAxis, YAxis
 from matplotlib.backend_bases import RendererBase
@@ -22,6 +24,10 @@ class _OneTick(Axis):
                 tick.label2.set_text(label)
                 tick.draw(renderer)
         self.label.draw(renderer)
+
+    def set_tick_params(self, which: str = "major", reset: bool = False, **style: Any) -> None:
+        if which != "minor":
+            super().set_tick_params("major", reset, **style)
 
     def set_clip_path(self, *_: object, **__: object) -> None:
         """It would make ticks, only to clip grid lines that end at the frame."""

@@ -118,7 +118,8 @@ Block = Table | Prose | Bullets | Equation | Flow | Checklist | Drawing | Drawn
 class Section(NamedTuple):
     """Without blocks it is left out. `intro` says how to read it, and `finding` what it shows, as a paper would.
 
-    The Word file has the `finding` even of a folded section.
+    Of a folded section, the Word file still has the `finding`, any `Prose` without a lead, and the tables that a
+    checklist names.
     """
 
     name: str

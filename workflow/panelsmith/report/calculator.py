@@ -41,10 +41,11 @@ class Term:
 
 def write_calculator(path: Path, report: Report) -> None:
     results = report.results
-    frozen, models, left_out = results.frozen, [], []
+    frozen, models = results.frozen, []
+    left_out: dict[str, list[str]] = {}
     for name, model in frozen.models.items():
         if reason := _obstacle(results, model):
-            left_out.append(f"{results.label(name)} {reason}.")
+            left_out.setdefault(reason, []).append(results.label(name))
         elif isinstance(model, Model):
             models.append({"name": name, "label": results.label(name), **_described(results, model)})
     study, normaliser = results.fitted_study, frozen.normaliser
@@ -67,11 +68,11 @@ def write_calculator(path: Path, report: Report) -> None:
 
 def _obstacle(results: Results, model: Predictor) -> str:
     if not model.names:
-        return "has an empty panel"
+        return "an empty panel"
     if not isinstance(model, Model) or not isinstance(model.rule, Linear):
-        return "is not a linear model"
+        return "not linear"
     inputs = len({*model.names, *(results.frozen.training.schema.markers if _normalised(results, model) else ())})
-    return f"needs {inputs:,} values, which is too many for a page" if inputs > MOST_INPUTS else ""
+    return f"{inputs:,} values are too many for a page" if inputs > MOST_INPUTS else ""
 
 
 def _normalised(results: Results, model: Model) -> bool:

@@ -16,6 +16,7 @@ from panelsmith.report.topic import Paragraph
 from panelsmith.report.topics.registry import topics
 
 _PACKAGES = ("numpy", "numba", "scipy", "pandas", "scikit-learn", "statsmodels", "lifelines", "matplotlib")
+CHECKLISTS = "The items are in our words, under the guidelines' numbers. Submit the official forms."
 _FILES = {"data": "data", "samples": "clinical table", "spectra": "all spectra"}
 
 
@@ -33,8 +34,7 @@ def closing_sections(results: Results, earlier: Sequence[Section]) -> list[Secti
     for each in (*earlier, provenance):
         if each.blocks:
             targets |= {each.name: each.title} | {b.name: b.title for b in each.blocks if isinstance(b, Table)}
-    intro = "The items are in our words, under the guidelines' numbers. Submit the official forms."
-    return [section("checklists", "Reporting checklists", _checklists(results, targets), intro), provenance]
+    return [section("checklists", "Reporting checklists", _checklists(results, targets), CHECKLISTS), provenance]
 
 
 def _checklists(results: Results, targets: Mapping[str, str]) -> Iterator[Checklist]:

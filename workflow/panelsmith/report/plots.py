@@ -84,9 +84,9 @@ def _drawn(plot: Plot, results: Results, with_png: bool) -> Drawn:
 
 
 def _png(figure: Figure) -> bytes:
-    """For the programs that cannot draw a Word file's SVG. At the width of its page, this is 300 dots to the inch."""
+    """For the programs that cannot draw a Word file's SVG. At the width of its page, this is 220 dots to the inch."""
     saved = io.BytesIO()
-    figure.savefig(saved, format="png", dpi=200, metadata={"Software": None}, pil_kwargs={"compress_level": 1})
+    figure.savefig(saved, format="png", dpi=150, metadata={"Software": None}, pil_kwargs={"compress_level": 1})
     return saved.getvalue()
 
 

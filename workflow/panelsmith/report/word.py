@@ -2,8 +2,7 @@
 
 import io
 import zipfile
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import docx
@@ -17,9 +16,12 @@ from docx.oxml.ns import nsdecls
 from docx.shared import Mm, Pt, RGBColor
 from docx.text.paragraph import Paragraph
 
+from panelsmith.messages import listing
 from panelsmith.report import words
+from panelsmith.report.answer import Answer
 from panelsmith.report.blocks import PRINTED_ROWS, Block, Bullets, Checklist, Equation, Flow, Prose, Section, Table
 from panelsmith.report.lettering import printable
+from panelsmith.report.manuscript import CHECKLISTS
 from panelsmith.report.page import Report
 from panelsmith.report.plots import Drawn
 from panelsmith.report.templates import render_text
@@ -27,6 +29,7 @@ from panelsmith.report.topics.registry import MANUSCRIPT
 from panelsmith.report.workbook import NO_DATE
 
 WIDTH, TALLEST = Mm(170), Mm(205)
+_DISPLAYS = ("Tables", "Figures", "Supplementary tables", "Reporting checklists")
 _IMAGE = "http://schemas.openxmlformats.org/officeDocument/2006/relationships/image"
 # Word draws this in place of the PNG, and can turn it into shapes and text.
 _VECTOR = (
@@ -36,52 +39,55 @@ _VECTOR = (
 
 
 def write_manuscript(path: Path, report: Report) -> None:
+    """In a journal's order: the text, then its tables and figures, and then a supplement."""
     results, answer, parts = report
     methods, *closing = parts[MANUSCRIPT]
-    found = [each for title, part in parts.items() if title != MANUSCRIPT for each in part]
-    writer = _Writer(_blank(results.study.name), [*found, *closing])
-    document = writer.document
-    document.add_heading(printable(f"{results.study.name}. {answer.aim}"), 0)
+    sections = [*(each for title, part in parts.items() if title != MANUSCRIPT for each in part), *closing]
+    checklists = [block for each in closing for block in each.blocks if isinstance(block, Checklist)]
+    cited = {link.target for checklist in checklists for item in checklist.items for link in item.links}
+    shown = [block for each in sections for block in _shown(each)]
+    tables = [block for each in sections for block in each.blocks if isinstance(block, Table)]
+    displays: dict[str, Sequence[Block]] = {
+        "Table ": [block for block in shown if isinstance(block, Table | Flow)],
+        "Figure ": [block for block in shown if isinstance(block, Drawn)],
+        "Table S": [table for table in tables if table.name in cited and table not in shown],
+    }
+    numbers = {id(block): f"{kind}{n}" for kind, blocks in displays.items() for n, block in enumerate(blocks, 1)}
+    writer = _Writer(_blank(results.study.name), numbers)
+    writer.places |= {table.name: numbers[id(table)] for table in tables if id(table) in numbers}
+
+    writer.heading(f"{results.study.name}. {answer.aim}", 0)
     if results.study.simulated:
         writer.say("They hold no finding about real patients.", "The data are simulated.")
-    document.add_heading("Summary", 1)
-    writer.say(answer.headline, f"{answer.title}.")
-    for reply in answer.replies:
-        writer.say(f"{reply.short} {reply.reason}", reply.question)
-    if answer.cautions:
-        document.add_heading("Cautions to address", 2)
-        writer.block(Bullets(answer.cautions))
-    document.add_heading(methods.title, 1)
-    for block in methods.blocks:
-        writer.block(block)
-    document.add_heading("Results", 1)
-    for each in found:
-        writer.section(each, 2)
-    for each in closing:
-        writer.section(each, 1)
-    _save(document, path)
+    writer.summary(answer)
+    writer.section(methods._replace(intro=""), 1)
+    writer.heading("Results", 1)
+    for each in sections:
+        if not any(block in checklists for block in each.blocks):
+            writer.section(each, 2)
+    for title, blocks in zip(_DISPLAYS, (*displays.values(), checklists), strict=True):
+        if blocks:
+            writer.heading(title, 1).paragraph_format.page_break_before = True
+        for block in blocks:
+            writer.block(block)
+    _save(writer.document, path)
 
 
 def _shown(section: Section) -> list[Block]:
-    return [] if section.folded else [block for block in section.blocks if not getattr(block, "folded", False)]
+    """Of a folded section, only the plain prose."""
+    if section.folded:
+        return [block for block in section.blocks if isinstance(block, Prose) and not block.lead]
+    return [block for block in section.blocks if not getattr(block, "folded", False)]
 
 
 class _Writer:
-    def __init__(self, document: Document, sections: Sequence[Section]) -> None:
-        self.document = document
-        self.numbers: dict[int, str] = {}
-        # Where a checklist finds the page's sections and tables in this file.
-        self.places = {"answer": "Summary", "methods": "Methods"}
-        counts: Counter[str] = Counter()
-        for each in sections:
-            if each.finding or _shown(each):
-                self.places[each.name] = each.title
-            for block in _shown(each):
-                if isinstance(block, Table | Drawn | Flow):
-                    counts[kind := "Figure" if isinstance(block, Drawn) else "Table"] += 1
-                    self.numbers[id(block)] = f"{kind} {counts[kind]}"
-                if isinstance(block, Table):
-                    self.places.setdefault(block.name, self.numbers[id(block)])
+    """`numbers` are those of the tables and figures, by `id`. `places` say where the page's names lie in this file."""
+
+    def __init__(self, document: Document, numbers: Mapping[int, str]) -> None:
+        self.document, self.numbers, self.places = document, numbers, {"answer": "Summary"}
+
+    def heading(self, text: str, level: int) -> Paragraph:
+        return self.say(text, style=f"Heading{level}" if level else "Title")
 
     def say(self, text: str, lead: str = "", style: str | None = None) -> Paragraph:
         paragraph = self.document.add_paragraph()
@@ -93,17 +99,34 @@ class _Writer:
         paragraph.add_run(printable(text if text.count("`") % 2 else text.replace("`", "")))
         return paragraph
 
+    def summary(self, answer: Answer) -> None:
+        self.heading("Summary", 1)
+        self.say(answer.headline, f"{answer.title}.")
+        if answer.panel:
+            self.say(f"{listing(answer.panel, PRINTED_ROWS)}.", f"{answer.panel_caption}:")
+        for reply in answer.replies:
+            self.say(f"{reply.short} {reply.reason}", reply.question)
+        if answer.cautions:
+            self.heading("Cautions to address", 2)
+            self.block(Bullets(answer.cautions))
+
     def section(self, section: Section, level: int) -> None:
-        blocks = _shown(section)
-        if not (blocks or section.finding):
+        texts = [block for block in _shown(section) if id(block) not in self.numbers]
+        numbers = [self.numbers[id(block)] for block in section.blocks if id(block) in self.numbers]
+        if not (texts or numbers or section.finding):
             return
-        self.document.add_heading(printable(section.title), level)
-        numbers = [self.numbers[id(block)] for block in blocks if id(block) in self.numbers]
-        pointer = f"See {words.joined(numbers)}." if numbers else ""
-        if text := " ".join(filter(None, [section.finding or section.intro, pointer])):
-            self.say(text)
-        for block in blocks:
+        self.heading(section.title, level)
+        self.places[section.name] = section.title
+        opening = " ".join(filter(None, [section.finding, "" if section.folded else section.intro]))
+        said = [self.say(opening)] if opening else []
+        for block in texts:
             self.block(block)
+        if numbers:
+            pointer = f"See {words.joined(sorted(numbers, key=lambda number: number.startswith('Figure')))}."
+            if said and not texts:
+                said[0].add_run(f" {pointer}")
+            else:
+                self.say(pointer)
 
     def block(self, block: Block) -> None:
         match block:
@@ -145,7 +168,13 @@ class _Writer:
             )
             for item in checklist.items
         ]
-        self._grid(f"{checklist.title}.", checklist.citation, ("Item", "What to report", "Who answers", "Where"), rows)
+        self._grid(
+            f"{checklist.title}.",
+            checklist.citation,
+            ("Item", "What to report", "Who answers", "Where"),
+            rows,
+            legend=CHECKLISTS,
+        )
 
     def _grid(
         self,
@@ -202,7 +231,7 @@ def _blank(title: str) -> Document:
         styles[name].font.size, styles[name].font.color.rgb = Pt(size), RGBColor(0, 0, 0)
     styles["Normal"].font.name, styles["Caption"].font.bold = "Times New Roman", False
     styles["Caption"].paragraph_format.space_after = styles["Legend"].paragraph_format.space_before = Pt(4)
-    styles["Legend"].paragraph_format.keep_together = True
+    styles["Legend"].paragraph_format.keep_together, styles["Legend"].paragraph_format.space_after = True, Pt(18)
     cell = styles["Cell"].paragraph_format
     cell.space_before, cell.space_after, cell.line_spacing = Pt(1.5), Pt(1.5), 1
     return document

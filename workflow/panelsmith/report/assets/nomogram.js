@@ -1,6 +1,6 @@
 // A model's terms as scales of points, on which the widest spans 100. Lengths are in points of type.
 
-const [WIDTH, LEFT, RIGHT, ROW, LETTER] = [720, 170, 690, 34, 5.4];
+const [WIDTH, LEFT, RIGHT, ROW, LETTER] = [720, 170, 690, 38, 5.4];
 
 const shown = (value, digits) => String(Number(value.toPrecision(digits))).replace(/^-/, "−");
 const percent = (share) => (share < 0.005 ? "<1%" : share >= 0.995 ? ">99%" : `${Math.round(100 * share)}%`);

@@ -39,7 +39,19 @@ def sections(results: Results) -> Iterator[Section]:
     )
     title = f"The {words.metric_label(results.metric)} with and without the markers"
     shown = table("added_value", title, pd.DataFrame(rows), columns, legend=legend, source="performance")
-    yield section("added", "What the markers add", [shown])
+    yield section("added", "What the markers add", [shown], finding=_finding(results))
+
+
+def _finding(results: Results) -> Iterator[str]:
+    for cohort in results.cohorts:
+        if not cohort.optimistic and (gain := results.gain(cohort)).exists:
+            p = results.estimate(cohort, "added_p")
+            test = f", with {words.p_phrase(p.value)} for added value" if p.exists else ""
+            yield (
+                f"In {cohort.phrase}, the {words.metric_label(results.metric)} of the covariates alone was "
+                f"{words.estimate(*results.estimate(cohort, model=BASELINE))}, and the markers changed it by "
+                f"{words.estimate(*gain, digits=3)}{test}."
+            )
 
 
 def sentences(results: Results) -> Sentences:

@@ -21,7 +21,7 @@ _ORDINARY, _CONTROL, _OUTLIER = dots(GREY, size=4), dots(GREEN, "s", 5) | HOLLOW
 
 
 def sections(results: Results) -> Iterator[Section]:
-    yield section("assay", "Assay quality", _assay(results))
+    yield section("assay", "Assay quality", _assay(results), folded=True)
 
 
 def sentences(results: Results) -> Sentences:

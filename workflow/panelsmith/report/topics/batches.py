@@ -12,7 +12,7 @@ from panelsmith.report.verdict import Grounds
 
 
 def sections(results: Results) -> Iterator[Section]:
-    yield section("batches", "Batches", _batches(results))
+    yield section("batches", "Batches", _batches(results), folded=True)
 
 
 def sentences(results: Results) -> Sentences:

@@ -17,8 +17,14 @@ from panelsmith.report.verdict import Grounds
 _BINS = 40
 
 
-def sections(_: Results) -> Iterator[Section]:
-    yield section("chance", "Against chance", [permutation])
+def sections(results: Results) -> Iterator[Section]:
+    yield section("chance", "Against chance", [permutation], finding=_finding(results), folded=True)
+
+
+def _finding(results: Results) -> Iterator[str]:
+    if (p := results.estimate(NESTED, "permutation_p")).exists:
+        shuffles = counted(results.shuffles(results.headline), "shuffle")
+        yield f"Against {shuffles} of the outcome, {results.label(results.headline)} had {words.p_phrase(p.value)}."
 
 
 def sentences(results: Results) -> Sentences:

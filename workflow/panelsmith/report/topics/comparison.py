@@ -9,6 +9,7 @@ import numpy as np
 from panelsmith.config.methods import PANELS
 from panelsmith.config.study import DiagnosisStudy
 from panelsmith.learn.classifiers import CLASSIFIERS
+from panelsmith.messages import counted
 from panelsmith.methods.registry import comparison_sentences
 from panelsmith.report import words
 from panelsmith.report.blocks import Block, Section, section, table
@@ -53,7 +54,23 @@ def sections(results: Results) -> Iterator[Section]:
         )
         if study.covariates:
             intro += " All of it is from the markers alone, without the covariates."
-        yield section("comparison", "Classifiers compared", [comparison, *_holdout(results, study)], intro)
+        yield section(
+            "comparison",
+            "Classifiers compared",
+            [comparison, *_holdout(results, study)],
+            intro,
+            finding=_finding(results),
+            folded=True,
+        )
+
+
+def _finding(results: Results) -> Iterator[str]:
+    if len(rows := results.table("holdout", "auc", protocol="nested")):
+        rows = rows[rows["train_fraction"] == (largest := rows["train_fraction"].max())]
+        yield (
+            f"Trained on {words.percent(largest)} of the patients, {counted(len(rows), 'combination')} of panel and "
+            f"classifier had nested AUCs of {words.interval(rows['auc'].min(), rows['auc'].max())}."
+        )
 
 
 def sentences(results: Results) -> Sentences:

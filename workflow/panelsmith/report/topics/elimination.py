@@ -14,7 +14,7 @@ from panelsmith.report.topic import Topic
 
 def sections(results: Results) -> Iterator[Section]:
     intro = "The lowest leave-one-out loss picks the model. As the best of many, it is no estimate of performance."
-    yield section("search", "SVM elimination", [elimination, *_elimination(results)], intro)
+    yield section("search", "SVM elimination", [elimination, *_elimination(results)], intro, folded=True)
 
 
 TOPIC = Topic(sections, shared=("elimination",))

@@ -28,7 +28,7 @@ _FILLS = {
 
 
 def sections(results: Results) -> Iterator[Section]:
-    yield section("gaps", "Missing values", [*_missing(results), *_by_outcome(results)])
+    yield section("gaps", "Missing values", [*_missing(results), *_by_outcome(results)], folded=True)
 
 
 def sentences(results: Results) -> Sentences:

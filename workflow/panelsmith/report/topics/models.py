@@ -72,7 +72,9 @@ def _models(results: Results) -> Iterator[Block | None]:
                 lead=title,
             )
         elif len(rows) and rows["coefficient"].notna().all():
-            yield Equation(title, "score", linear_terms(rows), (*_notation(rows), *_use(results, model)))
+            yield Equation(
+                title, "score", linear_terms(rows), (*_notation(rows), *_use(results, model)), name != results.headline
+            )
         else:
             yield Prose(" ".join([_unwritable(model), *_use(results, model)]), lead=title)
     yield _percentiles(results)

@@ -9,7 +9,7 @@ from panelsmith.report.topic import Topic
 
 def sections(results: Results) -> Iterator[Section]:
     if notes := tuple(note.text for note in results.findings.notes if note.level == "info"):
-        yield section("notes", "Notes from the run", [Bullets(notes)])
+        yield section("notes", "Notes from the run", [Bullets(notes)], folded=True)
 
 
 TOPIC = Topic(sections)

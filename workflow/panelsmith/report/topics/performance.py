@@ -37,7 +37,21 @@ def sections(results: Results) -> Iterator[Section]:
     if not results.diagnosis:
         intro += f" The C-index covers all follow-up. The other measures are for the event by {results.horizon}."
     blocks = [_overview(results), roc, time_auc, _differences(results), _calls(results), *_details(results)]
-    yield section("performance", "Performance", blocks, intro)
+    yield section("performance", "Performance", blocks, intro, finding=_finding(results))
+
+
+def _finding(results: Results) -> Iterator[str]:
+    model, metric = results.label(results.headline), words.metric_label(results.metric)
+    for cohort in results.cohorts:
+        if cohort.optimistic or not (estimate := results.estimate(cohort)).exists:
+            continue
+        yield f"In {cohort.phrase}, the {metric} of {model} was {words.phrase(estimate)}."
+        if (sensitivity := results.estimate(cohort, "sensitivity")).exists:
+            yield (
+                f"{'At its threshold' if results.diagnosis else f'By {results.horizon}'}, its sensitivity was "
+                f"{words.estimate(*sensitivity)} and its specificity "
+                f"{words.estimate(*results.estimate(cohort, 'specificity'))}."
+            )
 
 
 def sentences(results: Results) -> Sentences:
@@ -233,4 +247,4 @@ def time_auc(results: Results) -> Iterator[Plot]:
         f"allowing for censoring. The horizon, {results.horizon}, was set beforehand: do not quote the best "
         "time in its place. Early points rest on few events and late ones on few patients, and none has an interval."
     )
-    yield Plot("time_auc", "AUC over time", legend + optimism(cohorts), figure)
+    yield Plot("time_auc", "AUC over time", legend + optimism(cohorts), figure, folded=True)

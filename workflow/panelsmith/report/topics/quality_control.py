@@ -12,7 +12,7 @@ from panelsmith.report.topic import Paragraph, Sentences, Topic
 
 
 def sections(results: Results) -> Iterator[Section]:
-    yield section("quality-control", "Quality control", _precision(results))
+    yield section("quality-control", "Quality control", _precision(results), folded=True)
 
 
 def sentences(results: Results) -> Sentences:

@@ -2,6 +2,10 @@
 
 from collections.abc import Iterator
 
+import pandas as pd
+
+from panelsmith.evaluation_sets import set_named
+from panelsmith.metrics.intervals import Interval
 from panelsmith.names import LEVEL
 from panelsmith.report import words
 from panelsmith.report.blocks import Prose, Section, section, table
@@ -35,7 +39,20 @@ def sections(results: Results) -> Iterator[Section]:
             "loading and handling move it, so a panel that does no better may measure only those."
         )
         yield section(
-            "level", "Overall level", [Prose(text), table("alternatives", "Overall level alone", rows, columns)]
+            "level",
+            "Overall level",
+            [Prose(text), table("alternatives", "Overall level alone", rows, columns)],
+            finding=_finding(results, rows),
+            folded=True,
+        )
+
+
+def _finding(results: Results, rows: pd.DataFrame) -> Iterator[str]:
+    for row in rows.to_dict("records"):
+        alone = words.phrase(Interval(row["value"], row["low"], row["high"]))
+        yield (
+            f"In {set_named(row['cohort']).phrase}, the {words.metric_label(results.metric)} of the samples' overall "
+            f"level alone was {alone}, against {words.fixed(row['panel'])} for the panel."
         )
 
 

@@ -18,7 +18,7 @@ def sections(results: Results) -> Iterator[Section]:
         intro = "These panels were chosen on all training patients, so their apparent AUC is optimistic."
         if results.study.selection.class_weights:
             intro += " The classes are weighted, so p is the probability of a case where both are equally common."
-        yield section("selected", "Selected panels", _panels(results), intro)
+        yield section("selected", "Selected panels", _panels(results), intro, folded=True)
 
 
 TOPIC = Topic(sections, shared=("panels", "selection"))

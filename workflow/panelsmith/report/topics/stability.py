@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from panelsmith.evaluation_sets import NESTED
+from panelsmith.messages import counted
 from panelsmith.names import BASELINE
 from panelsmith.report import words
 from panelsmith.report.blocks import Section, Table, section, table
@@ -19,19 +20,36 @@ MOST_STABLE, STABLE, OFTEN_EMPTY = 25, 0.5, 0.1
 
 
 def sections(results: Results) -> Iterator[Section]:
-    yield section("steadiness", "Panel size and stability", [panel_size, stability, _stability(results)])
+    yield section(
+        "steadiness",
+        "Panel size and stability",
+        [panel_size, stability, _stability(results)],
+        finding=_finding(results),
+        folded=True,
+    )
+
+
+def _finding(results: Results) -> Iterator[str]:
+    if (steady := _steady(results)) is not None and results.panel:
+        yield (
+            f"Of the panel's {counted(len(results.panel), 'member')}, {len(steady) or 'none'} came back in at least "
+            "half of the nested splits."
+        )
+
+
+def _steady(results: Results) -> set[str] | None:
+    chosen = results.table("stability", model=results.headline, cohort=NESTED)
+    return set(chosen["marker"][chosen["frequency"] >= STABLE]) & set(results.panel) if len(chosen) else None
 
 
 def cautions(results: Results, grounds: Grounds) -> Iterator[str]:
     if (share := results.estimate(NESTED, "empty_fraction").value) >= OFTEN_EMPTY:
         yield f"The method found no panel in {words.percent(share)} of the nested splits. Those count as chance."
-    if grounds.credible and len(chosen := results.table("stability", model=results.headline, cohort=NESTED)):
-        steady = set(chosen["marker"][chosen["frequency"] >= STABLE]) & set(results.panel)
-        if 2 * len(steady) < len(results.panel):
-            yield (
-                f"The panel is unstable: {f'only {len(steady)}' if steady else 'none'} of its {len(results.panel)} "
-                "members came back in at least half of the nested splits. Other patients would give another panel."
-            )
+    if grounds.credible and (steady := _steady(results)) is not None and 2 * len(steady) < len(results.panel):
+        yield (
+            f"The panel is unstable: {f'only {len(steady)}' if steady else 'none'} of its {len(results.panel)} "
+            "members came back in at least half of the nested splits. Other patients would give another panel."
+        )
 
 
 TOPIC = Topic(sections, cautions=cautions, shared=("stability", "panel_size"))
