@@ -27,8 +27,8 @@ from panelsmith.diagnosis.screen import screen
 from panelsmith.learn import tree
 from panelsmith.learn.classifiers import make_classifier
 from panelsmith.learn.svm import fit_svm
-from panelsmith.metrics.cox import fit_cox
 from panelsmith.metrics.discrimination import auc, c_index
+from panelsmith.metrics.ratios import fit_ratios
 
 MARKERS, LEAST_SECONDS = 228, 0.2
 Work = Callable[[], object]
@@ -94,7 +94,7 @@ def pairs(shape: Shape) -> dict[str, tuple[Work, Work]]:
         ),
         "AUC; scikit-learn": (lambda: auc(x[:, 0], case), lambda: roc_auc_score(case, x[:, 0])),
         "C-index; lifelines": (lambda: c_index(x[:, 0], time, case), lambda: concordance_index(time, x[:, 0], case)),
-        "Cox; statsmodels": (lambda: fit_cox(cohort, x, "efron"), lambda: PHReg(time, x, case, ties="efron").fit()),
+        "Cox; statsmodels": (lambda: fit_ratios(cohort, x, "efron"), lambda: PHReg(time, x, case, ties="efron").fit()),
     }
 
 

@@ -21,6 +21,8 @@ from panelsmith.predictions import HeldOut, Prediction
 from panelsmith.prognosis.cutoff_tables import cutoff_tables
 from panelsmith.prognosis.cutoffs import learn_cutoffs
 from panelsmith.prognosis.survival import survival_tables
+from panelsmith.regression.adjusted import Adjusters
+from panelsmith.regression.ratio_tables import Regressions, ratio_tables
 from panelsmith.report.plots import draw
 from panelsmith.report.results import Results
 from panelsmith.report.topics import (
@@ -28,11 +30,11 @@ from panelsmith.report.topics import (
     calibration,
     chance,
     comparison,
-    cox,
     cutoffs,
     elimination,
     new_cohorts,
     performance,
+    ratios,
     risk_groups,
     screen,
     stability,
@@ -42,7 +44,7 @@ from tests.cohorts import by_set, prognosis_cohort
 SVG = "{http://www.w3.org/2000/svg}"
 DRAWINGS = [
     *(assay.mean_spectrum, assay.spectra_quality, new_cohorts.drift_forest, performance.roc, performance.time_auc),
-    *(comparison.comparison, screen.ranked_p, risk_groups.kaplan_meier, cox.cox_forest, elimination.elimination),
+    *(comparison.comparison, screen.ranked_p, risk_groups.kaplan_meier, ratios.cox_forest, elimination.elimination),
     *(cutoffs.cutoff_forest, cutoffs.marker_roc, cutoffs.marker_survival, chance.permutation, stability.stability),
     *(stability.panel_size, calibration.calibration, calibration.decision_curve),
 ]
@@ -96,12 +98,17 @@ def prognosis_results(study, cohorts):
         for model, p in said["training"].items()
     }
     judging = {"horizon": 1, "evidence": study.evidence, "seed": 1}
+    fits = [Regressions(set_named(name), Adjusters(each, (), 1), "efron") for name, each in cohorts.items()]
+    for fit in fits:
+        own = {k: SimpleNamespace(predict=lambda _, p=p: p, threshold=0) for k, p in said[fit.among.name].items()}
+        fit.of_models(own)
     learnt = learn_cutoffs(training, study.cutoffs, horizon=1, max_missing=0.5, seed=1)
     findings = merge(
         [
             *(evaluate_cohort(set_named(name), each, said[name], **judging) for name, each in cohorts.items()),
             evaluate_cohort(NESTED, training, held_out, **judging),
-            survival_tables(by_set(cohorts), by_set(said), held_out, study),
+            survival_tables(by_set(cohorts), by_set(said), {k: p.call for k, p in said["training"].items()}, {}, study),
+            ratio_tables(fits, (), "prognosis"),
             cutoff_tables(learnt, by_set(cohorts), study),
             *(
                 compare_distributions(name, cohorts[name].features, summarise(training.features), names)

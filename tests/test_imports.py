@@ -15,7 +15,7 @@ LAYERS = [
     {"models"},
     {"methods"},
     {"resampling"},
-    {"diagnosis", "prognosis"},
+    {"diagnosis", "prognosis", "regression"},
     {"learn"},
     {"metrics", "ingest"},
     {"config"},

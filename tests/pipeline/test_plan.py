@@ -33,10 +33,10 @@ def changed(before, after):
     ("change", "rules"),
     [
         ({"classifiers": ["tree", "lda"]}, {"describe", "holdout"}),
-        ({"holdout": {"train_fractions": [0.5, 0.8]}}, {"evaluate"}),
-        ({"holdout": {"iterations": 10}}, {"screen", "select", "compact", "holdout", "nested", "evaluate"}),
+        ({"holdout": {"train_fractions": [0.5, 0.8]}}, {"evaluate", "regress"}),
+        ({"holdout": {"iterations": 10}}, {"screen", "select", "compact", "holdout", "nested", "evaluate", "regress"}),
         ({"permutations": 999}, set()),
-        ({"cohorts": {"b": "b.csv"}}, {"evaluate"}),
+        ({"cohorts": {"b": "b.csv"}}, {"evaluate", "regress"}),
         ({"evidence": {"prevalence": 0.01}}, {"evaluate"}),
         ({"screen": {"fdr": 0.1}}, {"screen", "describe", "holdout", "nested", "permute", "fit"}),
     ],

@@ -21,9 +21,11 @@ from panelsmith.methods.registry import fit_models, methods_of
 from panelsmith.models.equations import model_tables
 from panelsmith.models.frozen import freeze
 from panelsmith.pipeline.cohorts import Judged, evaluate
+from panelsmith.pipeline.regressions import regressions
 from panelsmith.prognosis.cutoff_tables import cutoff_tables
 from panelsmith.prognosis.cutoffs import learn_cutoffs
-from panelsmith.prognosis.survival import survival_tables
+from panelsmith.prognosis.survival import majority_call, survival_tables
+from panelsmith.regression.out_of_fold import Trials
 from panelsmith.report.results import Results
 from panelsmith.resampling.loop import each_split, hold_out
 from panelsmith.resampling.training import Training
@@ -52,12 +54,12 @@ def analysed(settings, cohorts):
         name: {model: each.predict(cohort.features) for model, each in frozen.models.items()}
         for name, cohort in cohorts.items()
     }
-    judged = Judged(frozen, by_set(cohorts), by_set(predictions), {NESTED: nested})
+    judged = Judged(frozen, by_set(cohorts), by_set(predictions), {NESTED: nested}, by_set(cohorts))
     excluded = pd.DataFrame({"cohort": "study", "id": ["p99998", "p99999"], "reason": "no outcome"})
     findings = merge(
         [Findings({"excluded": excluded}), evaluate(judged, study), model_tables(frozen, methods_of(study))]
     )
-    return Results(study, frozen, findings, {}), judged
+    return Results(study, frozen, merge([findings, regressions(judged, Trials(), study)]), {}), judged
 
 
 def with_findings(results, *more):
@@ -93,5 +95,6 @@ def prognosis_results():
     results, judged = analysed(settings, cohorts)
     study = results.study
     cutoffs = learn_cutoffs(cohorts["training"], study.cutoffs, horizon=1, max_missing=0.5, seed=1)
-    survival = survival_tables(judged.cohorts, judged.predictions, judged.held_out[NESTED], study)
+    calls = {model: majority_call(folds) for model, folds in judged.held_out[NESTED].items()}
+    survival = survival_tables(judged.cohorts, judged.predictions, calls, {}, study)
     return with_findings(results, survival, cutoff_tables(cutoffs, judged.cohorts, study))

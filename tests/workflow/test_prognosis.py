@@ -9,6 +9,7 @@ pytestmark = pytest.mark.xdist_group("prognosis")
 COLUMNS = {
     "elimination": "model size dropped log2_sigma log2_c loo_loss",
     "cutoffs": "marker cohort cutoff hr low high p p_corrected q",
+    "markers": "marker effect low high p q adjusted_effect adjusted_low adjusted_high adjusted_p",
     "cox": "model cohort term hr low high p",
 }
 MODELS = {"compact", "svm1", "svm2", "svm3", "clinical"}
@@ -22,7 +23,8 @@ def test_the_documented_tables_are_written(prognosed):
     assert set(performance["cohort"]) == {"training", "nested", "validation", "pooled", "leave-one-batch-out"}
     assert {"auc", "c_index", "logrank_p", "breslow_p", "permutation_p"} <= set(performance["metric"])
     assert set(performance.query("metric == 'permutation_p'")["model"]) == MODELS - {"clinical"}
-    assert set(prognosed.table("px", "cox")["model"]) == {*MODELS, "all"}
+    assert set(prognosed.table("px", "cox")["model"]) == {*MODELS, "all", "panel"}
+    assert prognosed.table("px", "cox").query("cohort == 'nested'")["hr"].notna().any()
     assert prognosed.table("px", "elimination").query("model == 'svm1'")["size"].tolist() == [7, 6, 5, 4, 3, 2, 1]
     drift = prognosed.table("px", "drift").query("cohort == 'validation'")
     assert {"ihc0", "stage", "(follow-up)"} <= set(drift["marker"])

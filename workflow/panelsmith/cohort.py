@@ -18,7 +18,7 @@ UNKNOWN, NEGATIVE, POSITIVE, COMPETING = -1, 0, 1, 2
 class Schema:
     """The features of a cohort. Markers and covariates are each sorted by name, so column order never matters.
 
-    `levels` holds the sorted levels of each categorical covariate.
+    `levels` holds the levels of each categorical covariate, in their natural order.
     """
 
     markers: tuple[str, ...]

@@ -16,3 +16,7 @@ FOLLOW_UP, OTHER_TIME_UNIT, OTHER_SCALE = "(follow-up)", "other unit of time", "
 # Beside a study's report, and in its share/.
 CALCULATOR, MANUSCRIPT_FILE = "calculator.html", "manuscript.docx"
 RESULT_FILES = ("report.html", MANUSCRIPT_FILE, CALCULATOR, "tables.xlsx", "model.json")
+# The table of ratios and its column, by analysis. In it, the fit of the panel's members, and each `analysis`.
+RATIOS = {"diagnosis": ("logistic", "odds_ratio"), "prognosis": ("cox", "hr")}
+PANEL = "panel"
+UNADJUSTED, ADJUSTED, COMPLETE = "unadjusted", "adjusted", "complete cases"

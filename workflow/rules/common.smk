@@ -201,13 +201,18 @@ def judged(wildcards):
     }
 
 
+def trials(wildcards):
+    """The headline's out-of-fold ratios, in the true cohort and in each permutation."""
+    return each("permute", "work/permutations/{family}-ratios-{first}.json")(wildcards)
+
+
 def results(wildcards):
     """All that the tables are made from."""
     inputs = {
         "findings": joined(
             each("ingest", "work/ingest.json"),
             each("predict", "work/cohorts/{cohort}/findings.json"),
-            *(each(rule, f"work/{rule}.json") for rule in ("evaluate", "describe", "survival")),
+            *(each(rule, f"work/{rule}.json") for rule in ("evaluate", "describe", "survival", "regress")),
         ),
         "holdout": each("holdout", "work/splits/{scheme}/holdout-{classifiers}.json"),
         "searches": each("eliminate", "work/splits/{scheme}/{search}-part-{part}-steps.json", scheme=Everyone().name),

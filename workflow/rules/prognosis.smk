@@ -42,10 +42,11 @@ rule eliminate:
 
 
 rule survival:
-    """Kaplan-Meier, log-rank, Breslow and Cox tables."""
+    """Kaplan-Meier, log-rank and Breslow tables, of the models and the cutoffs."""
     input:
         stamp("survival"),
         unpack(judged),
+        trials=trials,
     output:
         findings="results/{study}/work/survival.json",
     log:

@@ -48,6 +48,7 @@ rule permute:
         training="results/{study}/work/training.npz",
     output:
         statistics="results/{study}/work/permutations/{family}-from-{first}.json",
+        trials="results/{study}/work/permutations/{family}-ratios-{first}.json",
     log:
         "results/{study}/logs/permute-{family}-{first}.log",
     priority: 5
@@ -82,3 +83,24 @@ rule evaluate:
         job=job,
     shell:
         script("scripts/evaluate.py")
+
+
+rule regress:
+    """Odds or hazard ratios of the models and of each marker, alone and adjusted."""
+    input:
+        stamp("regress"),
+        unpack(judged),
+        trials=trials,
+    output:
+        findings="results/{study}/work/regress.json",
+    log:
+        "results/{study}/logs/regress.log",
+    priority: 10
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs("regress"),
+    params:
+        job=job,
+    shell:
+        script("scripts/regress.py")

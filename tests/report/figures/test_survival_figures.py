@@ -10,9 +10,9 @@ from panelsmith.metrics.kaplan_meier import curve_table, group_curves
 from panelsmith.report.forest import MOST_FEATURES
 from panelsmith.report.inks import BLUE, COHORT_COLOURS, VERMILION
 from panelsmith.report.plots import draw
-from panelsmith.report.topics.cox import cox_forest
 from panelsmith.report.topics.cutoffs import cutoff_forest, marker_roc, marker_survival
 from panelsmith.report.topics.new_cohorts import drift_forest
+from panelsmith.report.topics.ratios import cox_forest
 from panelsmith.report.topics.risk_groups import kaplan_meier
 from panelsmith.report.words import p_phrase
 from tests.cohorts import cohort_of

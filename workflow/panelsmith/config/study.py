@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self, cast
 from pydantic import BeforeValidator, Field, NonNegativeInt, TypeAdapter, model_validator
 
 from panelsmith.config import methods
-from panelsmith.config.base import Count, File, Name, Settings, Share, one_will_do
+from panelsmith.config.base import Count, File, Name, Settings, Share, Text, one_will_do
 from panelsmith.config.inheritance import inherit
 from panelsmith.config.source import ClassOutcome, Source, SurvivalOutcome
 from panelsmith.evaluation_sets import (
@@ -37,6 +37,8 @@ class Study(Source):
     """What fills a marker's gap: a value below its lowest, or its median. `auto` decides in each training split."""
     normalise: Literal["none", "total", "median", "quotient"] = "none"
     """Takes out each sample's overall level. Every marker must then be measured in a new patient."""
+    reference: dict[Text, Text] = Field(default_factory=dict)
+    """The level that a covariate's others are compared with, as `{arm: Observation}`. Else the commonest."""
     folds: Annotated[int, Field(ge=2, le=20)] = 5
     """The folds of cross-validation, in the nested check and in the permutation test."""
     compact: methods.Compact = Field(default_factory=methods.Compact)
@@ -125,6 +127,11 @@ class DiagnosisStudy(Study):
     def models(self) -> tuple[str, ...]:
         return _models(self)
 
+    @property
+    def ties(self) -> Literal["efron"]:
+        """Classes have none, but the regression tables of both analyses ask."""
+        return "efron"
+
 
 class PrognosisStudy(Study):
     analysis: Literal["prognosis"]
@@ -150,6 +157,10 @@ class PrognosisStudy(Study):
     def _known_models(self) -> Self:
         _check_freeze(self)
         return self
+
+    @property
+    def ties(self) -> Literal["efron", "breslow"]:
+        return self.cox.ties
 
     @property
     def survival(self) -> SurvivalOutcome:

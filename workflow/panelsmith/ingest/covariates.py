@@ -9,6 +9,7 @@ import numpy as np
 from panelsmith.arrays import Bools, Floats
 from panelsmith.cohort import Schema
 from panelsmith.config.source import Source
+from panelsmith.ingest.level_order import level_key
 from panelsmith.ingest.numbers import to_number
 from panelsmith.ingest.outcomes import require_value
 from panelsmith.ingest.patients import Column, Patients
@@ -78,6 +79,6 @@ def _merged(column: Column, merge: Mapping[str, Sequence[str]], problems: Proble
 
 def _categories(labels: list[str], known: Sequence[str]) -> Covariate:
     labels = respell(labels, known)
-    levels = tuple(sorted({*known, *labels} - {""}, key=lambda level: (fold(level), level)))
+    levels = tuple(sorted({*known, *labels} - {""}, key=level_key))
     index = {level: position for position, level in enumerate(levels)}
     return Covariate(np.array([index.get(label, np.nan) for label in labels], dtype=np.float64), levels)

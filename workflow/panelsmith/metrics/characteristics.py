@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from panelsmith.arrays import Floats
+from panelsmith.arrays import Bools, Floats
 from panelsmith.cohort import COMPETING, NEGATIVE, POSITIVE, UNKNOWN, Cohort
-from panelsmith.evaluation_sets import TRAINING, EvaluationSet
-from panelsmith.findings import Findings
+from panelsmith.evaluation_sets import TRAINING, VALIDATION, EvaluationSet
+from panelsmith.findings import FEWEST_DESCRIBED, Findings
 from panelsmith.metrics.association import compare_counts, compare_values
 from panelsmith.metrics.kaplan_meier import aalen_johansen
 from panelsmith.metrics.variables import gaps, level_counts, values_of
@@ -45,17 +45,35 @@ def characteristics(cohorts: Mapping[EvaluationSet, Cohort], horizon: float | No
     """
     rows = [_Row(among, "patients", n=len(cohort)) for among, cohort in cohorts.items()]
     rows += _outcomes(cohorts, horizon)
-    schemas = [cohort.features.schema for cohort in cohorts.values()]
-    for covariate in dict.fromkeys(name for schema in schemas for name in schema.covariates):
-        rows += _covariate(cohorts, covariate)
-    batches = {among: Counter(cohort.batch.tolist()) for among, cohort in cohorts.items() if cohort.batch is not None}
-    rows += _categories(cohorts, "batch", batches, sorted(set().union(*batches.values())))
+    rows += _baseline(cohorts)
     table = pd.DataFrame([(row.cohort.name, *row[1:]) for row in rows], columns=_Row._fields)
     return Findings({"characteristics": table, "missing": _missing(cohorts)})
 
 
-def _compared(among: EvaluationSet, names: Mapping[EvaluationSet, object]) -> bool:
-    return TRAINING in names and not among.optimistic
+def group_characteristics(cohort: Cohort, groups: Mapping[str, Bools]) -> pd.DataFrame:
+    """The rows of `characteristics` for the covariates and batch, in two groups. The second's `p` compares them.
+
+    It is empty where a group is too small to describe.
+    """
+    # The first stands where training does, as what the other is compared with.
+    names = dict(zip((TRAINING, VALIDATION), groups, strict=True))
+    cohorts = {among: cohort.take(groups[name]) for among, name in names.items()}
+    rows = list(_baseline(cohorts)) if min(map(len, cohorts.values())) >= FEWEST_DESCRIBED else []
+    sizes = [_Row(among, "patients", n=len(own)) for among, own in cohorts.items() if rows]
+    return pd.DataFrame([(names[row.cohort], *row[1:]) for row in sizes + rows], columns=["group", *_Row._fields[1:]])
+
+
+def _baseline(cohorts: Mapping[EvaluationSet, Cohort]) -> Iterator[_Row]:
+    schemas = [cohort.features.schema for cohort in cohorts.values()]
+    for covariate in dict.fromkeys(name for schema in schemas for name in schema.covariates):
+        yield from _covariate(cohorts, covariate)
+    batches = {among: Counter(cohort.batch.tolist()) for among, cohort in cohorts.items() if cohort.batch is not None}
+    yield from _categories(cohorts, "batch", batches, sorted(set().union(*batches.values())))
+
+
+def _compared(among: EvaluationSet, names: Mapping[EvaluationSet, object], cohort: Cohort) -> bool:
+    """These tests take every row for a patient of their own."""
+    return TRAINING in names and not among.optimistic and cohort.groups is None
 
 
 def _outcomes(cohorts: Mapping[EvaluationSet, Cohort], horizon: float | None) -> Iterator[_Row]:
@@ -78,7 +96,9 @@ def _outcomes(cohorts: Mapping[EvaluationSet, Cohort], horizon: float | None) ->
 def _covariate(cohorts: Mapping[EvaluationSet, Cohort], variable: str) -> Iterator[_Row]:
     if any(variable in cohort.features.schema.levels for cohort in cohorts.values()):
         counts = {among: Counter(level_counts(cohort, variable)) for among, cohort in cohorts.items()}
-        return _categories(cohorts, variable, counts, sorted(set().union(*counts.values())))
+        listed = (level for cohort in cohorts.values() for level in cohort.features.schema.levels.get(variable, ()))
+        held = [level for level in dict.fromkeys(listed) if any(count[level] for count in counts.values())]
+        return _categories(cohorts, variable, counts, held)
     values = {among: values_of(cohort, variable) for among, cohort in cohorts.items()}
     known = {among: column[~np.isnan(column)] for among, column in values.items()}
     codes = np.unique(np.concatenate(list(known.values())))
@@ -96,7 +116,11 @@ def _categories(
 ) -> Iterator[_Row]:
     tallies = {among: [count[level] for level in levels] for among, count in counts.items()}
     for among, tally in tallies.items():
-        p = compare_counts(np.array([tallies[TRAINING], tally])).p if _compared(among, tallies) else np.nan
+        p = (
+            compare_counts(np.array([tallies[TRAINING], tally])).p
+            if _compared(among, tallies, cohorts[among])
+            else np.nan
+        )
         known = sum(tally)
         for level, n in zip(levels, tally, strict=True):
             percent = 100 * n / known if known else np.nan
@@ -108,7 +132,7 @@ def _numbers(
 ) -> Iterator[_Row]:
     for among, values in known.items():
         q1, median, q3 = np.quantile(values, [0.25, 0.5, 0.75]) if len(values) else [np.nan] * 3
-        p = compare_values([known[TRAINING], values]).p if _compared(among, known) else np.nan
+        p = compare_values([known[TRAINING], values]).p if _compared(among, known, cohorts[among]) else np.nan
         missing = len(cohorts[among]) - len(values)
         yield _Row(among, variable, n=len(values), median=median, q1=q1, q3=q3, missing=missing, p=p)
 

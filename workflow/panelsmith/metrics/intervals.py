@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_left
+from functools import lru_cache
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -50,6 +51,7 @@ def hanley_mcneil(auc: float, cases: float, controls: float) -> float:
     return auc * (1 - auc) * (1 + ((cases + controls) / 2 - 1) * shape) / (cases * controls)
 
 
+@lru_cache(maxsize=16)
 def concordance_score(value: float, inflation: float, cases: float, controls: float) -> Interval:
     """Wilson's interval for an AUC or a C-index whose variance is `inflation` times the Hanley-McNeil variance."""
 

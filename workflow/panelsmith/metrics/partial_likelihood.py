@@ -5,13 +5,19 @@ No library has the three together, nor the information by event time that the te
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
 from panelsmith.arrays import Bools, Floats, Ints
 
 Ties = Literal["efron", "breslow"]
+
+
+def hazard_steps(time: Floats, event: Bools) -> tuple[Floats, Floats]:
+    """Each time at which somebody leaves, and the share of those at risk who have the event then."""
+    times, row = np.unique_inverse(time)
+    return times, np.bincount(row, event) / np.bincount(row)[::-1].cumsum()[::-1]
 
 
 class RiskSets:
@@ -38,35 +44,47 @@ class RiskSets:
 
     def over_patients(self, values: Floats) -> Floats:
         """(patients, k) → (events, k): the sum over each event's risk set."""
-        running = np.concatenate([values[stratum].cumsum(axis=0) for stratum in self._strata])
-        sums: Floats = running[self._last[self._tie]]
+        running = np.empty(values.shape)
+        for stratum in self._strata:
+            values[..., stratum, :].cumsum(axis=-2, out=running[..., stratum, :])
+        sums: Floats = running.take(self._last[self._tie], axis=-2)
         if self._gone is not None:
-            sums -= self._gone * np.add.reduceat(values[self.events], self._first)[self._tie]
+            sums -= self._gone * self.over_ties(values.take(self.events, axis=-2))
         return sums
+
+    def over_ties(self, values: Floats) -> Floats:
+        """(events, k) → (events, k): the sum over the events that tie with each."""
+        return np.asarray(np.add.reduceat(values, self._first, axis=-2).take(self._tie, axis=-2))
 
     def over_events(self, values: Floats) -> Floats:
         """(events, k) → (patients, k): the sum over the events at which each patient is at risk."""
-        placed = np.zeros((len(self.order), values.shape[1]))
-        placed[self._last] = np.add.reduceat(values, self._first)
-        sums = np.concatenate([placed[stratum][::-1].cumsum(axis=0)[::-1] for stratum in self._strata])
+        sums = np.zeros((*values.shape[:-2], len(self.order), values.shape[-1]))
+        sums[..., self._last, :] = np.add.reduceat(values, self._first, axis=-2)
+        for stratum in self._strata:
+            backwards = sums[..., stratum, :][..., ::-1, :]
+            backwards[...] = backwards.cumsum(axis=-2)
         if self._gone is not None:
-            sums[self.events] -= np.add.reduceat(self._gone * values, self._first)[self._tie]
+            sums[..., self.events, :] -= self.over_ties(self._gone * values)
         return sums
 
 
 @dataclass(frozen=True, eq=False)
 class Likelihood:
-    """The log partial likelihood at `beta`, and its derivatives. The rows of `x` are in the order of `sets`."""
+    """The log partial likelihood at `beta`, and its derivatives. The rows of `x` are in the order of `sets`.
+
+    Without the penalty, `x` and `beta` may have leading axes, for many fits at once.
+    """
 
     sets: RiskSets
     x: Floats
     beta: Floats
     firth: bool = False
+    name: ClassVar[str] = "Cox"
 
     @cached_property
     def _risk(self) -> Floats:
-        predictor = self.x @ self.beta
-        return np.asarray(np.exp(predictor - predictor.max())[:, None])
+        predictor = self.x @ self.beta[..., None]
+        return np.asarray(np.exp(predictor - predictor.max(axis=-2, keepdims=True)))
 
     @cached_property
     def _total(self) -> Floats:
@@ -87,28 +105,34 @@ class Likelihood:
     @property
     def residuals(self) -> Floats:
         """Schoenfeld's, one row an event."""
-        return self.x[self.sets.events] - self._mean_x
+        return self.x.take(self.sets.events, axis=-2) - self._mean_x
+
+    @property
+    def contributions(self) -> Floats:
+        """Each patient's part of the gradient."""
+        sets, ones = self.sets, np.ones_like(self._total)
+        parts = self._spread(self._mean_x) - self.x * self._spread(ones)
+        parts[..., sets.events, :] += (
+            self.residuals + self._mean_x - sets.over_ties(self._mean_x) / sets.over_ties(ones)
+        )
+        return parts
 
     def weighted_information(self, weight: Floats) -> Floats:
         """The sum over events of `weight` times the covariance of x in the risk set."""
-        return (self.x * self._spread(weight[:, None])).T @ self.x - (self._mean_x.T * weight) @ self._mean_x
+        return (self.x * self._spread(weight[:, None])).mT @ self.x - (self._mean_x.mT * weight) @ self._mean_x
 
     @cached_property
     def information(self) -> Floats:
         return self.weighted_information(np.ones(len(self.sets.events)))
 
     @cached_property
-    def value(self) -> float:
+    def unpenalised(self) -> Floats:
         """Not finite where `beta` is so far out that the risks underflow."""
-        value = float(np.log(self._risk[self.sets.events] / self._total).sum())
-        if not self.firth or not np.isfinite(value):
-            return value
-        sign, log_determinant = np.linalg.slogdet(self.information)
-        return value + float(log_determinant) / 2 if sign > 0 else -np.inf
+        return np.asarray(np.log(self._risk.take(self.sets.events, axis=-2) / self._total).sum(axis=(-2, -1)))
 
     @cached_property
     def gradient(self) -> Floats:
-        score: Floats = self.residuals.sum(axis=0)
+        score: Floats = self.residuals.sum(axis=-2)
         return score + self._penalty_gradient() if self.firth else score
 
     def _penalty_gradient(self) -> Floats:

@@ -7,21 +7,21 @@ import numpy as np
 from panelsmith.arrays import Ints
 from panelsmith.cohort import Cohort
 from panelsmith.metrics.association import ChiSquare
-from panelsmith.metrics.cox import ALIASED, CoxFit, independent_columns
-from panelsmith.metrics.kaplan_meier import kaplan_meier
+from panelsmith.metrics.partial_likelihood import Likelihood, hazard_steps
+from panelsmith.metrics.ratios import ALIASED, Fit, independent_columns
 
 
-def proportional_hazards(cohort: Cohort, fit: CoxFit, features: Sequence[str]) -> list[tuple[str, ChiSquare]]:
+def proportional_hazards(cohort: Cohort, fit: Fit, features: Sequence[str]) -> list[tuple[str, ChiSquare]]:
     """Score tests that effects do not change with time, as R's `cox.zph`: for each feature, and then "GLOBAL".
 
     `features` names the feature behind each column. Time is on the Kaplan-Meier scale. The test needs a maximum of the
     likelihood, so Firth's fit has none.
     """
     point = fit.optimum
-    if point is None or point.firth:
+    if not isinstance(point, Likelihood) or point.firth:
         return []
-    curve = kaplan_meier(cohort.follow_up, cohort.case.astype(np.int64))
-    clock = 1 - curve.survival[np.searchsorted(curve.time[1:], point.sets.time)]
+    times, hazards = hazard_steps(cohort.follow_up, cohort.case)
+    clock = 1 - np.append(1, np.cumprod(1 - hazards))[times.searchsorted(point.sets.time)]
     clock -= clock.mean()
     score, cross = clock @ point.residuals, point.weighted_information(clock)
     variance = point.weighted_information(clock**2) - cross @ np.linalg.solve(point.information, cross)

@@ -25,6 +25,7 @@ from panelsmith.pipeline.set_aside import spectra_set_aside
 from panelsmith.pipeline.tasks import Outline
 from panelsmith.pipeline.user_files import all_files
 from panelsmith.prognosis.limits import fixed_cutoffs
+from panelsmith.regression.limits import crowding, reference_problems
 from panelsmith.resampling.schemes import FEWEST_IN_TRAINING, class_sizes, counted_as, fraction_problem, training_mask
 from panelsmith.resampling.training import Training
 
@@ -96,6 +97,8 @@ def _check(study: AnyStudy, open_spectra: bool) -> Checked:
                 remedy = "Lower split.fraction, or drop 'split'."
                 problems.append(f"{study.data}: 'split' leaves none of {len(whole):,} patients to validate. {remedy}")
             problems += (f"{study.data}: {problem}" for problem in _cohort_problems(training, study))
+            notes += tuple(crowding(training, study.max_missing))
+        problems += reference_problems(study.reference, known)
     if isinstance(study, DiagnosisStudy):
         _check_classifiers(study, problems)
     cohorts = {}

@@ -169,7 +169,14 @@ _STAGES = (
         numbers=costs.kernel_matrices,
     ),
     Stage("nested", tasks.each_validation, MODELS, methods=True, seconds=costs.nested, numbers=costs.predictions),
-    Stage("permute", tasks.each_shuffle, MODELS, methods=True, seconds=costs.permute, numbers=costs.kernel_matrices),
+    Stage(
+        "permute",
+        tasks.each_shuffle,
+        (*MODELS, "cox"),
+        methods=True,
+        seconds=costs.permute,
+        numbers=costs.kernel_matrices,
+    ),
     Stage(
         "fit",
         tasks.one,
@@ -201,6 +208,14 @@ _STAGES = (
         _judging,
         analysis="prognosis",
         seconds=lambda planned, _: 1 + 1e-4 * costs.cells(planned),
+    ),
+    Stage(
+        "regress",
+        tasks.one,
+        (*FITTING, "cox", "reference"),
+        _judging,
+        seconds=lambda planned, _: 2 + 2e-6 * costs.cells(planned),
+        numbers=costs.whole_tables,
     ),
     Stage("tables", tasks.one, gathers=True, numbers=costs.whole_tables),
     Stage(

@@ -12,11 +12,11 @@ from panelsmith.config.study import PrognosisStudy
 from panelsmith.evaluation_sets import TRAINING, EvaluationSet
 from panelsmith.findings import Findings
 from panelsmith.messages import progress
-from panelsmith.metrics.cox import fit_cox
 from panelsmith.metrics.fdr import benjamini_hochberg
 from panelsmith.metrics.incidence import reaches
 from panelsmith.metrics.kaplan_meier import Curve, aalen_johansen, curve_table, group_curves, spread
 from panelsmith.metrics.partial_likelihood import Ties
+from panelsmith.metrics.ratios import fit_ratios
 from panelsmith.metrics.roc import Ranking
 from panelsmith.prognosis.cutoffs import class_weights
 from panelsmith.prognosis.frozen_cutoff import Cutoff
@@ -97,17 +97,17 @@ def cutoff_tables(
 
 def _compare(row: _Row, cutoff: Cutoff, among: EvaluationSet, cohort: Cohort, high: Floats, ties: Ties) -> _Row:
     optimistic = among.optimistic and not cutoff.fixed
-    fit = fit_cox(cohort, high[:, None], ties)
-    ratio, p = fit.ratios[0], two_group_p(cohort, high > 0, optimistic=optimistic)
+    fit = fit_ratios(cohort, high[:, None], ties)
+    ratio, p = fit.ratio(0), two_group_p(cohort, high > 0, optimistic=optimistic)
     # Allowing for the search never makes a result stronger, though permutation noise might.
     corrected = float(np.maximum(p, cutoff.p_corrected or 0.0)) if among == TRAINING else np.nan
-    reversed_ = not among.optimistic and (ratio.hr < 1 if cutoff.direction == "high" else ratio.hr > 1)
+    reversed_ = not among.optimistic and (ratio.value < 1 if cutoff.direction == "high" else ratio.value > 1)
     notes = [ratio.note, "the effect is opposite to that in training" if reversed_ else ""]
     return row._replace(
         direction=cutoff.direction,
         n_high=high.sum(),
         n_low=len(high) - high.sum(),
-        hr=ratio.hr,
+        hr=ratio.value,
         low=ratio.low,
         high=ratio.high,
         p=p,

@@ -9,7 +9,7 @@ from panelsmith.arrays import Bools, Floats, Ints
 from panelsmith.cohort import Cohort
 from panelsmith.messages import progress
 from panelsmith.metrics.association import logrank
-from panelsmith.metrics.cox import FEWEST_PATIENTS, is_small_group
+from panelsmith.metrics.ratios import FEWEST_PATIENTS, is_small_group
 from panelsmith.metrics.variables import batch_codes
 from panelsmith.prognosis.cutoff_search import Search, find_cutoff, permute_search, prepare_search
 

@@ -10,35 +10,29 @@ from panelsmith.arrays import Ints
 from panelsmith.cohort import Cohort
 from panelsmith.config.study import PrognosisStudy
 from panelsmith.evaluation_sets import NESTED, TRAINING, EvaluationSet
-from panelsmith.findings import Findings, merge
+from panelsmith.findings import Findings
 from panelsmith.metrics.incidence import reaches
 from panelsmith.metrics.intervals import Interval
 from panelsmith.metrics.kaplan_meier import Curve, curve_table, group_curves
 from panelsmith.predictions import NO_CALL, HeldOut, Prediction
-from panelsmith.prognosis.cox_tables import cox_tables
 from panelsmith.prognosis.logrank_shuffles import two_group_p
 
 
 def survival_tables(
     cohorts: Mapping[EvaluationSet, Cohort],
     predictions: Mapping[EvaluationSet, Mapping[str, Prediction]],
-    held_out: Mapping[str, HeldOut],
+    nested_calls: Mapping[str, Ints],
+    nested_p: Mapping[str, float],
     study: PrognosisStudy,
 ) -> Findings:
-    """`predictions` is by cohort and then model, and `held_out` by model. Patients with no call are left out.
+    """`predictions` is by cohort and then model, and the next two by model. Patients with no call are left out.
 
     `kaplan_meier`: model, cohort, group, time, survival, low, high, at_risk, events, censored, competing. The number at
     risk at any time is that of the first row at or after it, and 0 past the last.
     `risk_groups`: model, cohort, group, n, events, survival (at the horizon), low, high, median.
     `performance`: model, cohort, metric (logrank_p, breslow_p), value, low, high.
-    `cox`: model, cohort, analysis, term, hr, low, high, p, n, events, events_per_variable, imputed (patients), strata,
-    method (Cox, Firth), optimistic, note. `analysis` is "unadjusted", "adjusted" (for the covariates, with gaps
-    imputed) or "complete cases" (the same without the imputed patients, where there are any). The term "high risk" is
-    followed by the covariates of its fit. The term "risk score" comes from a fit of its own: its hazard ratio is for
-    one standard deviation, and its p is the likelihood-ratio test.
-    `proportional_hazards`: model, cohort, term (a feature, "high risk" or "GLOBAL"), chi2, df, p.
 
-    The cohort "nested" only describes: it has no intervals, tests or hazard ratios.
+    The cohort "nested" has no intervals, and only those log-rank tests that permutations gave.
     """
     curves: dict[tuple[str, str, str], Curve] = {}
     tests = []
@@ -49,8 +43,8 @@ def survival_tables(
             for metric in "logrank_p", "breslow_p":
                 p = two_group_p(called, high, breslow=metric == "breslow_p", optimistic=among.optimistic)
                 tests.append((model, among.name, metric, p, np.nan, np.nan))
-    for model, folds in held_out.items():
-        call = majority_call(folds)
+    tests += [(model, NESTED.name, "logrank_p", p, np.nan, np.nan) for model, p in nested_p.items()]
+    for model, call in nested_calls.items():
         for group, curve in group_curves(cohorts[TRAINING].take(call != NO_CALL), call[call != NO_CALL] == 1).items():
             no_band = np.full(len(curve.time), np.nan)
             curves[model, NESTED.name, group] = replace(curve, low=no_band, high=no_band)
@@ -67,7 +61,7 @@ def survival_tables(
         ),
         "performance": pd.DataFrame(tests, columns=["model", "cohort", "metric", "value", "low", "high"]),
     }
-    return merge([Findings(tables), cox_tables(cohorts, predictions, study)])
+    return Findings(tables)
 
 
 def majority_call(held_out: HeldOut) -> Ints:

@@ -75,7 +75,8 @@ class Results:
         tables = dict(self.findings.tables)
         for name, table in tables.items():
             if "cohort" in table and name not in _OF_ANY_COHORT:
-                tables[name] = table[~table["cohort"].isin(small) | (table.get("variable") == "patients")]
+                size = name == "characteristics" and table["variable"] == "patients"
+                tables[name] = table[~table["cohort"].isin(small) | size]
         note = Note(f"Not described or drawn, for having fewer than {FEWEST_DESCRIBED} patients: {listing(small)}.")
         return replace(self, findings=Findings(tables, (*self.findings.notes, note)))
 
@@ -140,6 +141,10 @@ class Results:
     @property
     def metric(self) -> str:
         return "auc" if self.diagnosis else "c_index"
+
+    @property
+    def ratio(self) -> str:
+        return "odds ratio" if self.diagnosis else "hazard ratio"
 
     @property
     def horizon(self) -> str:

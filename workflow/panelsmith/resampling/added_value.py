@@ -1,6 +1,6 @@
 """The nested test of added value: the whole method, repeated with what the covariates leave of the markers shuffled."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,13 +8,15 @@ import numpy as np
 from panelsmith.arrays import Floats, Ints
 from panelsmith.cohort import Cohort, Features, Measurements
 from panelsmith.config.study import AnyStudy
-from panelsmith.learn.added_value import ROUNDING, added_z, complete_cases, left_by
+from panelsmith.learn.added_value import added_z, complete_cases, left_by
 from panelsmith.learn.clinical import fit_clinical
 from panelsmith.learn.normal import normal_scores
 from panelsmith.learn.ranks import Outcome
 from panelsmith.messages import progress
 from panelsmith.metrics.variables import batch_codes
-from panelsmith.resampling.loop import Fit, each_split
+from panelsmith.predictions import HeldOut
+from panelsmith.regression.out_of_fold import by_fold
+from panelsmith.resampling.loop import Fit, each_split, hold_out
 from panelsmith.sampling import fold_splits, generator, shuffle_within
 
 # Residuals change places among about this many patients of like clinical risk, since their spread may depend on it.
@@ -22,11 +24,17 @@ ALIKE = 10
 
 
 def added_statistics(
-    cohort: Cohort, study: AnyStudy, fit: Fit, baseline: Fit, numbers: Sequence[int], label: str = ""
+    cohort: Cohort,
+    study: AnyStudy,
+    fit: Fit,
+    baseline: Fit,
+    numbers: Sequence[int],
+    label: str = "",
+    also: Callable[[HeldOut, HeldOut], None] | None = None,
 ) -> list[float]:
     """`added_z` of one cross-validation of `fit`, for each permutation in `numbers`. Number 0 is the true cohort.
 
-    They are NaN where too few patients have every covariate.
+    They are NaN where too few patients have every covariate. `also` is given each cross-validation of the two fits.
     """
     covariates = cohort.features.usable(cohort.features.schema.covariates, study.max_missing)
     blank = np.zeros(len(cohort))
@@ -37,18 +45,12 @@ def added_statistics(
         rng = generator(study.seed, "added value", number)
         shuffled = replace(cohort, features=markers.shuffled(rng)) if number else cohort
         splits = fold_splits(cohort.labels(study.horizon), study.folds, rng, cohort.groups)
-        beyond = np.zeros(len(cohort))
-        for trains, training, test in each_split(shuffled, splits, study):
-            if len(test):
-                beyond[~trains] = _beyond(*(each(training).score(test.features) for each in (fit, baseline)))
-        statistics.append(added_z(cohort, beyond, blank, covariates))
+        tested = (split for split in each_split(shuffled, splits, study) if len(split.test))
+        own, clinical = hold_out(shuffled, tested, {"own": fit, "clinical": baseline}).values()
+        statistics.append(added_z(cohort, by_fold(own, clinical), blank, covariates))
+        if also:
+            also(own, clinical)
     return statistics
-
-
-def _beyond(score: Floats, baseline: Floats) -> Floats:
-    """What one fold's clinical score leaves of its model's, at unit spread, so that the folds can be pooled."""
-    left = left_by(baseline[:, None], score)
-    return left / left.std() if left.std() > ROUNDING * np.abs(score).max() else np.zeros(len(left))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,6 @@
 """The permutation test: a cross-validation of the whole method, repeated on shuffled outcomes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +10,7 @@ from panelsmith.config.study import AnyStudy
 from panelsmith.messages import progress
 from panelsmith.metrics.discrimination import mean_discrimination
 from panelsmith.metrics.variables import batch_codes
+from panelsmith.predictions import HeldOut
 from panelsmith.resampling.loop import Fit, each_split, hold_out
 from panelsmith.sampling import fold_splits, generator, shuffle_within
 
@@ -20,20 +21,29 @@ Statistics = dict[str, dict[str, list[float]]]
 
 
 def permutation_statistics(
-    cohort: Cohort, study: AnyStudy, fits: Mapping[str, Fit], numbers: Sequence[int], label: str = ""
+    cohort: Cohort,
+    study: AnyStudy,
+    fits: Mapping[str, Fit],
+    numbers: Sequence[int],
+    label: str = "",
+    also: Callable[[Cohort, Mapping[str, HeldOut]], None] | None = None,
 ) -> dict[str, list[float]]:
     """The AUC or C-index of one cross-validation of each of `fits`, for each permutation in `numbers`.
 
     Number 0 is the true outcome. Outcomes are shuffled within batch, so that a signal which only tells batches apart
     is no evidence. Each number has its own random stream, so the numbers may be shared out among jobs in any way.
+    `also` is given each shuffled cohort, and its cross-validation.
     """
     statistics: dict[str, list[float]] = {name: [] for name in fits}
     for number in progress(numbers, label):
         rng = generator(study.seed, "permutation", number)
         shuffled = _shuffled(cohort, rng) if number else cohort
         splits = fold_splits(shuffled.labels(study.horizon), study.folds, rng, cohort.groups)
-        for name, held_out in hold_out(shuffled, each_split(shuffled, splits, study), fits).items():
+        models = hold_out(shuffled, each_split(shuffled, splits, study), fits)
+        for name, held_out in models.items():
             statistics[name].append(mean_discrimination(shuffled, held_out))
+        if also:
+            also(shuffled, models)
     return statistics
 
 

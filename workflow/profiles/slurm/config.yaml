@@ -30,5 +30,6 @@ groups:
   predict: summary
   evaluate: summary
   survival: summary
+  regress: summary
   tables: summary
   report: summary

@@ -1,7 +1,7 @@
 """Who was analysed and who was not, who they were, and which of them the models were judged on."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import pandas as pd
@@ -12,8 +12,8 @@ from panelsmith.evaluation_sets import TRAINING, VALIDATION, WHOLE_STUDY, Evalua
 from panelsmith.messages import counted
 from panelsmith.report import words
 from panelsmith.report.blocks import Box, Flow, Section, Table, section, table
-from panelsmith.report.columns import numeric, text
-from panelsmith.report.results import Results
+from panelsmith.report.columns import Column, numeric, text
+from panelsmith.report.results import Results, matching
 from panelsmith.report.topic import Paragraph, Sentences, Topic
 
 _VARIABLES = {
@@ -24,11 +24,13 @@ _VARIABLES = {
     "at the horizon": "At the horizon",
     "batch": "Batch",
 }
+_GROUPS = {"control": "Controls", "case": "Cases", "low": "Low risk", "high": "High risk"}
+_COUNTS = "Count (percent), or median (quartiles)."
 
 
 def sections(results: Results) -> Iterator[Section]:
     yield section("flow", "Flow of patients", _flows(results))
-    yield section("patients", "Characteristics", [_characteristics(results)])
+    yield section("patients", "Characteristics", [_characteristics(results), *_by_group(results)])
 
 
 def sentences(results: Results) -> Sentences:
@@ -36,7 +38,7 @@ def sentences(results: Results) -> Sentences:
     yield from ((Paragraph.VALIDATION, text) for text in _splits(results))
 
 
-TOPIC = Topic(sections, sentences, shared=("characteristics",))
+TOPIC = Topic(sections, sentences, shared=("characteristics", "characteristics_by_group"))
 
 
 def _flows(results: Results) -> Iterator[Flow]:
@@ -68,31 +70,43 @@ def _group(results: Results, cohort: EvaluationSet, size: int) -> Box:
 
 
 def _characteristics(results: Results) -> Table | None:
-    source = results.table("characteristics")
-    rows: dict[tuple[str, str], dict[str, Any]] = {}
-    described = set()
-    for record in source.to_dict("records"):
-        variable, level, cohort = record["variable"], record["level"], record["cohort"]
-        label = _VARIABLES.get(variable, variable)
-        row = rows.setdefault((variable, level), {"variable": label, "level": level})
-        row[f"value {cohort}"] = _described(record)
-        # The test and the gaps belong to the variable, and stand with its first level.
-        if (variable, cohort) not in described:
-            described.add((variable, cohort))
-            row[f"p {cohort}"] = record["p"]
-            row[f"value {cohort}"] += f"; {record['missing']:,} missing" if record["missing"] else ""
-    columns = [text("Characteristic", "variable"), text("Level", "level")]
-    for cohort in dict.fromkeys(source.get("cohort", ())):
-        columns += [
-            numeric(set_named(cohort).label, f"value {cohort}", str),
-            numeric("p", f"p {cohort}", words.p_value),
-        ]
-    legend = "Count (percent), or median (quartiles)."
+    source, legend = results.table("characteristics"), _COUNTS
     if not results.diagnosis:
         legend += f" Follow-up is by reverse Kaplan-Meier. The horizon is {results.horizon}."
     if len(source) and source["p"].notna().any():
         legend += " Each p compares the cohort to its left with training."
-    return table("characteristics", "Patients by cohort", pd.DataFrame(rows.values()), columns, legend=legend)
+    rows, columns = _side_by_side(source, "cohort", lambda name: set_named(name).label)
+    return table("characteristics", "Patients by cohort", rows, columns, legend=legend)
+
+
+def _by_group(results: Results) -> Iterator[Table | None]:
+    source, kind = results.table("characteristics_by_group"), "class" if results.diagnosis else "risk group"
+    for place, cohort in enumerate(results.cohorts_in(source)):
+        rows, columns = _side_by_side(matching(source, cohort=cohort), "group", _GROUPS.__getitem__)
+        legend = _COUNTS
+        if not results.diagnosis:
+            legend += f" The groups are the calls of {results.label(results.headline)}, and differ in whatever it uses."
+        name, title = f"groups-{cohort.name}", f"{cohort.label}: patients by {kind}"
+        yield table(name, title, rows, columns, legend=legend, source="characteristics_by_group", folded=place > 0)
+
+
+def _side_by_side(source: pd.DataFrame, key: str, heading: Callable[[str], str]) -> tuple[pd.DataFrame, list[Column]]:
+    """A row for each level, with columns for each value of `key`."""
+    rows: dict[tuple[str, str], dict[str, Any]] = {}
+    described = set()
+    for record in source.to_dict("records"):
+        variable, level, who = record["variable"], record["level"], record[key]
+        row = rows.setdefault((variable, level), {"variable": _VARIABLES.get(variable, variable), "level": level})
+        row[f"value {who}"] = _described(record)
+        # The test and the gaps belong to the variable, and stand with its first level.
+        if (variable, who) not in described:
+            described.add((variable, who))
+            row[f"p {who}"] = record["p"]
+            row[f"value {who}"] += f"; {record['missing']:,} missing" if record["missing"] else ""
+    columns = [text("Characteristic", "variable"), text("Level", "level")]
+    for who in dict.fromkeys(source.get(key, ())):
+        columns += [numeric(heading(who), f"value {who}", str), numeric("p", f"p {who}", words.p_value)]
+    return pd.DataFrame(rows.values()), columns
 
 
 def _described(record: Mapping[Any, Any]) -> str:

@@ -39,7 +39,7 @@ def _risk_groups(results: Results) -> Table | None:
         numeric(f"Survival at {results.horizon} (95% CI)", ("survival", "low", "high"), words.estimate),
         numeric("Median survival", "median", words.number),
     ]
-    legend = "A dash marks a value that follow-up does not reach. Nested groups only describe, and have no interval."
+    legend = "A dash marks a value that follow-up does not reach. Nested groups have no interval."
     if isinstance(results.study, PrognosisStudy) and results.study.survival.competing:
         legend += " Survival is 1 minus the cumulative incidence: it includes the patients with a competing event."
     rows = results.honest_first(results.table("risk_groups"))
@@ -90,14 +90,22 @@ def _plot(results: Results, model: str, table: pd.DataFrame) -> Plot:
             " There are competing events, so the curves are Aalen-Johansen cumulative incidences, while the tests "
             "compare the hazard of the event among those still free of any."
         )
-    if NESTED in cohorts:
+    if NESTED in cohorts and results.estimate(NESTED, "logrank_p", model).exists:
+        legend += (
+            " The nested panel has the out-of-fold calls of one cross-validation. Its test repeats that whole "
+            "cross-validation on shuffled outcomes, and it has no bands."
+        )
+    elif NESTED in cohorts:
         legend += " The nested panel groups each training patient by their commoner held-out call, and only describes."
     return Plot(f"kaplan_meier_{model}", f"{kind}: {results.label(model)}", legend + optimism(cohorts), figure)
 
 
 def _tests(results: Results, model: str, cohort: EvaluationSet) -> str:
     if cohort.role is Role.RESAMPLED:
-        return "Descriptive only: no bands or tests"
+        p = results.estimate(cohort, "logrank_p", model).value
+        return (
+            "Descriptive only: no bands or tests" if math.isnan(p) else f"Log-rank {words.p_phrase(p)}, by permutation"
+        )
     logrank, breslow = (results.estimate(cohort, test, model).value for test in _TESTS)
     if math.isnan(logrank) or math.isnan(breslow):
         return "Too few patients or events to compare the groups"
