@@ -203,3 +203,12 @@ def test_a_model_that_it_cannot_show_is_named(opened, results, monkeypatch):
     assert "svm (not linear); wide (4 values are too many" in page.inner_text("#left-out")
     assert "no model that the calculator can show" in page.inner_text("main")
     assert "7654321" not in page.content()
+
+
+def test_a_zero_is_a_blank_where_the_format_says_so(opened, results):
+    page = opened(replace(results, study=results.study.model_copy(update={"format": "maxquant"})))
+    page.select_option("#model", "plain")
+    for name, value in {"ihc0": "0", "ihc1": "5", "age": "0"}.items():
+        page.fill(f"[name={name}]", value)
+    assert "ihc0 is blank" in page.inner_text("#remarks")
+    assert "age is outside" in page.inner_text("#remarks")

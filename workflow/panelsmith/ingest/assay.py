@@ -88,6 +88,7 @@ class Format(NamedTuple):
     gaps: Literal["auto", "low", "median"] = "auto"
     recognise: Callable[[Glance], Mapping[str, object] | None] = lambda _: None
     generic: bool = False
+    zero_is_blank: bool = False
 
 
 class Role(NamedTuple):

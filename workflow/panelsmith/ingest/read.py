@@ -1,6 +1,7 @@
 """From a study's files, in any format, to a checked cohort."""
 
 from collections import Counter
+from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
 
@@ -77,6 +78,8 @@ def _open(source: Source, peaks: PeakMatrix | None, known: Schema | None, proble
     assay = clinical = None
     with collecting(problems.found):
         assay = FORMATS[source.format].read(Request(source, known, peaks, problems))
+        if FORMATS[source.format].zero_is_blank and assay.values is not None:
+            assay = replace(assay, values=np.where(assay.values == 0, np.nan, assay.values))
     with collecting(problems.found):
         names, sheet = [role.name for role in roles(source)], source.samples_sheet
         if source.samples:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from panelsmith.arrays import Floats
+from panelsmith.ingest.formats import FORMATS
 from panelsmith.ingest.numbers import Notation, to_number
 from panelsmith.learn.model import Model, Predictor
 from panelsmith.learn.rules import Linear
@@ -49,7 +50,7 @@ def write_calculator(path: Path, report: Report) -> None:
         elif isinstance(model, Model):
             models.append({"name": name, "label": results.label(name), **_described(results, model)})
     study, normaliser = results.fitted_study, frozen.normaliser
-    notation = Notation(study.decimal, study.missing)
+    notation = Notation(study.decimal, (*study.missing, "0") if FORMATS[study.format].zero_is_blank else study.missing)
     normalising = normaliser and any(model["normalised"] for model in models)
     data = {
         "models": models,

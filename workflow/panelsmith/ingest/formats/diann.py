@@ -4,8 +4,6 @@ import re
 from dataclasses import replace
 from pathlib import PureWindowsPath
 
-import numpy as np
-
 from panelsmith.ingest.assay import Assay, Format, Request, read_data
 from panelsmith.ingest.layouts import matrix_assay, required
 from panelsmith.ingest.spelling import letters
@@ -31,9 +29,8 @@ def _read(request: Request) -> Assay:
     # Runs of one name in two folders are two samples.
     ids = runs if len(set(runs.values())) == len(runs) else paths
     assay = matrix_assay(table, ids, table.filled(name, request.problems), request, genes)
-    assert assay.values is not None
     notes = () if all(keep) else (Note(f"Passed over {counted(keep.count(False), 'contaminant')}."),)
-    return replace(assay, values=np.where(assay.values == 0, np.nan, assay.values), notes=notes)
+    return replace(assay, notes=notes)
 
 
 DIANN = Format(
@@ -41,6 +38,7 @@ DIANN = Format(
     _read,
     lambda _: ["Markers were DIA-NN's normalised quantities, without tagged contaminants. A blank was undetected."],
     gaps="low",
+    zero_is_blank=True,
     recognise=lambda glance: (
         {} if glance.has("Protein.Group") or (glance.has("Genes") and glance.mentions(_ENDING)) else None
     ),

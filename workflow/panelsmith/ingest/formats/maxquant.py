@@ -40,9 +40,7 @@ def _read(request: Request) -> Assay:
     described = zip(*(table.text(table.find_header([name])) for name in ("Gene names", "Fasta headers")), strict=True)
     genes = [gene.partition(";")[0] or "".join(_GENE.findall(fasta)[:1]) for gene, fasta in described]
     assay = matrix_assay(table, samples, table.filled(group, request.problems), request, genes)
-    assert assay.values is not None
-    values = np.where(assay.values == 0, np.nan, assay.values)
-    return replace(assay, values=values, notes=(Note(f"Passed over {listing(dropped)}."),))
+    return replace(assay, notes=(Note(f"Passed over {listing(dropped)}."),))
 
 
 MAXQUANT = Format(
@@ -53,5 +51,6 @@ MAXQUANT = Format(
         "identified only by site. An intensity of 0 was taken as undetected."
     ],
     gaps="low",
+    zero_is_blank=True,
     recognise=lambda glance: {} if any(map(glance.has, _GROUP)) and glance.mentions(_LFQ) else None,
 )

@@ -7,6 +7,7 @@ import pandas as pd
 from panelsmith.learn.model import Combined, Model
 from panelsmith.learn.rules import SupportVectors
 from panelsmith.messages import counted
+from panelsmith.models.equations import MISSING
 from panelsmith.report import words
 from panelsmith.report.blocks import Block, Equation, Prose, Section, section, table
 from panelsmith.report.columns import FEATURE, model_column, text
@@ -130,7 +131,11 @@ def _percentiles(results: Results) -> Block | None:
 def _points(results: Results) -> Block | None:
     if (points := results.table("points")).empty:
         return None
-    rows = _scales(points, "covariate", points["value"], (words.fixed(each, 3) for each in points["points"]))
+    named = points["covariate"].isin(list(results.frozen.training.schema.levels)) | (points["value"] == MISSING)
+    values = (
+        text if level else f"{float(text):.{DIGITS + 1}g}" for text, level in zip(points["value"], named, strict=True)
+    )
+    rows = _scales(points, "covariate", values, (words.fixed(each, 3) for each in points["points"]))
     columns = [model_column(results), text("Covariate", "covariate"), text("Value → points", "scale")]
     legend = (
         "Between two numbers, interpolate in a straight line. Beyond the ends, take the end's points. Beside markers, "
