@@ -1,6 +1,6 @@
 """Fit the frozen models to all training patients, or take them from the file that the study names."""
 
-from panelsmith.config.inheritance import ONE_FILE
+from panelsmith.config.inheritance import portable
 from panelsmith.ingest.spectra.reference import Reference
 from panelsmith.methods.registry import fit_models
 from panelsmith.models.frozen import FrozenModels, alone, freeze, read_models, write_models
@@ -22,7 +22,7 @@ def _fit(job: Job) -> FrozenModels:
     [(_, training, _)] = splits_of(job)
     spectra = load(job.input("reference"), Reference) if job.inputs["reference"] else None
     cutoffs = load(job.input("cutoffs"), list[Cutoff]) if job.inputs["cutoffs"] else []
-    settings = {key: value for key, value in job.stamp.settings.items() if key not in ("name", "model", *ONE_FILE)}
+    settings = {key: value for key, value in portable(job.stamp.settings).items() if key not in ("name", "model")}
     hashes = data_hashes(job.study, job.stamp.cites)
     frozen = freeze(fit_models(training), training.measured, settings, hashes, spectra, cutoffs, training.normaliser)
     for name in frozen.models:

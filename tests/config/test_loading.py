@@ -56,7 +56,7 @@ def test_a_new_cohort_inherits_how_to_read_but_not_the_files():
     cohort = {"data": "b.csv", "outcome": {"start": "surgery", "end": "seen"}}
     study = study_of(PROGNOSIS, Path("here"), samples="clinical.csv", cohorts={"b": cohort})
     source = study.cohorts["b"]
-    assert (source.data, source.samples, source.id) == (Path("here/b.csv"), None, "id")
+    assert (source.data, source.samples, source.id) == (Path("here/b.csv"), (), "id")
     assert (source.outcome.time, source.outcome.end, source.outcome.event) == (None, "seen", "dead")
 
 

@@ -18,12 +18,14 @@ UNKNOWN, NEGATIVE, POSITIVE, COMPETING = -1, 0, 1, 2
 class Schema:
     """The features of a cohort. Markers and covariates are each sorted by name, so column order never matters.
 
-    `levels` holds the levels of each categorical covariate, in their natural order.
+    `levels` holds the levels of each categorical covariate, in their natural order. `codes` holds what the training
+    file called the markers that go by another name here.
     """
 
     markers: tuple[str, ...]
     covariates: tuple[str, ...] = ()
     levels: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    codes: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
     def names(self) -> tuple[str, ...]:

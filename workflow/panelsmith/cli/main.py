@@ -13,11 +13,12 @@ from panelsmith.messages import InputError, failure
 READING_OPTIONS = {
     "format": "the layout of DATA, if not that of the training data",
     "id": "the column of ids, if not the training data's",
+    "id_pattern": "a regular expression whose group takes the id out of a longer name",
     "sheet": "the worksheet of DATA",
     "encoding": "the encoding of DATA",
     "delimiter": "what separates the columns of DATA, such as ';' or tab",
     "decimal": "the decimal mark of DATA",
-    "samples": "a table of covariates, joined on id",
+    "samples": "a table of covariates, joined on id; may be given more than once",
 }
 
 
@@ -66,7 +67,9 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument("data", type=Path, metavar="DATA", help="the patients to score")
     predict.add_argument("-o", "--output", type=Path, help="a new TSV file, or earlier scores to replace")
     for name, meaning in READING_OPTIONS.items():
-        predict.add_argument(f"--{name}", help=meaning)
+        predict.add_argument(
+            f"--{name.replace('_', '-')}", help=meaning, action="append" if name == "samples" else "store"
+        )
 
     commands.add_parser("schema", help="print the JSON schema of the config, for editors")
     return parser

@@ -14,7 +14,7 @@ from panelsmith.pipeline.raw_spectra import read_peaks
 from panelsmith.storage import atomic
 
 
-def predict(model: Path, data: Path, reading: Mapping[str, str], output: Path | None) -> None:
+def predict(model: Path, data: Path, reading: Mapping[str, str | list[str]], output: Path | None) -> None:
     if output:
         _check_output(output)
     frozen, name = read_models(model), "new"

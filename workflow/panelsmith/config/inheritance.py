@@ -6,14 +6,21 @@ from typing import Any
 from panelsmith.config.source import Source
 
 # These describe one file, so no other file inherits them and no model file holds them.
-ONE_FILE = ("data", "samples", "sheet", "samples_sheet", "encoding", "delimiter", "decimal")
+ONE_FILE = ("data", "samples", "sheet", "samples_sheet", "samples_id", "id_pattern", "encoding", "delimiter", "decimal")
 # Every other reading key passes on, but for `split`, which divides the study's own patients.
 INHERITED = tuple(key for key in Source.model_fields if key not in (*ONE_FILE, "split"))
 
 
+def portable(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Without what describes one file. Marker names pass on as a worksheet to look for, but not as a file."""
+    names = settings.get("marker_names")
+    own = (*ONE_FILE, "marker_names") if isinstance(names, dict) and names.get("file") else ONE_FILE
+    return {key: value for key, value in settings.items() if key not in own}
+
+
 def inherit(settings: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
     """`own`, completed from `settings`. A key that both lack, as an older model file may, keeps its default."""
-    merged = {key: settings[key] for key in INHERITED if key in settings} | dict(own)
+    merged = {key: value for key, value in portable(settings).items() if key in INHERITED} | dict(own)
     if isinstance(own.get("outcome"), dict) and isinstance(settings.get("outcome"), dict):
         merged["outcome"] = _merge_outcomes(settings["outcome"], own["outcome"])
     return merged

@@ -1,10 +1,20 @@
 """Settings that say how a cohort is read."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Discriminator, Field, PositiveFloat, Tag, ValidationInfo, model_validator
+from pydantic import (
+    AfterValidator,
+    ConfigDict,
+    Discriminator,
+    Field,
+    PositiveFloat,
+    Tag,
+    ValidationInfo,
+    model_validator,
+)
 
-from panelsmith.config.base import File, Level, OneOrMore, Settings, Share, Text
+from panelsmith.config.base import File, Level, OneOrMore, Settings, Share, Text, one_will_do
 
 
 class ClassOutcome(Settings):
@@ -100,6 +110,19 @@ class Spectra(Settings):
         return self
 
 
+class MarkerNames(Settings):
+    model_config = ConfigDict(serialize_by_alias=True)
+
+    file: File | None = None
+    """The table of names, if it is not in `data`."""
+    sheet: Text | None = None
+    """Its worksheet."""
+    code: Annotated[Text, Field(alias="from")]
+    """The column of the names that `data` uses."""
+    to: Text
+    """The column of the names to show."""
+
+
 class Long(Settings):
     marker: Text = "marker"
     """The column that names each row's marker."""
@@ -148,6 +171,14 @@ def _known_format(name: str, info: ValidationInfo) -> str:
     return name
 
 
+def _regular_expression(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"is no regular expression ({error}). Write it in single quotes, as '^(P\\d+)_'") from None
+    return pattern
+
+
 class Source(Settings):
     data: File | None = None
     """The file of measurements; for spectra, a sample sheet with a `file` column. Relative to the config file."""
@@ -155,12 +186,14 @@ class Source(Settings):
     """The layout of `data`."""
     long: Long = Field(default_factory=Long)
     """The columns of `format: long`."""
-    samples: File | None = None
-    """A second table, of clinical columns, joined on `id`."""
+    samples: Annotated[tuple[File, ...], one_will_do(File)] = ()
+    """One or more tables of clinical columns, joined on `id`."""
     sheet: Text | None = None
     """The worksheet of `data`, where more than one could be meant."""
-    samples_sheet: Text | None = None
-    """The worksheet of `samples`, where more than one could be meant."""
+    samples_sheet: OneOrMore = ()
+    """The worksheet of `samples`, where more than one could be meant; or a list, with one for each file."""
+    samples_id: OneOrMore = ()
+    """The column of ids in `samples`, where it is not named as `id` is; or a list, if the files differ."""
     encoding: str | None = None
     """The encoding of text files, such as `cp1252`, where it is not recognised."""
     delimiter: str | None = None
@@ -173,6 +206,8 @@ class Source(Settings):
     """Numbers for the values of a marker or column, as `{HER2: {equivocal: 2, not done: null}}`. Null is missing."""
     id: Text | None = None
     """The column of sample ids. Without it, rows are numbered."""
+    id_pattern: Annotated[str, AfterValidator(_regular_expression)] | None = None
+    """A regular expression whose group takes the id out of a longer name in `data`. Other samples are left out."""
     subject: Text | None = None
     """The column whose equal values mark replicates of one patient. They are averaged."""
     pair: Text | None = None
@@ -185,6 +220,8 @@ class Source(Settings):
     """Names or glob patterns of the markers. Required where `data` also holds clinical columns."""
     exclude: OneOrMore = ()
     """Names or glob patterns to leave out of `markers`."""
+    marker_names: MarkerNames | None = None
+    """A list of the names to show for markers that `data` has under codes."""
     covariates: OneOrMore = ()
     """What clinicians already know, such as age, stage or an existing test. The markers are judged by what they add."""
     categorical: OneOrMore = ()
@@ -203,6 +240,12 @@ class Source(Settings):
     """Quality-control samples, which are no patients. They give each marker's coefficient of variation."""
     ihc: Ihc = Field(default_factory=Ihc)
     """From IHC readings to scores."""
+
+    @model_validator(mode="after")
+    def _a_sheet_for_each(self) -> Self:
+        if len(self.samples_sheet) not in {0, 1, len(self.samples)}:
+            raise ValueError("give 'samples_sheet' as one worksheet, or as one for each file of 'samples'")
+        return self
 
     @property
     def horizon(self) -> float | None:

@@ -32,7 +32,7 @@ class Assay:
     A sample has several measurements where it has replicates or fractions. `values` is None while the markers are
     still columns of the table. `layout` holds the columns that only serve the format, the ids first. The markers are
     `pending` where other jobs have yet to measure them. `labels` are names that say more than the file's own, such as
-    the gene of an accession.
+    the gene of an accession. `set_aside` gives the reason for each sample that is no longer in the table.
     """
 
     table: Table
@@ -45,6 +45,7 @@ class Assay:
     tables: "dict[str, pd.DataFrame]" = field(default_factory=dict)
     pending: bool = False
     labels: Mapping[str, str] = field(default_factory=dict)
+    set_aside: Mapping[str, str] = field(default_factory=dict)
 
     def flagging(self, ids: Collection[str], vendor: str) -> "Assay":
         """With the table `flagged_samples` and a warning, where the vendor doubts any samples."""
@@ -72,7 +73,7 @@ class Request(NamedTuple):
         # With a clinical table, the outcome says nothing of where `data` is: both may be sheets of one workbook.
         names = [role.name for role in roles(source) if not source.samples or role.key in {"id", "subject"}]
         markers = [name for name in source.markers if "*" not in name]
-        return [*names, *markers, *(self.known.markers if self.known else ())]
+        return [*names, *markers, *([*self.known.markers, *self.known.codes.values()] if self.known else ())]
 
 
 class Format(NamedTuple):

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from fnmatch import fnmatchcase, translate
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from panelsmith.arrays import Floats
 from panelsmith.cohort import Schema
 from panelsmith.config.source import Source
 from panelsmith.ingest.assay import Assay, notation_of, roles
+from panelsmith.ingest.labels import as_in_training, distinct_names, listed_names
 from panelsmith.ingest.limits import check_limit
 from panelsmith.ingest.masses import parse_mass
 from panelsmith.ingest.numbers import read_numbers
@@ -46,8 +47,13 @@ def read_markers(assay: Assay, patients: Patients, source: Source, known: Schema
     names = own if assay.values is None else list(assay.markers)
     by_name = {name for free in [own, *others] for name in free}.difference(names)
     check_limit(table.origin, len(names), "markers")
+    listed = listed_names(source, names, problems, new=known is not None)
     if known:
-        chosen, notes = _recognise_markers(names, by_name, known, table.origin, problems)
+        # A list of the cohort's own comes first: its M51 may be another compound than that of training.
+        called, notes = (distinct_names(names, listed), []) if listed else as_in_training(names, assay.labels, known)
+        chosen, more = _recognise_markers(list(called.values()), by_name, known, table.origin, problems)
+        code_of = {label: name for name, label in called.items()}
+        chosen, notes = {marker: code_of.get(name, name) for marker, name in chosen.items()}, notes + more
         if known.markers and not chosen and not any(map(patients.has, known.covariates)):
             problems.add(
                 f"{table.origin}: has none of the training markers ({listing(known.markers, 3)}). "
@@ -55,8 +61,11 @@ def read_markers(assay: Assay, patients: Patients, source: Source, known: Schema
             )
     else:
         _check_names(assay, patients, source, own)
-        listed, notes = _choose_markers(names, by_name, sorted(taken - {""}), source, table.origin, problems)
-        chosen = dict(zip(listed, listed, strict=True))
+        # Excel makes a date of a gene's name as readily in a column of labels.
+        labels = {name: label for name, label in {**assay.labels, **listed}.items() if not is_date_name(label)}
+        wanted, notes = _choose_markers(names, labels, by_name, sorted(taken - {""}), source, table.origin, problems)
+        shown = distinct_names([*names, *by_name], labels, taken)
+        chosen = dict(sorted((shown[name], name) for name in wanted))
     assayed = {marker: name for marker, name in chosen.items() if name not in by_name}
     position = {name: column for column, name in enumerate(table.names if assay.values is None else names)}
     columns = [position[name] for name in assayed.values()]
@@ -89,6 +98,7 @@ def _check_names(assay: Assay, patients: Patients, source: Source, free: list[st
 
 def _choose_markers(
     names: Sequence[str],
+    labels: Mapping[str, str],
     by_name: Collection[str],
     taken: Sequence[str],
     source: Source,
@@ -97,7 +107,8 @@ def _choose_markers(
 ) -> tuple[list[str], list[Note]]:
     """The markers among `names`. One of `by_name`, a clinical column, is a marker only if named in full.
 
-    The columns that a role has `taken` never are, though a pattern may match them.
+    The columns that a role has `taken` never are, though a pattern may match them. One that matches no name is
+    tried on the `labels`.
     """
     folded = {fold(name): name for name in [*by_name, *names]}
     exact = {*names, *by_name}
@@ -112,7 +123,8 @@ def _choose_markers(
         loose = list(filter(re.compile(translate(tidy(pattern)), re.I).match, names))
         strict = list(filter(re.compile(translate(tidy(pattern))).match, loose))
         other_case.update(set(loose).difference(strict or loose))
-        return strict or loose
+        label = re.compile(f"{re.escape(tidy(pattern))}\\Z|{translate(tidy(pattern))}", re.I)
+        return strict or loose or [name for name in names if label.match(labels.get(name, ""))]
 
     excluded: set[str] = set()
     chosen: set[str] = set()
@@ -125,7 +137,7 @@ def _choose_markers(
                 near = suggest(pattern.strip("*"), [*names[:5000], *by_name]) or " Correct or remove it."
                 problems.add(f"{origin}: nothing that could be a marker matches {quote(pattern)} in `{key}`.{near}")
     problems.add_each(
-        [name for name in names if _DATE.fullmatch(name) and name not in excluded and name not in source.markers],
+        [name for name in names if is_date_name(name) and name not in excluded and name not in source.markers],
         lambda name: (
             f"{origin}: the name {quote(name)} is a date. Excel turns names such as SEPT9 and MARCH1 into dates. "
             "Type it again in a cell formatted as text, or list it under `exclude`."
@@ -158,9 +170,13 @@ def _recognise_markers(
                 markers[name] = name
         elif (marker == name or marker not in present) and markers.setdefault(marker, name) != name:
             problems.add(f"{origin}: both {quote(markers[marker])} and {quote(name)} could be {marker}. Keep one.")
-    dates = sum(bool(_DATE.fullmatch(name)) for name in names)
+    dates = sum(map(is_date_name, names))
     text = f"Ignored {counted(dates, 'column')} named by a date. Excel turns names such as SEPT9 into dates."
     return dict(sorted(markers.items())), [Note(text, "warning")] if dates else []
+
+
+def is_date_name(name: str) -> bool:
+    return bool(_DATE.fullmatch(name))
 
 
 def _squeeze(name: str) -> str:

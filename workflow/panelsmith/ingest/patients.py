@@ -130,12 +130,14 @@ class Patients:
         return Column(origin, name, chosen, self.notation)
 
 
-def find_patients(assay: Assay, clinical: Table | None, source: Source, problems: Problems) -> Patients:
-    """Set quality controls aside, join the clinical table, apply `where`, and group replicates."""
+def find_patients(assay: Assay, clinical: Sequence[Table], source: Source, problems: Problems) -> Patients:
+    """Set quality controls aside, join the clinical tables, apply `where`, and group replicates."""
     key = source.id or (assay.table.names[assay.layout[0]] if assay.layout else "")
     controls = quality_controls(assay.table, source)
-    if clinical is not None and clinical.find(key) is not None:
-        listed = set(compress(clinical.text(clinical.find(key)), quality_controls(clinical, source)))
+    clinical = [_keyed(table, key, source) for table in clinical]
+    by_id = [table for table in clinical if table.find(key) is not None]
+    for table in by_id:
+        listed = set(compress(table.text(table.find(key)), quality_controls(table, source)))
         controls = [control or sample in listed for control, sample in zip(controls, assay.row_ids, strict=True)]
     set_aside = {sample: QUALITY_CONTROL for sample, qc in zip(assay.row_ids, controls, strict=True) if qc}
     problems.add_each(
@@ -145,18 +147,30 @@ def find_patients(assay: Assay, clinical: Table | None, source: Source, problems
     ids = sorted(set(assay.row_ids).difference(set_aside))
     of_sample = {sample: index for index, sample in enumerate(ids)}
     link = Link(assay.table, _owners(assay.row_ids, of_sample))
-    samples = Patients(ids, of_sample, (link,), notation_of(source).clinical(), problems, set_aside, {})
-    if clinical is None:
-        return _by_subject(_chosen(samples, assay, source), source.subject)
-    if clinical.find(key) is not None:
-        unique = not (source.subject or source.where)
-        return _by_subject(_chosen(_join(samples, clinical, key, unique=unique), assay, source), source.subject)
-    if source.subject and samples.has(source.subject) and clinical.find(source.subject) is not None:
-        subjects = _by_subject(_chosen(samples, assay, source), source.subject)
-        return _chosen(_join(subjects, clinical, source.subject, unique=False), assay, source)
-    raise InputError(
-        clinical.lacks(key, "id") if key else f"{clinical.origin}: is joined on `id`, which is not set. Set it."
+    samples = Patients(
+        ids, of_sample, (link,), notation_of(source).clinical(), problems, {**assay.set_aside, **set_aside}, {}
     )
+    for table in by_id:
+        samples = _join(samples, table, key, unique=not (source.subject or source.where))
+    patients = _by_subject(_chosen(samples, assay, source), source.subject)
+    for table in (table for table in clinical if table not in by_id):
+        if not (source.subject and samples.has(source.subject) and table.find(source.subject) is not None):
+            raise InputError(
+                f"{table.lacks(key, 'id')} If its ids stand under another header, name that with `samples_id`."
+                if key
+                else f"{table.origin}: is joined on `id`, which is not set. Set it."
+            )
+        patients = _chosen(_join(patients, table, source.subject, unique=False), assay, source)
+    return patients
+
+
+def _keyed(clinical: Table, key: str, source: Source) -> Table:
+    """With the column that `samples_id` names under the name of the ids."""
+    column = next((at for at in map(clinical.find, source.samples_id) if at is not None), None)
+    if column is None or not key:
+        return clinical
+    namesake = clinical.find(key)
+    return (clinical if namesake is None else clinical.renamed(namesake, "")).renamed(column, key)
 
 
 def _owners(keys: Sequence[str], index: dict[str, int]) -> Ints:
@@ -174,9 +188,10 @@ def _join(patients: Patients, clinical: Table, key: str, *, unique: bool) -> Pat
     if (owners < 0).all():
         raise InputError(
             f"{clinical.origin}: none of its ids ({listing(map(quote, keys), 3)}) is in {data.origin} "
-            f"({listing(map(quote, patients.ids), 3)}). Write them alike in both; letter case and leading zeros count."
+            f"({listing(map(quote, patients.ids), 3)}). Write them alike in both; letter case and leading zeros count. "
+            "Where the ids stand inside longer names, set `id_pattern`."
         )
-    unmatched = dict.fromkeys(set(patients.ids).difference(keys), "data")
+    unmatched = patients.unmatched | dict.fromkeys(set(patients.ids).difference(keys), "data")
     unmatched |= dict.fromkeys(set(keys).difference(patients.ids, patients.set_aside), "samples")
     return replace(patients, links=(*patients.links, Link(clinical, owners)), unmatched=unmatched)
 

@@ -1,8 +1,10 @@
 """From a study's files, in any format, to a checked cohort."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
-from itertools import compress
+from itertools import compress, cycle
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +15,12 @@ from panelsmith.cohort import Cohort, Features, Measurements, Schema
 from panelsmith.config.source import Source
 from panelsmith.findings import Findings, merge
 from panelsmith.ingest.assay import Assay, Request, outcome_roles, roles
+from panelsmith.ingest.cores import combine
 from panelsmith.ingest.covariates import Covariate, read_covariates
 from panelsmith.ingest.design import COPY, NEAR_COPY, find_design
 from panelsmith.ingest.formats import FORMATS
+from panelsmith.ingest.grades import recoded
+from panelsmith.ingest.ids import with_short_ids
 from panelsmith.ingest.leaks import TIME, find_leaks
 from panelsmith.ingest.limits import check_limit
 from panelsmith.ingest.markers import read_markers
@@ -24,7 +29,7 @@ from panelsmith.ingest.patients import NOT_CHOSEN, NOT_JOINED, QUALITY_CONTROL, 
 from panelsmith.ingest.precision import precise_markers
 from panelsmith.ingest.problems import Problems, quote
 from panelsmith.ingest.records import PeakMatrix, Reading
-from panelsmith.ingest.replicates import all_zero, group_means, number_groups, refuse_repeats
+from panelsmith.ingest.replicates import all_zero, number_groups, refuse_repeats
 from panelsmith.ingest.spelling import fold, meaning, respell
 from panelsmith.ingest.table import Table, read_table
 from panelsmith.messages import InputError, Note, collecting, counted, listing
@@ -47,6 +52,7 @@ class _Profiles(NamedTuple):
     measured: Bools
     findings: Findings = Findings()
     offered: tuple[str, ...] = ()
+    codes: Mapping[str, str] = MappingProxyType({})
 
 
 def read_cohort(
@@ -75,29 +81,35 @@ def read_cohort(
 
 
 def _open(source: Source, peaks: PeakMatrix | None, known: Schema | None, problems: Problems) -> tuple[Assay, Patients]:
-    assay = clinical = None
+    assay, clinical = None, []
     with collecting(problems.found):
-        assay = FORMATS[source.format].read(Request(source, known, peaks, problems))
+        assay = with_short_ids(FORMATS[source.format].read(Request(source, known, peaks, problems)), source, problems)
         if FORMATS[source.format].zero_is_blank and assay.values is not None:
             assay = replace(assay, values=np.where(assay.values == 0, np.nan, assay.values))
-    with collecting(problems.found):
-        names, sheet = [role.name for role in roles(source)], source.samples_sheet
-        if source.samples:
-            clinical = read_table(source.samples, names, sheet, source.encoding, sheet_key="samples_sheet")
-    if assay is None or (source.samples and clinical is None):
+    names = [*source.samples_id, *(role.name for role in roles(source))]
+    for path, sheet in zip(source.samples, cycle(source.samples_sheet or [None])):
+        with collecting(problems.found):
+            table = read_table(path, names, sheet, source.encoding, sheet_key="samples_sheet")
+            clinical.append(recoded(table, source.recode))
+    if assay is None or len(clinical) < len(source.samples):
         raise problems.error()
     check_limit(assay.table.origin, len(assay.ids), "samples")
     patients = find_patients(assay, clinical, source, problems)
-    _check_where(patients, source, assay.table, clinical, new=known is not None)
+    _check_where(patients, source, assay.table, *clinical, new=known is not None)
+    # Only a table with a row for each value has its markers' names in a column.
+    recodable = set(map(fold, assay.markers if len(assay.layout) > 1 else ()))
+    for name in source.recode:
+        if not (known or patients.has(name) or fold(name) in recodable):
+            problems.add(assay.table.lacks(name, "recode", assay.markers))
     if assay.values is None and not (source.subject and patients.has(source.subject)):
         _refuse_repeated_ids(assay, patients, problems)
     return assay, patients
 
 
-def _check_where(patients: Patients, source: Source, *tables: Table | None, new: bool) -> None:
+def _check_where(patients: Patients, source: Source, *tables: Table, new: bool) -> None:
     """A misspelt value would lose its patients unseen. A new cohort need not have them all."""
     for name, values in source.where.items():
-        for table in (each for each in tables if each is not None and not new):
+        for table in () if new else tables:
             if (at := table.find(name)) is not None:
                 cells: list[Cell | None] = [Cell(table, row, at, text) for row, text in enumerate(table.text(at))]
                 require_value(Column(table.origin, name, cells, patients.notation), "where", values, patients.problems)
@@ -141,7 +153,7 @@ def _profiles(assay: Assay, patients: Patients, source: Source, known: Schema | 
     if assay.ids != assay.row_ids:
         owners = np.array([patients.of_sample.get(sample, -1) for sample in assay.ids], dtype=np.int64)
     failed, doubtful = all_zero(markers.values, owners)
-    values = group_means(markers.values, np.where(failed, -1, owners), len(patients.ids))
+    values = combine(markers.values, np.where(failed, -1, owners), len(patients.ids), source.ihc)
     measured = np.asarray(~np.isnan(values).all(axis=1)) | (not markers.assayed)
     names, precision = list(markers.assayed), Findings()
     if source.qc:
@@ -164,9 +176,9 @@ def _profiles(assay: Assay, patients: Patients, source: Source, known: Schema | 
         text = f"Kept {counted(int(doubtful.sum()), 'sample')} with 0 for every marker. Check that the assay worked."
         notes.append(Note(text, "warning"))
     findings = merge([Findings(tables, tuple(notes)), precision])
-    return _Profiles(
-        tuple(sorted(names)), values, measured, findings, (*markers.assayed.values(), *markers.clinical.values())
-    )
+    offered = (*markers.assayed.values(), *markers.clinical.values())
+    codes = {name: code for name in names if (code := markers.assayed.get(name, name)) != name}
+    return _Profiles(tuple(sorted(names)), values, measured, findings, offered, codes)
 
 
 def _assemble(
@@ -255,7 +267,9 @@ def _measurements(profiles: _Profiles, keep: Bools, covariates: dict[str, Covari
     levels = {name: each.levels for name, each in covariates.items() if each.levels is not None}
     values = np.vstack([profiles.values[keep].T, *(each.values for each in covariates.values())])
     # Adding 0 turns -0 into 0, so that equal values have equal bytes.
-    return Measurements(Schema(profiles.names, tuple(covariates), levels), np.add(values, 0.0, order="C"))
+    return Measurements(
+        Schema(profiles.names, tuple(covariates), levels, dict(profiles.codes)), np.add(values, 0.0, order="C")
+    )
 
 
 def _split(patients: Patients, source: Source, reasons: list[str]) -> tuple[Bools | None, list[Note]]:

@@ -17,7 +17,7 @@ SPECTRA_A_JOB, FEWEST_SPECTRA_TO_SHARE = 1000, 100
 
 
 def sheets_of(source: Source) -> list[Path]:
-    tables = [*filter(None, [source.data, source.samples])]
+    tables = [*filter(None, [source.data, *source.samples, _names_file(source)])]
     return [*tables, *filter(None, map(sas_catalogue, tables))]
 
 
@@ -44,11 +44,17 @@ def spectra_batches(source: Source) -> list[tuple[SpectrumFile, ...]]:
 
 
 def data_hashes(source: Source, hashes: Mapping[str, str]) -> dict[str, str]:
-    """The SHA-256 of `data` and `samples`, and one for all spectra, whose names could identify patients."""
-    cited = {key: hashes[str(path)] for key, path in (("data", source.data), ("samples", source.samples)) if path}
+    """The SHA-256 of each table, and one for all spectra, whose names could identify patients."""
+    clinical = {f"samples {at}" if at > 1 else "samples": path for at, path in enumerate(source.samples, 1)}
+    tables = {"data": source.data, **clinical, "marker_names": _names_file(source)}
+    cited = {key: hashes[str(path)] for key, path in tables.items() if path}
     if spectra := sorted(hashes[str(path)] for path in spectra_parts(_spectra(source))):
         cited["spectra"] = hashlib.sha256("".join(spectra).encode()).hexdigest()
     return cited
+
+
+def _names_file(source: Source) -> Path | None:
+    return source.marker_names.file if source.marker_names else None
 
 
 def _spectra(source: Source) -> tuple[SpectrumFile, ...]:

@@ -27,7 +27,8 @@ def load_cohort(path: Path) -> Cohort:
     with np.load(path) as arrays:
         saved = json.loads(arrays["schema"].tobytes())
         levels = {name: tuple(each) for name, each in saved["levels"].items()}
-        store = Measurements(Schema(tuple(saved["markers"]), tuple(saved["covariates"]), levels), arrays["values"])
+        schema = Schema(tuple(saved["markers"]), tuple(saved["covariates"]), levels, saved["codes"])
+        store = Measurements(schema, arrays["values"])
         features = Features(store, np.arange(len(arrays["ids"])))
         annotations = {k: np.array(v, dtype=np.str_) for k, v in json.loads(arrays["annotations"].tobytes()).items()}
         optional = {name: arrays.get(name) for name in _OPTIONAL}

@@ -59,7 +59,7 @@ def _provenance(results: Results) -> Block | None:
     sources = {"the training study": frozen.data} if results.study.model else {"the study": frozen.data}
     sources |= {f"cohort {name}": hashes for name, hashes in results.cohort_hashes.items()}
     rows += [
-        (f"SHA-256 of {name}: {_FILES[key]}", digest)
+        (f"SHA-256 of {name}: {_FILES.get(key, key)}", digest)
         for name, files in sources.items()
         for key, digest in files.items()
     ]
