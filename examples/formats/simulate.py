@@ -97,6 +97,56 @@ def write_workbook(rng: np.random.Generator) -> None:
             writer.sheets[name].write(0, 0, "Simulated data")
 
 
+def write_platforms(rng: np.random.Generator) -> None:
+    """One cohort as each platform would export it. Genes and accessions are made up."""
+    labels, values = serum(rng, patients=30, peaks=6)
+    folder, genes = FOLDER / "platforms", [f"GENE{letter}" for letter in "ABCDEF"]
+    folder.mkdir(exist_ok=True)
+    values = values.round(2).set_axis(genes, axis="columns")
+    clinical = pd.DataFrame({"label": labels, "age": rng.integers(42, 80, len(labels))})
+    clinical.to_csv(folder / "clinical.csv")
+    codes = [f"X0000{number}" for number in range(1, 7)]
+
+    def write(name: str, table: pd.DataFrame, above: str = "", below: str = "") -> None:
+        (folder / name).write_text(above + table.to_csv(sep="," if name.endswith("csv") else "\t", index=False) + below)
+
+    def matrix(header: str, **annotation: list[str]) -> pd.DataFrame:
+        return pd.DataFrame(annotation | {header.format(sample): row.to_numpy() for sample, row in values.iterrows()})
+
+    groups = matrix("LFQ intensity {}", **{"Majority protein IDs": codes, "Gene names": genes})
+    groups.iloc[0, 2:6] = 0
+    groups.loc[6] = ["REV__X00009", "", *values["GENEA"][::-1]]
+    write("proteinGroups.txt", groups.assign(Reverse=[""] * 6 + ["+"]))
+    write("report.pg_matrix.tsv", matrix("D:\\runs\\{}_slot1.d", **{"Protein.Group": codes, "Genes": genes}))
+    write("data_expression.txt", matrix("{}-01", Hugo_Symbol=genes, Entrez_Gene_Id=list("123456")))
+    described = {"geo_accession": labels.index, "characteristics_ch1": "label: " + labels}
+    lines = "".join("\t".join([f"!Sample_{key}", *cells]) + "\n" for key, cells in described.items())
+    above = f"!Series_title\tSimulated\n{lines}!series_matrix_table_begin\n"
+    write("series_matrix.txt", matrix("{}", ID_REF=genes), above, "!series_matrix_table_end\n")
+
+    long = values.reset_index().melt("id", var_name="analyte")
+    write("long.csv", long)
+    assays = long["analyte"].map({gene: f"OID9000{number}" for number, gene in enumerate(genes)})
+    npx = {"SampleID": long["id"], "OlinkID": assays, "Assay": long["analyte"], "QC_Warning": "Pass", "LOD": 1}
+    write("npx.csv", pd.DataFrame(npx | {"NPX": np.log2(long["value"]).round(3)}))
+    aptamers = {"SeqId": [f"9000{number}-1" for number in range(6)], "EntrezGeneSymbol": genes}
+    rows = [["^HEADER"], ["!Title", "Simulated"], ["^COL_DATA"], ["!Name", *aptamers], ["^ROW_DATA"]]
+    rows += [
+        ["!Name", "SampleId", "SampleType"],
+        ["^TABLE_BEGIN"],
+        *(["", "", key, *each] for key, each in aptamers.items()),
+    ]
+    rows += [["SampleId", "SampleType"], *([sample, "Sample", "", *row] for sample, row in values.iterrows())]
+    (folder / "plasma.adat").write_text("".join("\t".join(map(str, row)) + "\n" for row in rows))
+
+    ids = labels.index.repeat(2)
+    lost = np.arange(len(ids)) % 7 == 3
+    scores = np.where(lost, 0, rng.normal(110 + 60 * (labels[ids] == "cancer"), 45).clip(0, 300).round(1))
+    cores = {"Image": "TMA1.svs", "Name": [f"A-{number}" for number in range(len(ids))], "Missing core": lost}
+    write("qupath.tsv", pd.DataFrame(cores | {"Case ID": ids, "Tumor: H-score": scores}))
+
+
 if __name__ == "__main__":
-    for seed, write in enumerate([write_transposed, write_peak_list, write_ihc_scores, write_workbook]):
+    writers = [write_transposed, write_peak_list, write_ihc_scores, write_workbook, write_platforms]
+    for seed, write in enumerate(writers):
         write(np.random.default_rng(seed))

@@ -74,12 +74,12 @@ def test_init_tells_follow_up_from_names_that_merely_hold_a_unit_of_time(tmp_pat
     with pd.ExcelWriter("a.xlsx") as book:
         pd.DataFrame({"Column": ["Surgery"], "Meaning": ["its date"]}).to_excel(book, sheet_name="Key", index=False)
         pd.DataFrame(sheet).to_excel(book, sheet_name="Data", index=False)
-    with pytest.raises(SystemExit, match="Name one with `--sheet`"):
-        main(["init", "a.xlsx"])
-    main(["init", "a.xlsx", "--sheet", "Data"])
+    main(["init", "a.xlsx"])
     study = proposed(tmp_path)
+    assert study["sheet"] == "Data"
     assert study["outcome"] == {"start": "Surgery", "end": "Last seen", "event": "Vital status", "horizon": "???"}
-    assert (study["markers"], study["covariates"]) == (["Copper (µg/day)", "Prothrombin time (s)"], ["Age (years)"])
+    assert study["markers"] == ["Copper (µg/day)", "Prothrombin time (s)"]
+    assert study["covariates"] == ["ER status", "Age (years)"]
     with pytest.raises(SystemExit, match=r"'outcome.horizon' should be a number \(it is '\?\?\?'\)"):
         main(["check"])
 

@@ -4,16 +4,23 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterator
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from panelsmith.cli.proposal import OPEN, Proposal, propose
-from panelsmith.ingest.table import read_table
+from panelsmith.cli.proposal import Proposal, propose
+from panelsmith.cli.proposed_outcome import OPEN, Setting
+from panelsmith.cli.survey import survey
+from panelsmith.cli.templates import OUTCOME, list_folder, write_sheet
+from panelsmith.config.source import Source
 from panelsmith.messages import InputError, listing
 from panelsmith.sources import workflow_root
 from panelsmith.storage import atomic
 
 EXAMPLES = ("README.md", "serum.csv", "nsclc.csv", "liver.csv", "formats")
+_WIDTH = 116
 _OPTIONAL = {
     "subject": "patient # rows that share it are replicates",
     "pair": "set # matched sets, or before and after",
@@ -22,7 +29,7 @@ _OPTIONAL = {
 }
 
 
-def init(config: Path, data: Path | None, sheet: str | None, encoding: str | None, delimiter: str | None) -> None:
+def init(config: Path, data: Path | None, clinical: Sequence[Path], options: Mapping[str, str]) -> None:
     examples = config.with_name("examples")
     for path in (config, *([] if data else [examples])):
         if path.exists():
@@ -31,20 +38,44 @@ def init(config: Path, data: Path | None, sheet: str | None, encoding: str | Non
         _copy_examples(config, examples)
         print(f"Wrote {config} and {examples}/.")
     else:
-        proposal = propose(read_table(data, sheet=sheet, encoding=encoding, delimiter=delimiter, sheet_key="--sheet"))
-        reading = {
-            "data": os.path.relpath(data.resolve(), config.parent.resolve()),
-            "sheet": sheet,
-            "encoding": encoding,
-            "delimiter": delimiter,
-        }
-        name = re.sub(r"[^\w.-]+", "-", data.name.partition(".")[0]).strip("-") or "study"
-        text = "\n".join(_config_lines(name, reading, proposal)) + "\n"
+        name = re.sub(r"[^\w.-]+", "-", data.resolve().name.partition(".")[0]).strip("-.") or "study"
+        text = "\n".join(_config_lines(name, *_study(config.parent / f"{name}-samples.csv", data, clinical, options)))
+        text += "\n"
         with atomic(config) as partial:
             partial.write_text(text, encoding="utf-8")
         print(f"{text}\nWrote {config}. These columns are proposals: confirm each one, and fill in any '???'.")
     option = "" if config == Path("config.yaml") else f" --configfile {config}"
     print(f"Next: `panelsmith check{option}`, then `panelsmith run{option}`.")
+
+
+def _study(
+    sheet: Path, data: Path, clinical: Sequence[Path], options: Mapping[str, str]
+) -> tuple[list[Setting], Proposal]:
+    """How to read the files, and what to make of them. Where they lack an outcome, a `sheet` is written for it."""
+    if blank := data.is_dir():
+        list_folder(data, sheet)
+        data = sheet
+    found = survey(data, clinical, options)
+    proposal = propose(found.table, found.given)
+    if proposal.id and found.given.names and "samples" not in found.settings and not proposal.candidates:
+        write_sheet(sheet, [proposal.id], ([name] for name in found.table.text(found.table.find(proposal.id))))
+        found.set("samples", [sheet])
+        blank = True
+    if blank and not proposal.candidates:
+        proposal.outcome[0] = Setting("column", OUTCOME, f"fill it in, in {sheet.name}")
+        proposal = replace(proposal, unused=[name for name in proposal.unused if name != OUTCOME])
+
+    def relative(path: Path) -> str:
+        return os.path.relpath(path.resolve(), sheet.parent.resolve())
+
+    if "samples" in found.settings:
+        found.set("samples", list(map(relative, found.settings["samples"].value)))
+    reading = [
+        each._replace(value=each.value[0]) if isinstance(each.value, list) and len(each.value) == 1 else each
+        for each in found.settings.values()
+        if each.key != "id" or each.value == OPEN
+    ]
+    return [Setting("data", relative(data), ""), *reading], proposal
 
 
 def _copy_examples(config: Path, examples: Path) -> None:
@@ -58,35 +89,56 @@ def _copy_examples(config: Path, examples: Path) -> None:
     shutil.copyfile(workflow_root() / "config.yaml", config)
 
 
-def _config_lines(name: str, reading: dict[str, str | None], proposal: Proposal) -> Iterator[str]:
+def _config_lines(name: str, reading: list[Setting], proposal: Proposal) -> Iterator[str]:
     yield "# Paths are relative to this file. `panelsmith schema` describes every setting."
     yield "seed: 1\nstudies:"
     yield f"  - name: {_yaml(name)} # results go to results/{name}/"
     yield f"    analysis: {proposal.analysis} # diagnosis (cases against controls) or prognosis (time to an event)"
-    yield from (f"    {key}: {_yaml(value)}" for key, value in reading.items() if value)
-    yield f"    id: {_yaml(proposal.id)}" if proposal.id else "    # id: a column of ids; without it, rows are numbered"
-    yield from (f"    {key}: {_yaml(value)} # {hint}" for key, value, hint in proposal.design)
+    settings = {each.key: each for each in [*proposal.design, *reading]}
+    if proposal.id:
+        settings.setdefault("id", Setting("id", proposal.id, ""))
+    yield from (_line(settings[key]) for key in Source.model_fields if key in settings)
+    if "id" not in settings:
+        yield "    # id: a column of ids; without it, rows are numbered"
     yield "    outcome:"
-    yield from (f"      {key}: {_yaml(value)} # {hint}" for key, value, hint in proposal.outcome)
-    yield "    # Names or glob patterns. Remove any column that was not known when the sample was taken."
-    yield f"    markers:{_yaml_list(proposal.markers or [OPEN])}"
+    yield from (f"  {_line(each)}" for each in proposal.outcome)
+    if proposal.markers is not None:
+        yield "    # Names or glob patterns. Remove any column that was not known when the sample was taken."
+        yield _line(Setting("markers", proposal.markers or [OPEN], ""))
+    if proposal.exclude:
+        yield _line(Setting("exclude", proposal.exclude, ""))
     yield "    # Clinical columns: the baseline that the markers must beat."
-    yield f"    covariates:{_yaml_list(proposal.covariates)}"
-    yield from (f"    # Not used: {_yaml(name)}, which {fault}" for name, fault in proposal.leaks.items())
-    if proposal.unused:
-        yield f"    # Not used: {listing(map(_yaml, proposal.unused), 30)}"
-    proposed = {setting.key for setting in proposal.design}
-    yield from (f"    # {key}: {example}" for key, example in _OPTIONAL.items() if key not in proposed)
+    yield _line(Setting("covariates", proposal.covariates, ""))
+    spare: dict[str, list[str]] = {}
+    for name, fault in proposal.leaks.items():
+        spare.setdefault(f". {'Each' if list(proposal.leaks.values()).count(fault) > 1 else 'It'} {fault}.", []).append(
+            name
+        )
+    for reason, names in (spare | {"": [name for name in proposal.unused if name not in proposal.exclude]}).items():
+        if names:
+            text = f"Not used: {listing(map(_yaml, names), 30)}{reason}"
+            yield textwrap.fill(text, _WIDTH, initial_indent="    # ", subsequent_indent="    #   ")
+    yield from (f"    # {key}: {example}" for key, example in _OPTIONAL.items() if key not in settings)
     yield "    # split: { fraction: 0.5 } # or { column: cohort, training: train }"
     yield "    # cohorts: { site2: site2.csv } # new patients for the frozen models to score"
 
 
-def _yaml(value: str | float) -> str:
-    """JSON is YAML, and keeps text such as `no` or `007` as text."""
+def _line(setting: Setting) -> str:
+    """A long list is broken between its names."""
+    lines = [f"    {setting.key}: "]
+    listed = isinstance(setting.value, list)
+    parts = [f"{_yaml(each)}, " for each in setting.value] if listed else [_yaml(setting.value)]
+    lines[0] += "[" if listed else ""
+    for at, part in enumerate(parts):
+        if at and len(lines[-1]) + len(part) > _WIDTH:
+            lines.append(" " * 6)
+        lines[-1] += part
+    text = "\n".join(map(str.rstrip, lines))
+    return (text.removesuffix(",") + "]" if listed else text) + (f" # {setting.hint}" if setting.hint else "")
+
+
+def _yaml(value: Any) -> str:
+    """JSON is YAML, and keeps text such as `no` or `007` as text. In single quotes, a backslash is itself."""
+    if isinstance(value, str) and "\\" in value:
+        return "'" + value.replace("'", "''") + "'"
     return json.dumps(value, ensure_ascii=False)
-
-
-def _yaml_list(names: list[str]) -> str:
-    """A long list has a name on each line, so that one is easily deleted."""
-    line = f" [{', '.join(map(_yaml, names))}]"
-    return line if len(line) <= 100 else "".join(f"\n      - {_yaml(name)}" for name in names)

@@ -20,6 +20,7 @@ READING_OPTIONS = {
     "decimal": "the decimal mark of DATA",
     "samples": "a table of covariates, joined on id; may be given more than once",
 }
+INIT_OPTIONS = ("format", "sheet", "encoding", "delimiter")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -53,9 +54,10 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True)
 
     init = commands.add_parser("init", help="write a commented config.yaml, for your table or for the examples")
-    init.add_argument("data", nargs="?", type=Path, metavar="DATA", help="a table with one row for each sample")
-    for name in ("sheet", "encoding", "delimiter"):
-        init.add_argument(f"--{name}", help=READING_OPTIONS[name])
+    init.add_argument("data", nargs="?", type=Path, metavar="DATA", help="the measurements, or a folder of spectra")
+    init.add_argument("clinical", nargs="*", type=Path, metavar="CLINICAL", help="tables of clinical columns")
+    for name in INIT_OPTIONS:
+        init.add_argument(f"--{name}", help=f"{READING_OPTIONS[name].partition(', if')[0]}, where it is not recognised")
     check = commands.add_parser("check", help="check the config and data, and say what would be analysed")
     for command in (init, check):
         command.add_argument("--configfile", type=Path, default=Path("config.yaml"), help="default: config.yaml")
@@ -80,7 +82,8 @@ def _dispatch(options: argparse.Namespace) -> None:
         case "init":
             from panelsmith.cli.init import init
 
-            init(options.configfile, options.data, options.sheet, options.encoding, options.delimiter)
+            given = {name: value for name in INIT_OPTIONS if (value := getattr(options, name)) is not None}
+            init(options.configfile, options.data, options.clinical, given)
         case "check":
             from panelsmith.cli.check import check
 

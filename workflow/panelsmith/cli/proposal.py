@@ -1,26 +1,43 @@
 """Guesses at what a table's columns are, for the user to confirm. What cannot be guessed is left as '???'."""
 
-import glob
-import re
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
-from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 
-from panelsmith.cli.proposed_design import Observed, leaking, numbers, varying, who_is_who
-from panelsmith.ingest.dates import is_date
+from panelsmith.cli.proposed_design import Observed, leaking, varying, who_is_who
+from panelsmith.cli.proposed_markers import as_patterns, coded, has_fractions, strays
+from panelsmith.cli.proposed_outcome import MOST_CLASSES, OPEN, Setting, first, guess_outcome, observed
+from panelsmith.cli.vocabulary import (
+    AFTERWARDS,
+    CLASS,
+    CLINICAL,
+    DESIGN,
+    EVENT,
+    ID,
+    LATER,
+    NO_TIME,
+    OF_TUMOUR,
+    PART_OF_STAGE,
+    QC,
+    REMARKS,
+    STAGE,
+    TIME,
+)
+from panelsmith.ingest.grades import grades_of
+from panelsmith.ingest.markers import is_date_name
 from panelsmith.ingest.masses import parse_mass
 from panelsmith.ingest.numbers import Notation, to_number
-from panelsmith.ingest.spelling import fold, meaning, respell
+from panelsmith.ingest.spelling import fold
 from panelsmith.ingest.table import Table
-from panelsmith.messages import listing
 
-OPEN = "???"
-MOST_CLASSES = 6
-_FILLED = 0.8
+# Substages make a dozen.
+_MOST_LEVELS = 15
+_MOST_UNKNOWN = 4
+# Ids stand among the first or last columns.
+_EDGE = 100
+_STRAY = "is unlike the markers beside it, as a clinical score is"
 _ROLES = {
     "subject": "its rows share an outcome, as one person's do, and are averaged; if not, move it to `unrelated`",
     "pair": "its rows look matched or related, and stay together; if they are not, move it to `unrelated`",
@@ -28,224 +45,162 @@ _ROLES = {
 }
 
 
-def _words(*stems: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![a-z])({'|'.join(stems)})(?![a-z])", re.IGNORECASE)
+class Given(NamedTuple):
+    """What the files' format and their join have settled.
 
+    Where the format defines the markers, `names` has them, and the columns `measured` stand for them. The `clinical`
+    columns are from other tables, and so no markers. The `ignored` ones are the vendor's.
+    """
 
-_ID = _words("p?id", r"(patient|sample|subject|case)\w*", "no", "number", "code")
-_SURVIVAL = _words("os", r"follow\w*", r"surv\w*", "fu(time)?")
-_UNIT = _words("months?", "days?", "years?", "weeks?")
-_TIME = _words(r"\w*time\w*", "[drp]fs", _SURVIVAL.pattern, _UNIT.pattern)
-# These name a unit of time, or a time, but no follow-up: 'Copper (µg/day)', 'Prothrombin time (s)', 'Age (years)'.
-_NO_TIME = re.compile(r"/\s*day|[(\[](s|sec|min)[)\]]|^age\W*(in )?years\W*$|pack.?years", re.IGNORECASE)
-_START = _words(r"surg\w*", r"operat\w*", r"diagnos\w*", "entry", "start", r"enrol\w*", r"random\w*", "baseline")
-_END = _words("last", "end", r"follow\w*", "fu", "exit")
-_DEATH = _words("death", "dead", "died", "vital", "os", r"surv\w*", r"event\w*", r"cens\w*", "^status$")
-_EVENT = _words(r"event\w*", r"\w*status", "death", "dead", "died", r"cens\w*")
-_CLASS = _words("label", "class", "diagnosis", "group", "outcome", "status", "target", "type", "disease")
-# Other outcomes would leak the one that is predicted.
-_LATER = _words(r"recur\w*", r"relaps\w*", r"progress\w*", r"remiss\w*", r"respon\w*", "cause")
-_DESIGN = _words(
-    *("batch", "plate", "site", "cent(re|er)", "cohort", "date", "replicate", "run", "rownames", "visit", "well"),
-    *(r"\w*order", "^idx$", "^index$", "^row$", "^core$", r"inject\w*", "^pair$", "^donor$", "^unnamed"),
-)
-# A time belongs with an event of the same endpoint. A name is of the first that fits: 'Relapse-free survival'.
-_ENDPOINTS = {
-    "recurrence": _words(r"recur\w*", r"relaps\w*", "[dr]f[si](time)?", "rtime", "ttr", "bcr", "disease.?free"),
-    "progression": _words(r"progress\w*", "pf[si](time)?", "ttp"),
-    "metastasis": _words(r"metasta\w*", "d?mfs"),
-    "any event": _words("efs", "event.?free"),
-    "death of the disease": _words("[cd]ss", "specific"),
-    "death": _words("death", "dead", "died", "vital", "os(time)?", "dtime", r"surv(ival|ived|time)?"),
-}
-# In a diagnosis, these are known only once it is made.
-_OF_TUMOUR = _words(
-    "stage", "grade", "tnm", r"\w*size", r"histol\w*", "nodes", "gleason", r"tumou?r\w*", r"treat\w*", r"therap\w*"
-)
-_CLINICAL = _words(
-    "age", "sex", "gender", "stage", "grade", "tnm", r"\w*size", r"histol\w*", r"smok\w*", "nodes", "meno"
-)
-_REMARKS = _words("comments?", "notes?", "remarks?")
-_CASE = re.compile(r"cancer|case|tumou?r|malignant|carcinoma|diseased?|positive|yes|true|1")
-_CONTROL = re.compile(r"control|normal|healthy|benign|negative|no|false|0")
-
-
-class Setting(NamedTuple):
-    key: str
-    value: str | float
-    hint: str
+    id: str | None = None
+    measured: tuple[str, ...] | None = None
+    names: tuple[str, ...] = ()
+    clinical: frozenset[str] = frozenset()
+    ignored: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
 class Proposal:
+    """`markers` is None where the format defines them. `candidates` are the columns that could be the outcome."""
+
     analysis: str
     id: str | None
     outcome: list[Setting]
-    markers: list[str]
+    markers: list[str] | None
+    exclude: list[str]
     covariates: list[str]
     unused: list[str]
     design: list[Setting]
     leaks: dict[str, str]
+    candidates: list[str]
 
 
-def propose(table: Table) -> Proposal:
-    blanks = Notation().blanks
-    # Thousands of peaks need not be read to be recognised.
-    peaks = [name for name in table.names if (mass := parse_mass(name)) and mass.mass >= 200]
-    peaks = peaks if 2 * len(peaks) > len(table.names) else []
-    names = dict.fromkeys(filter(None, table.names)).keys() - set(peaks)
-    cells = {
+def id_column(table: Table) -> str | None:
+    cells = _cells(table, table.names[:_EDGE] + table.names[-_EDGE:])
+    codes = coded([name for name in cells if _is_numeric(cells[name])], cells)
+    unique = [name for name, each in cells.items() if len(set(each)) == len(table) and name not in codes]
+    unique = [name for name in unique if not has_fractions(cells[name])]
+    return first(ID, unique) or next((name for name in unique if not _is_numeric(cells[name])), None)
+
+
+def _cells(table: Table, names: Iterable[str]) -> dict[str, list[str]]:
+    """The filled cells of each named column."""
+    blanks, wanted = Notation().blanks, set(names) - {""}
+    return {
         name: [cell for cell in table.text(column) if fold(cell) not in blanks]
         for column, name in enumerate(table.names)
-        if name in names
+        if name in wanted
     }
-    numeric = [
-        name for name, each in cells.items() if each and sum(to_number(c) is None for c in each) <= len(each) / 20
-    ]
-    few = [name for name, each in cells.items() if 2 <= len(set(map(fold, each))) <= MOST_CLASSES]
-    unique = [name for name, each in cells.items() if len(set(each)) == len(table)]
-    id_ = _first(_ID, unique) or next((name for name in unique if name not in numeric), None)
 
-    dates = [name for name, each in cells.items() if name not in numeric and each and all(map(is_date, each[:20]))]
-    timed = [name for name in cells if _TIME.search(name) and not _NO_TIME.search(name)]
-    times = [name for name in timed if name in numeric and name not in few and not _CLINICAL.search(name)]
-    # The year of surgery is no follow-up.
-    times = [name for name in times if not all(1900 <= (to_number(cell) or 0) <= 2100 for cell in cells[name])]
-    timed_endpoints = set(filter(None, map(_endpoint, times)))
-    events = [
-        name
-        for name in few
-        if (_EVENT.search(name) or _endpoint(name) in timed_endpoints) and not _CLINICAL.search(name)
-    ]
-    if events and (times or _first(_END, dates)):
-        analysis, outcome = "prognosis", _follow_up(cells, events, times, dates)
-    else:
-        column = _first(_CLASS, few) or next((n for n in few if not (_CLINICAL.search(n) or _DESIGN.search(n))), None)
-        analysis, outcome = "diagnosis", _classes(column, respell(cells.get(column or "", [])))
+
+def _is_numeric(cells: list[str]) -> bool:
+    return bool(cells) and sum(to_number(cell) is None for cell in cells) <= len(cells) / 20
+
+
+def _is_graded(cells: list[str]) -> bool:
+    values = {cell: to_number(cell) for cell in set(cells)}
+    words = [cell for cell, value in values.items() if value is None]
+    return bool(grades_of(words, [value for value in values.values() if value is not None]))
+
+
+def _quality_control(cells: Mapping[str, list[str]]) -> Setting | None:
+    """The column that calls some rows QC in the fewest ways, which may be that of the ids."""
+    found = {name: sorted(filter(QC.fullmatch, set(each))) for name, each in cells.items()}
+    found = {name: values for name, values in found.items() if 0 < len(values) < len(set(cells[name]))}
+    column = min(found, key=lambda name: len(found[name]), default=None)
+    hint = "no patients; add `max_cv: 0.3` to drop the markers that vary more in them"
+    return Setting("qc", {"column": column, "value": found[column]}, hint) if column else None
+
+
+def propose(table: Table, given: Given = Given()) -> Proposal:  # noqa: B008
+    # Thousands of peaks need not be read to be recognised.
+    peaks = [name for name in table.names if (mass := parse_mass(name)) and mass.mass >= 200]
+    peaks = list(given.measured) if given.measured is not None else peaks if 2 * len(peaks) > len(table.names) else []
+    cells = _cells(table, set(table.names).difference(peaks, given.ignored))
+    if qc := _quality_control(cells):
+        table = table.take(
+            [cell not in qc.value["value"] for cell in table.text(table.names.index(qc.value["column"]))]
+        )
+        cells = _cells(table, cells)
+    numeric = dict.fromkeys(name for name, each in cells.items() if _is_numeric(each))
+    id_ = given.id or id_column(table)
+    codes = coded([name for name in numeric if name not in given.clinical], cells)
+    worded = [name for name in cells if name not in codes and name != id_]
+
+    timed = [name for name in worded if TIME.search(name) and not NO_TIME.search(name)]
+    analysis, outcome, candidates = guess_outcome({name: cells[name] for name in worded}, numeric, timed)
 
     used = {id_, *(value for key, value, _ in outcome if key in {"column", "time", "start", "end", "event"})}
+    # Until the user has chosen, any of them may be the outcome.
+    undecided = candidates if any(key in {"column", "event"} and value == OPEN for key, value, _ in outcome) else []
     rest = [name for name in cells if name not in used]
-    unsafe = (_ID, _EVENT, _CLASS, _LATER, _DESIGN)
-    safe = [name for name in rest if name not in timed and not any(kind.search(name) for kind in unsafe)]
-    clinical = [name for name in safe if _CLINICAL.search(name) or name not in numeric]
-    # A column of remarks is mostly empty, or says so.
-    usable = [name for name in clinical if 2 * len(cells[name]) > len(table) and not _REMARKS.search(name)]
-    covariates = [name for name in usable if name in (*numeric, *few)]
-    covariates = [name for name in covariates if analysis == "prognosis" or not _OF_TUMOUR.search(name)]
-    markers = peaks or [name for name in safe if name not in clinical]
-    leaks: dict[str, str] = {}
+    safe = [name for name in rest if name in codes or not (name in undecided or _is_unsafe(name, cells[name], timed))]
+    scored = {name for name in safe if name in numeric or _is_graded(cells[name])} - given.clinical
+    clinical = [name for name in safe if name not in codes and (CLINICAL.search(name) or name not in scored)]
+    covariates = _covariates(clinical, cells, numeric, len(table))
+    covariates = [name for name in covariates if analysis == "prognosis" or not OF_TUMOUR.search(name)]
+    defined = given.measured is not None
+    markers = peaks if peaks or defined else list(filter(scored.difference(clinical).__contains__, safe))
+    leaks = {} if peaks else dict.fromkeys(strays(markers, cells), _STRAY)
+    markers = [name for name in markers if name not in leaks]
     roles: dict[str, str] = {}
-    if seen := _observed(table, outcome):
-        leaks = leaking(
-            seen, list(filter(set(numeric).__contains__, covariates if peaks else [*markers, *covariates])), covariates
+    if seen := observed(table, outcome):
+        leaks |= leaking(
+            seen, [name for name in [*markers, *covariates] if name in numeric or name in scored], covariates
         )
         roles = who_is_who(seen, rest, [name for name in markers if name not in leaks])
-        leaks = {name: fault for name, fault in leaks.items() if name not in roles.values()}
-        changing = varying(seen, roles["subject"], covariates) if "subject" in roles else []
-        barred = {*leaks, *roles.values(), *changing}
-        markers, covariates = ([name for name in each if name not in barred] for each in (markers, covariates))
-    taken = {*markers, *covariates, *roles.values(), *leaks}
-    unused = [name for name in rest if name not in taken]
-    design = [Setting(key, roles[key], hint) for key, hint in _ROLES.items() if key in roles]
-    return Proposal(analysis, id_, outcome, _patterns(markers, cells), covariates, unused, design, leaks)
+    elif len(table):
+        # Without an outcome, related rows can only be kept together. That is right whatever it proves to be.
+        seen = Observed(table, np.ones(len(table), dtype=np.bool_), np.zeros(len(table), dtype=np.int64), None)
+        leaks |= leaking(seen, [name for name in [*markers, *covariates] if name in numeric or name in scored], [])
+        found = who_is_who(seen, [name for name in rest if name not in undecided], markers)
+        roles = {"pair": name} if (name := found.get("pair") or found.get("subject")) else {}
+    leaks = {name: fault for name, fault in leaks.items() if name not in roles.values()}
+    changing = varying(seen, roles["subject"], covariates) if seen and "subject" in roles else []
+    barred = {*leaks, *roles.values(), *changing}
+    markers, covariates = ([name for name in each if name not in barred] for each in (markers, covariates))
+    taken = {*markers, *covariates, *roles.values(), *([qc.value["column"]] if qc else [])}
+    spare = [name for name in table.names if name and name not in taken and name not in used]
+    unused = [name for name in spare if name not in leaks and name not in given.ignored]
+    design = [*(Setting(key, roles[key], hint) for key, hint in _ROLES.items() if key in roles), *filter(None, [qc])]
+    patterns, exclude = as_patterns(markers, [name for name in spare if name not in given.clinical])
+    if defined:
+        # Excel made dates of these genes before the file was published, and which they were cannot be told.
+        return Proposal(
+            analysis,
+            id_,
+            outcome,
+            None,
+            list(filter(is_date_name, given.names)),
+            covariates,
+            unused,
+            design,
+            leaks,
+            candidates,
+        )
+    return Proposal(analysis, id_, outcome, patterns, exclude, covariates, unused, design, leaks, candidates)
 
 
-def _observed(table: Table, outcome: list[Setting]) -> Observed | None:
-    """The outcome as far as it was guessed. Where the classes were not, each value is one."""
-    guessed = {key: str(value) for key, value, _ in outcome if value != OPEN}
-    if not (column := guessed.get("column") or guessed.get("event")):
-        return None
-    labels = np.array([meaning(cell) for cell in table.text(table.names.index(column))])
-    rows = ~np.isin(labels, list(map(meaning, Notation().blanks)))
-    if "case" in guessed and "control" in guessed:
-        rows = np.isin(labels, [meaning(guessed["case"]), meaning(guessed["control"])])
-    time = numbers(table, [guessed["time"]])[:, 0] if "time" in guessed else None
-    rows &= time is None or ~np.isnan(time)
-    status = np.unique_inverse(labels[rows])[1]
-    return Observed(table, rows, status, None if time is None else time[rows]) if rows.any() else None
+def _is_unsafe(name: str, cells: list[str], timed: list[str]) -> bool:
+    """Whether its name tells of another outcome, an id or the design, and its values do not say otherwise."""
+    if name in timed or LATER.search(name) or (AFTERWARDS.search(name) and CLINICAL.search(name)):
+        return True
+    # 'Age at diagnosis' is no diagnosis, and 'Type IV collagen' no type.
+    plain = CLINICAL.search(name) or (_is_numeric(cells) and has_fractions(cells) and len(set(cells)) > MOST_CLASSES)
+    return not plain and any(kind.search(name) for kind in (ID, EVENT, CLASS, DESIGN))
 
 
-def _endpoint(name: str) -> str | None:
-    return next((endpoint for endpoint, kind in _ENDPOINTS.items() if kind.search(name)), None)
-
-
-def _own_time(event: str, cells: Mapping[str, list[str]], times: list[str]) -> str | None:
-    """A time of the event's own endpoint, or of none. One that many lack is given only with the event, or without."""
-    full = [name for name in times if len(cells[name]) >= _FILLED * len(cells[event])]
-    own = [name for name in full if _endpoint(name) == _endpoint(event)]
-    if _endpoint(event) is None:
-        # A bare 'status' can only go with the one endpoint that the times speak of.
-        named = {_endpoint(name) for name in times} - {None}
-        own = own or (full if len(named) == 1 else [])
-    elif _endpoint(event) == "death" or not any(_endpoint(name) == "death" for name in cells):
-        own = own or [name for name in full if not _endpoint(name)]
-    return _first(_SURVIVAL, own) or _first(_END, own) or next(iter(own), None)
-
-
-def _follow_up(cells: Mapping[str, list[str]], events: list[str], times: list[str], dates: list[str]) -> list[Setting]:
-    events = sorted(events, key=lambda name: (_endpoint(name) != "death", not _DEATH.search(name)))
-    # 'ER status' is no endpoint, and must not stand in for one that lacks its time.
-    likely = [name for name in events if _endpoint(name) or _DEATH.search(name)] or events
-    event = next((name for name in likely if _own_time(name, cells, times)), likely[0])
-    hint = f"holds {_tally(cells[event])}; add `event_value`, and any `competing`, if that is not plain"
-    time = _own_time(event, cells, times)
-    ends = [name for name in dates if _endpoint(name) in (None, _endpoint(event))]
-    if not time and (not times or _first(_END, ends)):
-        return [
-            Setting("start", _first(_START, dates) or OPEN, "the date on which follow-up began"),
-            Setting("end", _first(_END, ends) or OPEN, "the date of the event, or else of last contact"),
-            Setting("event", event, hint),
-            Setting("horizon", OPEN, "in months: an event by then is high risk"),
-        ]
-    if not time:
-        return [
-            Setting(
-                "time",
-                OPEN,
-                f"to this event, or else to last contact; none of {listing(map(repr, times))} is plainly that",
-            ),
-            Setting("event", event, hint),
-            Setting("horizon", OPEN, "in the unit of the time: an event by then is high risk"),
-        ]
-    typical = median(number for cell in cells[time] if (number := to_number(cell)) is not None)
-    unit = _UNIT.search(time)
-    return [
-        Setting("time", time, "follow-up"),
-        *([Setting("unit", unit[0].lower().removesuffix("s") + "s", "of the time and the horizon")] if unit else []),
-        Setting("event", event, hint),
-        Setting("horizon", float(f"{typical:.1g}"), "near the median time; choose the one that matters clinically"),
+def _covariates(clinical: list[str], cells: Mapping[str, list[str]], numeric: Collection[str], rows: int) -> list[str]:
+    """A registry's table has dozens of columns, some from after the sample. Of so many, only the usual are taken."""
+    # A column of remarks is mostly empty, or says so.
+    usable = [name for name in clinical if 2 * len(cells[name]) > rows and not REMARKS.search(name)]
+    levels = {name: len(set(map(fold, cells[name]))) for name in usable}
+    usable = [name for name in usable if levels[name] > 1 and (name in numeric or levels[name] < rows)]
+    usual = [name for name in usable if CLINICAL.search(name) and (name in numeric or levels[name] <= _MOST_LEVELS)]
+    # T, N and M are the parts of the stage.
+    whole = any(STAGE.search(name) and not PART_OF_STAGE.search(name) for name in usual)
+    usual = [name for name in usual if not (whole and PART_OF_STAGE.search(name))]
+    others = [
+        name for name in usable if name not in numeric and not CLINICAL.search(name) and levels[name] <= MOST_CLASSES
     ]
-
-
-def _classes(column: str | None, values: list[str]) -> list[Setting]:
-    case, control = _value(_CASE, values), _value(_CONTROL, values)
-    if len(others := set(values) - {case, control}) == 1 and (case == OPEN) != (control == OPEN):
-        case, control = (others.pop(), control) if case == OPEN else (case, others.pop())
-    return [
-        Setting("column", column or OPEN, f"holds {_tally(values)}" if values else "each patient's class"),
-        Setting("case", case, "a value or a list"),
-        Setting("control", control, "patients of any other class are left out"),
-    ]
-
-
-def _first(kind: re.Pattern[str], names: Iterable[str]) -> str | None:
-    return next(filter(kind.search, names), None)
-
-
-def _tally(cells: list[str]) -> str:
-    return listing(f"{cell!r} ({count})" for cell, count in Counter(respell(cells)).most_common())
-
-
-def _value(kind: re.Pattern[str], cells: list[str]) -> str:
-    return next((cell for cell, _ in Counter(cells).most_common() if kind.fullmatch(fold(cell))), OPEN)
-
-
-def _patterns(markers: list[str], others: Iterable[str]) -> list[str]:
-    """One pattern for each prefix of peaks, where that takes in no other column."""
-    masses = [parse_mass(name) for name in markers]
-    starts = {re.sub(r"[\d.,]+$", "", name) for name in markers}
-    strangers = [fold(name) for name in set(others) - set(markers)]
-    clash = any(re.match(re.escape(fold(start)) + r"\d", name) for start in starts for name in strangers)
-    if len(markers) > 3 * len(starts) and all(masses) and not clash:
-        return [f"{glob.escape(start)}[0-9]*" for start in sorted(starts)]
-    return markers
+    return [name for name in usable if name in usual or (name in others and len(others) <= _MOST_UNKNOWN)]

@@ -1,5 +1,6 @@
 """What each format makes of `data`, and the columns that the config gives a role."""
 
+import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -81,6 +82,7 @@ class Format(NamedTuple):
 
     `gaps` is `low` where a blank means that the marker was not detected, and `median` where it never does. `recognise`
     gives `init` the settings that read a sheet, or None if it has another format. A `generic` layout is tried last.
+    `own_columns` matches the letters of the headers that are the vendor's, and so neither outcome nor covariate.
     """
 
     name: str
@@ -90,6 +92,7 @@ class Format(NamedTuple):
     recognise: Callable[[Glance], Mapping[str, object] | None] = lambda _: None
     generic: bool = False
     zero_is_blank: bool = False
+    own_columns: re.Pattern[str] = re.compile("")
 
 
 class Role(NamedTuple):

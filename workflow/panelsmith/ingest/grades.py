@@ -1,5 +1,6 @@
 """Scores that are typed as words or signs, and the user's own `recode`."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
@@ -16,20 +17,34 @@ _GRADES = (
     | {form: grade for grade in range(1, 5) for form in (f"{grade}+", "+" * grade)}
     | {"weak": 1, "mild": 1, "moderate": 2, "strong": 3}
 )
+_PERCENT = r"(\d+(?:[.,]\d+)?)"
+_BAND = re.compile(rf"(?:[<≤]=?{_PERCENT}|[>≥]=?{_PERCENT}|{_PERCENT}%?-{_PERCENT})%")
 _DASHES = str.maketrans("−–—", "---", " ()")
 
 
-def grades_of(words: Collection[str], numbers: Collection[float]) -> dict[str, int]:
+def grades_of(words: Collection[str], numbers: Collection[float]) -> dict[str, float]:
     """The grade of each of a marker's `words`, where they and its `numbers` all lie on one scale. Otherwise nothing.
 
-    'Positive' beside '2+' has no rank. A dash among numbers alone may as well be a missing value.
+    A band of percents, such as <1%, counts as its middle. 'Positive' beside '2+' has no rank. A dash among numbers
+    alone may as well be a missing value.
     """
     plain = {word: meaning(word).translate(_DASHES) for word in words}
-    for scale in (_CALLS, _GRADES):
-        fits = all(0 <= number <= max(scale.values()) for number in numbers)
+    bands = {form: _middle(band) for form in plain.values() if (band := _BAND.fullmatch(form))}
+    scales: list[tuple[Mapping[str, float], int]] = [
+        (_CALLS, 1),
+        (_GRADES, 4),
+        *([(_NEGATIVE | bands, 100)] if bands else []),
+    ]
+    for scale, top in scales:
+        fits = all(0 <= number <= top for number in numbers)
         if fits and set(plain.values()) <= scale.keys() and not set(plain.values()) <= {"-", "none"}:
             return {word: scale[form] for word, form in plain.items()}
     return {}
+
+
+def _middle(band: re.Match[str]) -> float:
+    below, above, low, high = (float(end.replace(",", ".")) if end else None for end in band.groups())
+    return ((above or low or 0) + (100 if above is not None else below or high or 0)) / 2
 
 
 def recoded(table: Table, recode: Recode) -> Table:

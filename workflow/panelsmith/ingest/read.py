@@ -177,7 +177,7 @@ def _profiles(assay: Assay, patients: Patients, source: Source, known: Schema | 
         notes.append(Note(text, "warning"))
     findings = merge([Findings(tables, tuple(notes)), precision])
     offered = (*markers.assayed.values(), *markers.clinical.values())
-    codes = {name: code for name in names if (code := markers.assayed.get(name, name)) != name}
+    codes = {name: code for name in names if not known and (code := markers.assayed.get(name, name)) != name}
     return _Profiles(tuple(sorted(names)), values, measured, findings, offered, codes)
 
 

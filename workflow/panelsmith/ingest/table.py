@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -188,6 +188,9 @@ def _hits(cells: Iterable[str], wanted: set[str]) -> int:
 def _start(sheet: Sheet, rows: list[Row], wanted: set[str], transposed: bool) -> _Start:
     filled = [row.filled for row in rows]
     wide = [position for position, count in enumerate(filled) if 2 * count > max(filled)]
+    # cBioPortal describes its columns in four rows that start with '#'. One alone may be the header.
+    described = list(takewhile(lambda position: rows[position].cells[0].startswith("#"), wide))
+    wide = wide[len(described) :] if 1 < len(described) < len(wide) else wide
     if transposed:
         return _Start(sheet, rows[wide[0] :], _hits((cell for row in rows for cell in row.cells[:3]), wanted))
     # Rows below the first few wide ones are data, and need not be searched.

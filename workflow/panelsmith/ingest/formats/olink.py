@@ -114,4 +114,8 @@ OLINK = Format(
         "detection and those with a quality warning were used as measured; those that failed were taken as missing."
     ],
     recognise=lambda glance: {} if glance.has("OlinkID") else None,
+    own_columns=re.compile(
+        r"index|well.*|panel.*|block|count|.*npx|.*lod|.*qc.*|.*warning|.*version|.*type|assay|uniprot|missingfreq"
+        r"|normalization|dataanalysis.*|.*(intra|inter)cv|lot.*"
+    ),
 )

@@ -1,5 +1,6 @@
 """QuPath's measurements of a tissue microarray: a row for each core."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -13,7 +14,9 @@ from panelsmith.messages import InputError, Note, counted
 _LOST, _PATIENT = ("Missing core", "Missing"), ("Case ID", "Unique ID", "Patient ID", "Patient")
 _OWN = ("Image", "Name", "TMA core", "Object ID", "Centroid X µm", *_PATIENT[:2])
 # The place and size of a core, and its count of cells, say how it was cut.
-_NO_MARKERS = ("Centroid *", "Area *", "Perimeter *", "Num *")
+_NO_MARKERS = re.compile(
+    r"image|name|missing(core)?|object.*|class(ification)?|parent|roi|tmacore|(centroid|area|perimeter|num).*"
+)
 
 
 def _lost_column(table: Table) -> int | None:
@@ -56,8 +59,7 @@ def _recognise(glance: Glance) -> Mapping[str, object] | None:
     if not any(map(glance.has, _LOST)) or _lost_column(table := glance.table) is None:
         return None
     patient = table.find_header(_PATIENT)
-    starts = [pattern for pattern in _NO_MARKERS if any(name.startswith(pattern[:-1]) for name in table.names)]
-    return {"subject": "???" if patient is None else table.names[patient], "exclude": starts}
+    return dict.fromkeys(["id", "subject"], "???" if patient is None else table.names[patient])
 
 
 QUPATH = Format(
@@ -69,4 +71,5 @@ QUPATH = Format(
     ],
     gaps="median",
     recognise=_recognise,
+    own_columns=_NO_MARKERS,
 )

@@ -79,5 +79,9 @@ SOMASCAN = Format(
         "Calibrators, buffers and other controls were left out."
     ],
     gaps="median",
+    own_columns=re.compile(
+        r"plate(run|pos).*|scanner.*|slide.*|subarray|sample(type|matrix|description)|percentdilution|barcode.*|.*notes"
+        r"|.*normscale.*|anml.*|rowcheck|cli|ssfextid|tubeuniqueid"
+    ),
     recognise=lambda glance: {} if glance.mentions(_SECTION) else None,
 )

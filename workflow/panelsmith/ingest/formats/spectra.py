@@ -1,6 +1,7 @@
 """A sample sheet of raw spectra, whose peaks are found by jobs of their own."""
 
 import os
+import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -39,7 +40,11 @@ def _recognise(glance: Glance) -> Mapping[str, object] | None:
     if not any(map(glance.has, FILE)) or len(glance.table.names) > _WIDEST_SHEET:
         return None
     paths = spectrum_paths(glance.table, glance.table.find_header(FILE), glance.path)
-    return {} if 2 * sum(map(os.path.isfile, paths)) > len(paths) else None
+    sample = glance.table.find_header(["id", "sample id", "sample", "sample name", "patient id", "patient"])
+    found = 2 * sum(map(os.path.isfile, paths)) > len(paths)
+    return {"id": None if sample is None else glance.table.names[sample]} if found else None
 
 
-SPECTRA = Format("spectra", _read, _sentences, recognise=_recognise)
+SPECTRA = Format(
+    "spectra", _read, _sentences, recognise=_recognise, own_columns=re.compile("file(name)?|path|fraction")
+)
