@@ -92,7 +92,7 @@ def pairs(rng: np.random.Generator) -> pd.DataFrame:
 
 def clean(rng: np.random.Generator) -> pd.DataFrame:
     """Independent patients, with a signal, subtypes, sites, plates, days, stages and ages that all move the markers."""
-    n, markers = (int(np.exp(rng.uniform(*np.log(span)))) for span in ((30, 400), (3, 600)))
+    n, markers = (int(np.exp(rng.uniform(*np.log(span)))) for span in ((30, 400), (3, 490)))
     x, case = profiles(n, markers, rng), rng.permutation(n) < rng.uniform(0.3, 0.7) * n
     case = np.sort(case) if rng.random() < 0.1 else case
     columns = {
@@ -158,12 +158,16 @@ def clean_row() -> dict[str, str]:
         table = clean(rng)
         study, cohort = through_init(table)
         if isinstance(cohort, str):
-            fates.append("Stopped" if "`unrelated`" in cohort or "gives the outcome" in cohort else "Too small")
+            fates.append(
+                "Stopped" if "`unrelated`" in cohort or "gives the outcome" in cohort else "Refused for another reason"
+            )
         else:
             measured = table.filter(like="P").notna().any(axis=1).sum()
             regrouped = study.subject or cohort.groups is not None or len(cohort) < measured
             fates.append("Regrouped" if regrouped else "Left alone")
-    return {fate: str(fates.count(fate)) for fate in ("Left alone", "Regrouped", "Stopped", "Too small")}
+    return {
+        fate: str(fates.count(fate)) for fate in ("Left alone", "Regrouped", "Stopped", "Refused for another reason")
+    }
 
 
 def matched_row(sets: int, size: int) -> dict[str, str]:
