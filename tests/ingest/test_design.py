@@ -111,7 +111,9 @@ def test_a_column_of_people_stops_a_new_cohort_only_if_it_is_evaluated(tmp_path)
         (np.arange(60), "counts the rows"),
         (np.arange(60) % 20, "counts the rows"),
         (np.random.default_rng(0).permutation(70)[:60], "counts the rows"),
+        (np.arange(60) // 3, "counts the rows"),
         (np.arange(60) % 2 + 1, "repeats the outcome"),
+        (np.r_[1, np.arange(1, 60) % 2], "repeats the outcome"),
     ],
 )
 def test_a_marker_that_may_leak_is_named(tmp_path, column, fault):
@@ -127,6 +129,11 @@ def test_a_copy_of_the_time_is_refused(tmp_path, copy):
     data = text(table.assign(M3=copy(table["time"])))
     assert "'M3' repeats the follow-up time" in refusal(tmp_path, data, outcome=SURVIVAL)
     assert len(read(tmp_path, data, outcome=SURVIVAL, exclude="M3").cohort) == 60
+
+
+def test_a_file_may_be_sorted_by_a_marker(tmp_path):
+    table = people(60, rows=1).assign(Mx=np.random.default_rng(0).exponential(30, 60).round())
+    assert read(tmp_path, text(table.sort_values("Mx"))).notes == ()
 
 
 def test_losing_over_a_fifth_of_the_patients_is_a_warning(tmp_path):

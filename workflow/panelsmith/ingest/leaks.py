@@ -17,6 +17,7 @@ _FEWEST = 12
 _BY_CHANCE = 1e-4
 _STEADY = 0.8
 _MOST_CODES = 6
+_SLIPS = 0.05
 _SAME_ORDER = 0.98
 _COLUMNS_AT_ONCE = 2000
 
@@ -43,12 +44,14 @@ def find_leaks(names: Sequence[str], values: Floats, status: Ints, time: Floats 
 
 
 def _is_counter(column: Floats) -> bool:
-    """It rises by steady steps or without a break, or fills its range without the ties that chance would bring."""
+    """It moves by steady steps or without a break, or fills its range without the ties that chance would bring."""
     if len(column) < _FEWEST:
         return False
     steps = np.diff(column)
     usual = np.median(steps)
-    if (usual and np.mean(steps == usual) >= _STEADY) or (steps > 0).all() or (steps < 0).all():
+    # People numbered from 1 repeat their number. A file that is sorted by a marker has ties too, but uneven steps.
+    numbered = column[0] <= 1 and steps.sum() >= _FEWEST - 1 and np.isin(steps, (0, 1)).all()
+    if numbered or (steps > 0).all() or (steps < 0).all() or (usual and np.mean(steps == usual) >= _STEADY):
         return True
     if len(np.unique(column)) < len(column):
         return False
@@ -57,10 +60,12 @@ def _is_counter(column: Floats) -> bool:
 
 
 def _is_code(column: Floats, case: Bools) -> bool:
-    """A few values, none of which both a case and another patient have."""
-    cases, others = set(column[case].tolist()), set(column[~case].tolist())
-    enough = len(column) >= 2 * _FEWEST and min(case.sum(), (~case).sum()) >= 5
-    return bool(enough and len(cases | others) <= _MOST_CODES and not cases & others and 1 in (len(cases), len(others)))
+    """A few values, of which one belongs to the cases or to the others, but for a slip or two."""
+    codes = np.unique(column)
+    if len(column) < 2 * _FEWEST or min(case.sum(), (~case).sum()) < 5 or len(codes) > _MOST_CODES:
+        return False
+    slips = np.count_nonzero((column == codes[:, None]) != case, axis=1)
+    return bool(np.minimum(slips, len(column) - slips).min() <= _SLIPS * min(case.sum(), (~case).sum()))
 
 
 def _follows(block: Floats, time: Floats) -> Bools:
