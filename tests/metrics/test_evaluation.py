@@ -22,7 +22,7 @@ from panelsmith.findings import merge
 from panelsmith.metrics.discrimination import mean_discrimination
 from panelsmith.metrics.evaluation import evaluate_cohort
 from panelsmith.metrics.incidence import censoring_weights, incidence_at
-from panelsmith.metrics.roc import REFITTING_FACTOR
+from panelsmith.metrics.reuse import Reuse
 from panelsmith.predictions import NO_CALL, HeldOut, Prediction
 from panelsmith.sampling import holdout_splits
 from tests.cohorts import cohort_of, diagnosis_cohort, prognosis_cohort
@@ -231,10 +231,7 @@ class TestNested:
         values, curve = figures(findings).value, findings.tables["roc"]
         assert values["auc"] == pytest.approx(np.mean([metrics.roc_auc_score(*split) for split in by_split]))
         assert values["sensitivity"] == pytest.approx(np.mean([np.mean(s[case] > 0.3) for case, s in by_split]))
-        ranked = [(s[case], np.sort(s[~case])[::-1]) for case, s in by_split]
-        above = np.mean([(cases[:, None] > controls).mean(axis=0) for cases, controls in ranked], axis=0)
-        assert curve.tpr.tolist() == pytest.approx([0, *above, 1], abs=1e-5)
-        assert curve.fpr.tolist() == pytest.approx(np.linspace(0, 1, len(above) + 2), abs=1e-5)
+        assert metrics.auc(curve.fpr, curve.tpr) == pytest.approx(values["auc"], abs=1e-5)
         assert values["n"] == 169
         assert "tp" not in values
 
@@ -251,8 +248,50 @@ class TestNested:
         perfect = limits(judge_nested(self.cohort, a=held(test, score)), "auc")
         score[0, np.argmax(test[0] & self.cohort.case)] = -1
         low = limits(judge_nested(self.cohort, a=held(test, score)), "auc")[1]
-        # One stray split adds a refitting variance no larger than the sampling variance.
-        assert 1 < (1 - low) / (1 - perfect[1]) < 1 + REFITTING_FACTOR
+        assert low == pytest.approx(perfect[1], abs=0.02)
+
+    @pytest.mark.parametrize("shift", [0, 1, 2.5])
+    def test_the_curve_agrees_with_the_table_and_with_the_true_curve(self, shift):
+        splits = repeated(self.cohort, 1000)
+        score = np.random.default_rng(1).normal(size=splits.test.shape) + shift * self.cohort.case
+        findings = judge_nested(self.cohort, a=held(splits.test, score))
+        values, curve = figures(findings).value, findings.tables["roc"]
+        assert metrics.auc(curve.fpr, curve.tpr) == pytest.approx(values["auc"], abs=1e-5)
+        assert np.interp(0.1, curve.fpr, curve.tpr) == pytest.approx(values["sensitivity_at_specificity"], abs=1e-5)
+        inner = curve[curve.fpr.between(0.02, 0.98)]
+        np.testing.assert_allclose(inner.tpr, norm.cdf(shift + norm.ppf(inner.fpr)), atol=0.03)
+
+    def test_a_method_that_hangs_on_a_few_patients_has_a_higher_upper_limit(self):
+        """Its splits find a weaker model wherever one of three patients is out of training."""
+        test = repeated(self.cohort, 1000).test
+        fails = test[:, :3].any(axis=1)
+        highs = []
+        for weak in fails, np.random.default_rng(0).permutation(fails):
+            score = np.where(weak[:, None], marker(self.cohort, 9), marker(self.cohort) + self.cohort.case)
+            highs.append(limits(judge_nested(self.cohort, a=held(test, score)), "auc")[2])
+        assert highs[0] > highs[1] + 0.03
+
+    def test_an_empty_frozen_panel_has_values_and_no_interval(self):
+        said = {"a": repeated(self.cohort, 20), "b": repeated(self.cohort, 20, noise=2)}
+        findings = evaluate_cohort(NESTED, self.cohort, said, horizon=None, evidence=Evidence(), seed=1, empty=["a"])
+        assert figures(findings).low.isna().all()
+        assert findings.tables["differences"][["low", "p"]].isna().all(axis=None)
+        assert "panel is empty" in figures(findings).note["auc"]
+        assert figures(findings).value["auc"] > figures(findings, "b").low["auc"] > 0
+
+    @pytest.mark.parametrize(("fraction", "count"), [(0.8, 100), (0.9, 100), (0.6, 30)])
+    def test_a_model_of_noise_varies_as_much_as_the_lower_limit_allows(self, fraction, count):
+        """The difference of the training classes' means, on 30 markers of noise."""
+        rng, case = np.random.default_rng(0), np.arange(60) < 30
+        aucs = []
+        for _ in range(300):
+            x, trains = rng.normal(size=(60, 30)), holdout_splits(case * 1, fraction, count, rng)
+            score = (trains * (case - 0.5)) @ x @ x.T
+            pairs = ~trains[:, :30, None] & ~trains[:, None, 30:]
+            aucs.append((score[:, :30, None] > score[:, None, 30:])[pairs].mean())
+        assert np.var(aucs) / (61 / 12 / 900) == pytest.approx(
+            Reuse(fraction, count * (1 - fraction)).below(0), rel=0.2
+        )
 
     def test_few_test_controls_do_not_flatter_sensitivity_at_specificity(self):
         findings = judge_nested(self.cohort, a=repeated(self.cohort, 1000, noise=1000))

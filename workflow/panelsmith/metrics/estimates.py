@@ -14,6 +14,7 @@ from panelsmith.arrays import Bools, Floats, Ints
 from panelsmith.cohort import POSITIVE, Cohort
 from panelsmith.metrics.incidence import censoring_weights, reaches, resampled_weights
 from panelsmith.metrics.intervals import Interval, wilson
+from panelsmith.metrics.reuse import DIFFERENCE, SHARE, Reuse
 from panelsmith.predictions import HeldOut
 
 RESAMPLES_AT_ONCE = 50
@@ -75,21 +76,17 @@ class Outcomes:
         """How many units have a row `among` these."""
         return len(np.unique(self.unit[among]))
 
-    def errors(self, influence: Floats) -> Floats:
-        """Terms whose squares sum to the sampling variance of an estimate, given its derivative by each weight."""
-        if self.resampled is None:
-            return np.asarray(np.bincount(self.unit, self.weight * influence), dtype=np.float64)
-        shifts = self.resampled @ influence
-        return np.asarray((shifts - shifts.mean()) / math.sqrt(len(shifts) - 1))
-
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """The squares of `sampling` and of `refitting` sum to the variance. Paired estimates subtract term by term."""
+    """The squares of `sampling` sum to the variance on a validation cohort of this size, and those of `refitting` to
+    Nadeau and Bengio's. Paired estimates subtract term by term. A frozen model's estimate has no `reuse`.
+    """
 
     value: float
     sampling: Floats
     refitting: Floats
+    reuse: Reuse | None = None
 
     @property
     def sampling_variance(self) -> float:
@@ -103,8 +100,10 @@ class Estimate:
     def variance(self) -> float:
         return self.sampling_variance + self.refitting_variance
 
-    def __sub__(self, other: "Estimate") -> "Estimate":
-        return Estimate(self.value - other.value, self.sampling - other.sampling, self.refitting - other.refitting)
+    def less(self, other: "Estimate") -> tuple[float, float]:
+        """The difference on the same patients, and its variance."""
+        variance = _sum_of_squares(self.sampling - other.sampling)
+        return self.value - other.value, variance * (DIFFERENCE * self.reuse.below(math.inf) if self.reuse else 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,9 +117,11 @@ class Share:
     def effective_size(self) -> float:
         """The size of a binomial sample with the same variance."""
         unit = self.estimate.value * (1 - self.estimate.value)
+        least = SHARE if self.estimate.reuse else 1
         if not unit > 0:
-            return self.size
-        return unit / (max(unit / self.size, self.estimate.sampling_variance) + self.estimate.refitting_variance)
+            return self.size / least
+        sampling = max(unit / self.size, self.estimate.sampling_variance)
+        return unit / max(least * sampling, self.estimate.refitting_variance)
 
     @property
     def interval(self) -> Interval:
@@ -128,7 +129,9 @@ class Share:
 
     def averaged_with(self, other: "Share") -> "Share":
         a, b = self.estimate, other.estimate
-        mean = Estimate((a.value + b.value) / 2, (a.sampling + b.sampling) / 2, (a.refitting + b.refitting) / 2)
+        mean = Estimate(
+            (a.value + b.value) / 2, (a.sampling + b.sampling) / 2, (a.refitting + b.refitting) / 2, a.reuse
+        )
         return Share(mean, 4 / (1 / self.size + 1 / other.size))
 
 
@@ -171,24 +174,42 @@ class SplitScores:
     def split_sizes(self) -> Ints:
         return np.bincount(self.split)
 
+    @cached_property
+    def reuse(self) -> Reuse | None:
+        trained = 1 - float(self.split_sizes.mean()) / len(self.outcomes.cohort)
+        return Reuse(trained, len(self.patient) / float(self.part.sum())) if trained else None
+
     def by_split(self, values: Floats) -> Floats:
         return np.asarray(np.bincount(self.split, values), dtype=np.float64)
 
-    def by_patient(self, values: Floats) -> Floats:
-        return np.asarray(np.bincount(self.patient, values, len(self.outcomes.cohort)), dtype=np.float64)
-
     def size(self, among: Bools, *, weighted: bool = True) -> float:
         """Kish's effective number of distinct units in the entries `among`; NaN if they have no weight."""
-        weight = together = among * (self.weight if weighted else 1.0)
-        if self.outcomes.cohort.groups is not None:
-            together = np.bincount(self._tested_unit, weight).astype(np.float64)[self._tested_unit]
+        weight = np.asarray(among * (self.weight if weighted else 1.0), dtype=np.float64)
+        together = self._by_unit(weight)[self.tested_unit]
         return float((self.part @ weight) ** 2 / (self.part @ (weight * together))) if weight.any() else math.nan
 
     @cached_property
-    def _tested_unit(self) -> Ints:
+    def tested_unit(self) -> Ints:
         """A number for each unit in each split."""
+        if self.outcomes.cohort.groups is None:
+            return np.arange(len(self.patient))
         unit = self.outcomes.unit
         return np.unique(self.split * len(unit) + unit[self.patient], return_inverse=True)[1]
+
+    def _by_unit(self, values: Floats) -> Floats:
+        return np.asarray(np.bincount(self.tested_unit, values), dtype=np.float64)
+
+    def sampling_errors(self, influence: Floats, *, weighted: bool = True) -> Floats:
+        """From an estimate's derivative by each entry's weight. Splits give their mean variance, scaled to everyone."""
+        if weighted and self.outcomes.resampled is not None:
+            shifts = self.outcomes.resampled @ influence
+            return np.asarray((shifts - shifts.mean()) / math.sqrt(len(shifts) - 1))
+        errors = self._by_unit(self.weight * influence if weighted else influence)
+        return errors * math.sqrt(self.reuse.tests) if self.reuse else errors
+
+    def units_by_split(self, among: Bools) -> Floats:
+        """How many units each split has with an entry `among` these."""
+        return self.by_split(among / self._by_unit(among.astype(np.float64))[self.tested_unit].clip(1))
 
     def refitting_errors(self, pulls: Floats, splits: int) -> Floats:
         """Nadeau and Bengio's variance, from how far each split pulls a mean to which `splits` of them contribute."""
@@ -200,7 +221,7 @@ class SplitScores:
     def estimate(self, value: float, influence: Floats, splits: int) -> Estimate:
         """For an estimate of all entries together, given its derivative by each entry's weight."""
         refitting = self.refitting_errors(self.by_split(self.weight * influence), splits)
-        return Estimate(value, self.outcomes.errors(self.by_patient(influence)), refitting)
+        return Estimate(value, self.sampling_errors(influence), refitting, self.reuse)
 
     def mean(self, values: Floats | Bools, among: Bools | None = None) -> Estimate:
         """The splits' weighted means of `values`, averaged in proportion to their denominators."""

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -18,13 +18,14 @@ from panelsmith.metrics.estimates import Outcomes, SplitScores
 from panelsmith.metrics.intervals import wald
 from panelsmith.metrics.performance import (
     Measure,
+    as_nested,
     class_shortfall,
     has_probabilities,
     measures,
     within_batch_measure,
     within_pair_measures,
 )
-from panelsmith.metrics.roc import Concordance, Ranking, Roc, harrell
+from panelsmith.metrics.roc import Concordance, JoinedRoc, Ranking, Roc, harrell
 from panelsmith.names import BASELINE, TREAT_ALL
 from panelsmith.predictions import HeldOut, Prediction
 from panelsmith.sampling import generator
@@ -41,17 +42,21 @@ def evaluate_cohort(
     evidence: Evidence,
     seed: int,
     within_batches: bool = False,
+    empty: Collection[str] = (),
 ) -> Findings:
     """Judge models, the headline first, on patients with a known outcome. docs/outputs.md has the tables.
 
-    A resampled set has `HeldOut` predictions. It judges methods by their mean performance over the splits, and compares
-    only those with the same splits. A table that has nothing to show has its columns and no rows.
+    A resampled set has `HeldOut` predictions. Its values are means over the splits, and its intervals are for the
+    frozen models, but for the `empty` ones. It compares only models with the same splits. A table that has nothing to
+    show has its columns and no rows.
 
     The estimate within batches is given where the outcome differs between them, or on request.
     """
     name, nested = among.name, among.role is Role.RESAMPLED
     held_out = {model: _as_splits(said) for model, said in predictions.items()}
-    outcomes = Outcomes.at(cohort, horizon).with_bootstrap(horizon, evidence.bootstrap, generator(seed, "bootstrap"))
+    outcomes = Outcomes.at(cohort, horizon)
+    if not nested:
+        outcomes = outcomes.with_bootstrap(horizon, evidence.bootstrap, generator(seed, "bootstrap"))
     at_times = {} if horizon is None else {time: Outcomes.at(cohort, time) for time in _times(cohort, horizon)}
     concordances, performance, curves, groups, benefits, time_aucs = {}, {}, {}, {}, {}, {}
     within_batches = among != BY_BATCH and cohort.batch is not None and (within_batches or is_confounded(cohort))
@@ -63,12 +68,14 @@ def evaluate_cohort(
         if horizon is not None:
             concordances[model]["c_index"] = harrell(scored)
             time_aucs[model] = list(_time_aucs(scored, ranking, at_times))
-        performance[model] = [*measures(scored, concordances[model], evidence, nested=nested), *_panel_measures(splits)]
+        joined = JoinedRoc(scored, roc.area, evidence.specificity) if roc.defined.any() else None
+        own = [*measures(scored, concordances[model], joined, evidence), *_panel_measures(splits)]
         if within_batches:
-            performance[model].append(within_batch_measure(scored, nested=nested))
-        performance[model] += within_pair_measures(scored, nested=nested)
-        if roc.defined.any():
-            curves[model] = np.column_stack(roc.expected_curve() if nested else roc.curve()).tolist()
+            own.append(within_batch_measure(scored))
+        own += within_pair_measures(scored)
+        performance[model] = [as_nested(measure, empty=model in empty) for measure in own] if nested else own
+        if joined:
+            curves[model] = np.column_stack(joined.curve()).tolist()
         if has_probabilities(scored) and not class_shortfall(scored):
             groups[model] = risk_groups(scored)
             benefit = net_benefit(scored.probability, scored.case, scored.weight * scored.part)
@@ -78,7 +85,7 @@ def evaluate_cohort(
         benefits[TREAT_ALL] = np.c_[THRESHOLDS, benefit].tolist()
     tables = {
         "performance": _table(name, performance, Measure._fields),
-        "differences": _differences(name, held_out, concordances),
+        "differences": _differences(name, held_out, concordances, empty),
         "roc": _table(name, curves, ("fpr", "tpr")),
         "calibration": _table(name, groups, RiskGroup._fields),
         "decision_curve": _table(name, benefits, ("threshold", "net_benefit")),
@@ -131,7 +138,10 @@ def _selection_frequencies(panels: Sequence[Sequence[str]]) -> list[tuple[str, f
 
 
 def _differences(
-    name: str, held_out: Mapping[str, HeldOut], concordances: Mapping[str, Mapping[str, Concordance]]
+    name: str,
+    held_out: Mapping[str, HeldOut],
+    concordances: Mapping[str, Mapping[str, Concordance]],
+    empty: Collection[str],
 ) -> pd.DataFrame:
     models = list(held_out)
     pairs = [(models[0], other) for other in models[1:]]
@@ -142,10 +152,11 @@ def _differences(
         if not np.array_equal(held_out[model].test, held_out[reference].test):
             continue
         for metric, own in concordances[model].items():
-            difference = own.estimate - concordances[reference][metric].estimate
-            variance = difference.variance if own.has_error else 0
-            p = math.erfc(abs(difference.value) / math.sqrt(2 * variance)) if variance > 0 else math.nan
-            rows.append((name, model, reference, metric, *wald(difference.value, variance), p))
+            difference, variance = own.estimate.less(concordances[reference][metric].estimate)
+            if not own.has_error or model in empty or reference in empty:
+                variance = 0
+            p = math.erfc(abs(difference) / math.sqrt(2 * variance)) if variance > 0 else math.nan
+            rows.append((name, model, reference, metric, *wald(difference, variance), p))
     return pd.DataFrame(rows, columns=["cohort", "model", "reference", "metric", "value", "low", "high", "p"])
 
 

@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_left
+from collections.abc import Callable
 from functools import lru_cache
 from statistics import NormalDist
 from typing import NamedTuple
@@ -51,18 +52,19 @@ def hanley_mcneil(auc: float, cases: float, controls: float) -> float:
     return auc * (1 - auc) * (1 + ((cases + controls) / 2 - 1) * shape) / (cases * controls)
 
 
+def concordance_limit(value: float, end: float, variance: Callable[[float], float]) -> float:
+    """Wilson's limit for an AUC or a C-index: the furthest truth towards `end` that is within Z of its own errors."""
+
+    def too_far(steps: int) -> bool:
+        gap = (end - value) * steps / STEPS
+        return not gap**2 <= Z * Z * variance(value + gap)
+
+    return value + (end - value) * (bisect_left(range(STEPS), True, lo=1, key=too_far) - 1) / STEPS
+
+
 @lru_cache(maxsize=16)
-def concordance_score(value: float, inflation: float, cases: float, controls: float) -> Interval:
-    """Wilson's interval for an AUC or a C-index whose variance is `inflation` times the Hanley-McNeil variance."""
-
-    def limit(end: float) -> float:
-        def too_far(steps: int) -> bool:
-            gap = (end - value) * steps / STEPS
-            return not gap**2 <= Z * Z * inflation * hanley_mcneil(value + gap, cases, controls)
-
-        return value + (end - value) * (bisect_left(range(STEPS), True, lo=1, key=too_far) - 1) / STEPS
-
-    return Interval(value, limit(0), limit(1))
+def _perfect_limit(cases: float, controls: float) -> float:
+    return concordance_limit(1, 0, lambda truth: hanley_mcneil(truth, cases, controls))
 
 
 def concordance_logit(value: float, variance: float, cases: float, controls: float) -> Interval:
@@ -71,7 +73,7 @@ def concordance_logit(value: float, variance: float, cases: float, controls: flo
     The variance estimated from a sample vanishes as its ranking nears perfection, however small the sample. So the
     lower limit is never above the score limit of a perfect ranking of that size, and likewise at the other end.
     """
-    perfect = concordance_score(1, 1, cases, controls).low
+    perfect = _perfect_limit(cases, controls)
     _, low, high = Interval(value, value, value) if value in (0, 1) else logit_wald(value, variance)
     return Interval(value, min(low, perfect), max(high, 1 - perfect))
 

@@ -12,11 +12,12 @@ from panelsmith.config.methods import Evidence
 from panelsmith.metrics.calibration import calibration_intercept, calibration_slope
 from panelsmith.metrics.estimates import Outcomes, Share, SplitScores
 from panelsmith.metrics.intervals import Interval, first_share, logit_wald
-from panelsmith.metrics.roc import Concordance, harrell, sensitivity_at_specificity
+from panelsmith.metrics.roc import Concordance, JoinedRoc, harrell
 from panelsmith.metrics.variables import batch_codes
 from panelsmith.predictions import NO_CALL
 
-NESTED_METHOD = "Nadeau-Bengio + sampling"
+NESTED_METHOD = "nested"
+NO_MODEL = "the saved panel is empty, so there is no model for an interval to describe"
 FEWEST_PAIRS = 3
 
 
@@ -29,6 +30,13 @@ class Measure(NamedTuple):
     high: float = math.nan
     method: str = ""
     note: str = ""
+
+
+def as_nested(measure: Measure, *, empty: bool) -> Measure:
+    """A nested interval is for the frozen model, so there is none where that model is `empty`."""
+    if not measure.method:
+        return measure
+    return Measure(measure.metric, measure.value, note=NO_MODEL) if empty else measure._replace(method=NESTED_METHOD)
 
 
 def has_probabilities(scored: SplitScores) -> bool:
@@ -48,34 +56,32 @@ def class_shortfall(scored: SplitScores) -> str:
 
 
 def measures(
-    scored: SplitScores, concordances: Mapping[str, Concordance], evidence: Evidence, *, nested: bool
+    scored: SplitScores, concordances: Mapping[str, Concordance], roc: JoinedRoc | None, evidence: Evidence
 ) -> Iterator[Measure]:
     yield Measure("n", len(scored.outcomes.cohort))
     yield Measure("n_positive", int(scored.outcomes.case.sum()))
     yield Measure("n_effective", _scarcer_side(scored.outcomes))
-    for measure in (
-        *_ranking_measures(scored, concordances, evidence.specificity, nested),
-        *_call_measures(scored, evidence.prevalence),
-        *(_probability_measures(scored) if has_probabilities(scored) else ()),
-    ):
-        yield measure._replace(method=NESTED_METHOD) if nested and measure.method else measure
+    yield from _ranking_measures(scored, concordances, roc, evidence.specificity)
+    yield from _call_measures(scored, evidence.prevalence)
+    if has_probabilities(scored):
+        yield from _probability_measures(scored)
     yield Measure("no_call_fraction", float(np.mean(scored.call == NO_CALL)))
-    if not nested:
+    if not scored.reuse:
         for metric, call, label in (("tp", 1, POSITIVE), ("tn", 0, NEGATIVE), ("fp", 1, NEGATIVE), ("fn", 0, POSITIVE)):
             yield Measure(metric, int(np.sum((scored.call == call) & (scored.outcomes.labels == label))))
 
 
-def within_batch_measure(scored: SplitScores, *, nested: bool) -> Measure:
+def within_batch_measure(scored: SplitScores) -> Measure:
     cohort = scored.outcomes.cohort
     return _measure(
         f"{'auc' if cohort.time is None else 'c_index'}_within_batch",
-        harrell(scored, batch_codes(cohort)).interval(nested=nested),
-        NESTED_METHOD if nested else "jackknife",
+        harrell(scored, batch_codes(cohort)).interval,
+        "jackknife",
         "no batch holds patients who can be compared",
     )
 
 
-def within_pair_measures(scored: SplitScores, *, nested: bool) -> Iterator[Measure]:
+def within_pair_measures(scored: SplitScores) -> Iterator[Measure]:
     """Where enough groups hold rows whose outcomes differ. It is a share of sets, and has the interval of one."""
     cohort = scored.outcomes.cohort
     if cohort.groups is not None:
@@ -84,7 +90,7 @@ def within_pair_measures(scored: SplitScores, *, nested: bool) -> Iterator[Measu
             metric = f"{'auc' if cohort.time is None else 'c_index'}_within_pair"
             # Both rows of every comparison are in one group, whose error would count it twice.
             estimate = replace(within.estimate, sampling=within.estimate.sampling / 2)
-            yield _measure(metric, Share(estimate, sets).interval, NESTED_METHOD if nested else "Wilson", "")
+            yield _measure(metric, Share(estimate, sets).interval, "Wilson", "")
 
 
 def _scarcer_side(outcomes: Outcomes) -> int:
@@ -106,19 +112,19 @@ def _method(scored: SplitScores, uncensored: str) -> str:
 
 
 def _ranking_measures(
-    scored: SplitScores, concordances: Mapping[str, Concordance], specificity: float, nested: bool
+    scored: SplitScores, concordances: Mapping[str, Concordance], roc: JoinedRoc | None, specificity: float
 ) -> Iterator[Measure]:
     constant = "every patient has the same score" if len(scored.score) > 1 and np.ptp(scored.score) == 0 else ""
     why = class_shortfall(scored) or "no split tests both classes"
     auc = concordances["auc"]
-    yield _measure("auc", auc.interval(nested=nested), _method(scored, "DeLong"), why, constant)
+    yield _measure("auc", auc.interval, _method(scored, "DeLong"), why, constant)
     if "c_index" in concordances:
-        interval = concordances["c_index"].interval(nested=nested)
+        interval = concordances["c_index"].interval
         yield _measure("c_index", interval, "jackknife", "no event comes before another patient's exit", constant)
     if not math.isnan(auc.estimate.value):
         few = round(scored.outcomes.controls * (1 - specificity), 9) < 1
         why = constant or (f"too few patients are negative to fix a specificity of {specificity:g}" if few else "")
-    interval = Interval() if why else sensitivity_at_specificity(scored, specificity)
+    interval = Interval() if why or roc is None else roc.sensitivity_at_specificity()
     yield _measure("sensitivity_at_specificity", interval, _method(scored, "Wilson"), why)
 
 

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import brentq
+from scipy.special import ndtr, ndtri
 
 from panelsmith.arrays import Bools, Floats, Ints
 from panelsmith.metrics.discrimination import mean_over_splits, patient_pairs
 from panelsmith.metrics.estimates import Estimate, SplitScores
-from panelsmith.metrics.intervals import Interval, concordance_logit, concordance_score, hanley_mcneil, wilson
+from panelsmith.metrics.intervals import Interval, concordance_limit, concordance_logit, hanley_mcneil, wilson
+from panelsmith.metrics.reuse import JACKKNIFE_SHARE, JACKKNIFE_TESTS
 
 MAX_STEPS = 100
 # Far above the rounding error of a cumulated rate, and far below one patient's share of it.
 NUDGE = 1e-9
-# A weak signal is found in some cohorts and missed in others, which the splits of one cohort show only in part. At 1,
-# intervals just reached their level in simulation, and those for differences fell short.
-REFITTING_FACTOR = 1.5
 
 
 class RocCurve(NamedTuple):
@@ -25,27 +25,38 @@ class RocCurve(NamedTuple):
 
 
 class Concordance(NamedTuple):
-    """An AUC or a C-index, with the effective numbers of patients on each side of its pairs."""
+    """An AUC or a C-index, with the effective numbers of patients on each side of its pairs.
+
+    `instability` is a variance that counts each patient's effect through training too.
+    """
 
     estimate: Estimate
     cases: float
     controls: float
+    instability: float = 0.0
 
     @property
     def has_error(self) -> bool:
         """A lone patient on either side shows nothing of how such patients vary."""
         return self.cases > 1 + NUDGE and self.controls > 1 + NUDGE
 
-    def interval(self, *, nested: bool) -> Interval:
-        value, sampling = self.estimate.value, self.estimate.sampling_variance
+    @property
+    def interval(self) -> Interval:
+        value, sampling, reuse = self.estimate.value, self.estimate.sampling_variance, self.estimate.reuse
         if not self.has_error:
             return Interval(value)
-        if not nested:
+        if reuse is None:
             return concordance_logit(value, sampling, self.cases, self.controls)
-        # Averaging over splits smooths away the differences between patients that the sampling variance rests on.
-        least = hanley_mcneil(value, self.cases, self.controls)
-        inflation = (max(sampling, least) + self.estimate.refitting_variance) / least if least else 1
-        return concordance_score(value, inflation, self.cases, self.controls)
+
+        def expected(truth: float) -> float:
+            return hanley_mcneil(truth, self.cases, self.controls)
+
+        # A small test set can show too little variance, but not too much.
+        unit, error = expected(value) or math.inf, math.sqrt(expected(0.5))
+        spread = max(1, sampling / unit)
+        above = max(reuse.above * spread, JACKKNIFE_SHARE * self.instability / unit)
+        low = concordance_limit(value, 0, lambda truth: reuse.below((truth - 0.5) / error) * spread * expected(truth))
+        return Interval(value, low, concordance_limit(value, 1, lambda truth: above * expected(truth)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +100,6 @@ class Roc:
         self._true, self._false = ranking.rates(weight * case), ranking.rates(weight * ~case)
         self.defined = (self._true.totals > 0) & (self._false.totals > 0)
         self._sizes = np.bincount(ranking.level_split[ranking.level])
-        self._controls = np.bincount(ranking.level_split[ranking.level], (weight > 0) & ~case)
         self._split_weight = _split_weights(self._sizes, self.defined)
         # DeLong's placements: the share of the other class that a patient at each level is rightly ordered against.
         self._case_placement = 1 - self._false.reached + self._false.step / 2
@@ -105,12 +115,15 @@ class Roc:
         counted = self.defined[split]
         placement = np.where(case, self._case_placement[level], self._control_placement[level])
         totals = np.where(counted, np.where(case, self._true.totals[split], self._false.totals[split]), 1)
-        class_size = np.where(case, scored.outcomes.cases, scored.outcomes.controls).clip(2)
+        cases, controls = (scored.units_by_split(side & (scored.weight > 0))[split] for side in (case, ~case))
+        class_size = np.where(case, cases, controls).clip(2)
         influence = (placement - self._areas[split]) * self._split_weight[split] / totals
         # The factor makes the variance DeLong's, which divides by n − 1 within each class.
-        sampling = scored.outcomes.errors(scored.by_patient(influence * np.sqrt(class_size / (class_size - 1))))
+        sampling = scored.sampling_errors(influence * np.sqrt(class_size / (class_size - 1)))
         estimate = _averaged(scored, self._areas, self._split_weight, sampling)
-        return Concordance(estimate, scored.size(counted & case), scored.size(counted & ~case))
+        pulls = scored.weight * influence * class_size / (class_size - 1)
+        instability = _instability(scored, self._areas - estimate.value, self._split_weight, pulls)
+        return Concordance(estimate, scored.size(counted & case), scored.size(counted & ~case), instability)
 
     def sensitivity_at(self, fpr: Floats) -> Floats:
         """The vertical average. Tied scores join their two corners by a straight line."""
@@ -121,16 +134,6 @@ class Roc:
         y = np.insert(self._true.reached, starts, 0)
         return np.asarray(self._split_weight @ np.interp(2 * splits[:, None] + fpr, x, y))
 
-    def expected_curve(self) -> RocCurve:
-        """The curve of many small test sets, at the false positive rates that their thresholds have on new patients.
-
-        A threshold at the k-th highest of m controls leaves k / (m + 1) of new controls above it, not (k − 1) / m.
-        """
-        controls = round(float(self._split_weight @ self._controls))
-        ranks = np.unique(np.linspace(1, controls, MAX_STEPS).round())
-        tpr = self.sensitivity_at((ranks - 0.5) / controls)
-        return RocCurve(np.r_[0, ranks / (controls + 1), 1].round(6), np.r_[0, tpr, 1].round(6))
-
     def curve(self) -> RocCurve:
         """Exact up to MAX_STEPS distinct false positive rates, and read off a grid beyond that."""
         steps = np.unique(np.r_[0, self._false.reached[self.defined[self._ranking.level_split]].round(12)])
@@ -139,6 +142,48 @@ class Roc:
         sides = (steps[:, None] + [-NUDGE, NUDGE]).ravel()[1:-1]
         points = np.c_[steps.repeat(2), np.r_[0, self.sensitivity_at(sides), 1]]
         return RocCurve(*np.unique(points.round(6), axis=0).T)
+
+
+class JoinedRoc:
+    """One curve for all splits, whose area is their mean AUC.
+
+    A split has too few controls for a curve of its own: the highest of 5 leaves 1 in 6 new controls above it, not 0. So
+    the shape is that of all held-out scores together. Their scales differ between splits, which changes the area a
+    little, and one shift of the sensitivities on the probit scale undoes that.
+    """
+
+    def __init__(self, scored: SplitScores, area: float, specificity: float) -> None:
+        self._ranking = Ranking.of(np.zeros_like(scored.split), scored.score)
+        self._scored, self._roc = scored, Roc(self._ranking, scored.case, scored.weight)
+        # Finest where a good model's curve is steepest.
+        self._fpr, self._grid = 1 - specificity, np.union1d(np.linspace(0, 1, MAX_STEPS) ** 2, 1 - specificity)
+        self._shift = 0.0
+        if scored.reuse:
+            probits, target = self._probits(self._grid), min(max(area, 2 * NUDGE), 1 - 2 * NUDGE)
+            self._shift = brentq(lambda shift: np.trapezoid(ndtr(probits + shift), self._grid) - target, -20, 20)
+
+    def _probits(self, fpr: Floats) -> Floats:
+        return np.asarray(ndtri(self._roc.sensitivity_at((fpr + NUDGE).clip(max=1)).clip(NUDGE, 1 - NUDGE)))
+
+    def _sensitivity_at(self, fpr: Floats) -> Floats:
+        return np.asarray(ndtr(self._probits(fpr) + self._shift).round(7))
+
+    def curve(self) -> RocCurve:
+        if not self._scored.reuse:
+            return self._roc.curve()
+        points = np.c_[np.r_[0, self._grid, 1], np.r_[0, self._sensitivity_at(self._grid), 1]]
+        return RocCurve(*np.unique(points.round(6), axis=0).T)
+
+    def sensitivity_at_specificity(self) -> Interval:
+        """The interval joins the error of the sensitivity to that of the threshold, read off the curve."""
+        scored, ranking = self._scored, self._ranking
+        level = ranking.rates(scored.weight * ~scored.case).reached.searchsorted(self._fpr + NUDGE)
+        called = scored.score > ranking.level_score[level]
+        cases, controls = (scored.share(called, among) for among in (scored.case, ~scored.case))
+        value, lowest, highest = self._sensitivity_at(np.array(wilson(self._fpr, controls.effective_size)))
+        _, low, high = wilson(value, cases.effective_size)
+        below, above = math.hypot(value - low, value - lowest), math.hypot(high - value, highest - value)
+        return Interval(value, max(value - below, 0), min(value + above, 1))
 
 
 def harrell(scored: SplitScores, strata: Ints | None = None) -> Concordance:
@@ -158,27 +203,31 @@ def harrell(scored: SplitScores, strata: Ints | None = None) -> Concordance:
     split_weight = _split_weights(scored.split_sizes, totals > 0)
     values = scored.by_split(concordant) / totals.clip(1)
     influence = (concordant - values[scored.split] * comparable) * (2 * split_weight / totals.clip(1))[scored.split]
-    sampling = np.bincount(scored.outcomes.unit, scored.by_patient(influence)).astype(np.float64)
     paired = comparable > 0
     sides = paired & event, paired & ~event if cohort.time is None else paired
-    sizes = (scored.size(side, weighted=False) for side in sides)
-    return Concordance(_averaged(scored, values, split_weight, sampling), *sizes)
+    cases, controls = (scored.size(side, weighted=False) for side in sides)
+    estimate = _averaged(scored, values, split_weight, scored.sampling_errors(influence, weighted=False))
+    return Concordance(
+        estimate, cases, controls, _instability(scored, values - estimate.value, split_weight, influence)
+    )
 
 
-def sensitivity_at_specificity(scored: SplitScores, specificity: float) -> Interval:
-    """The mean sensitivity at the one threshold that gives this mean specificity over the splits.
+def _instability(scored: SplitScores, departures: Floats, split_weight: Floats, pulls: Floats) -> float:
+    """The jackknife variance over units, less the noise of having only so many splits.
 
-    A threshold for each split would flatter: the highest of 5 test controls leaves 1 in 6 new controls above it, not 0.
-    The interval joins the error of the sensitivity to that of the threshold, read off the curve.
+    The splits that test a unit, scored without it, are a validation of the cohort that lacks that unit. `departures`
+    are the splits' values less their mean, and `pulls` how far each entry raises that mean.
     """
-    ranking = Ranking.of(np.zeros_like(scored.split), scored.score)
-    roc, fpr = Roc(ranking, scored.case, scored.weight), 1 - specificity
-    threshold = ranking.level_score[ranking.rates(scored.weight * ~scored.case).reached.searchsorted(fpr + NUDGE)]
-    cases, controls = (scored.share(scored.score > threshold, among) for among in (scored.case, ~scored.case))
-    value, lowest, highest = roc.sensitivity_at(np.array(wilson(fpr, controls.effective_size)) + NUDGE).round(7)
-    _, low, high = wilson(value, cases.effective_size)
-    below, above = math.hypot(value - low, value - lowest), math.hypot(high - value, highest - value)
-    return Interval(value, max(value - below, 0), min(value + above, 1))
+    if not scored.reuse or scored.reuse.tests < JACKKNIFE_TESTS:
+        return 0.0
+    entry = np.unique(scored.tested_unit, return_index=True)[1]
+    counted = split_weight[scored.split[entry]] > 0
+    split, unit = scored.split[entry][counted], scored.outcomes.unit[scored.patient[entry]][counted]
+    without = departures[split] - np.bincount(scored.tested_unit, pulls)[counted] / split_weight[split]
+    counts = np.bincount(unit)
+    means, squares = (np.bincount(unit, each) / counts.clip(1) for each in (without, without**2))
+    noise = scored.reuse.trained * (squares - means**2) / (counts - 1).clip(1)
+    return float((means**2 - noise)[counts > 1].sum())
 
 
 def _split_weights(sizes: Ints, defined: Bools) -> Floats:
@@ -188,4 +237,4 @@ def _split_weights(sizes: Ints, defined: Bools) -> Floats:
 def _averaged(scored: SplitScores, values: Floats, split_weight: Floats, sampling: Floats) -> Estimate:
     mean = mean_over_splits(np.where(split_weight > 0, values, np.nan), scored.split_sizes)
     refitting = scored.refitting_errors(split_weight * (values - mean), int(np.count_nonzero(split_weight)))
-    return Estimate(mean, sampling, math.sqrt(REFITTING_FACTOR) * refitting)
+    return Estimate(mean, sampling, refitting, scored.reuse)

@@ -78,9 +78,12 @@ def _evaluations(judged: Judged, study: AnyStudy) -> Iterator[Findings]:
             # Beside another cohort's result, it must be plain whose batches these are.
             named = tuple(note.of_cohort(TRAINING.name) for note in checks.notes)
             yield Findings(checks.tables, named) if len(judged.cohorts) > 1 else checks
+        empty = [name for name, model in judged.frozen.models.items() if not model.names]
         for among, held_out in judged.held_out.items():
             if any(each.test.any() for each in held_out.values()):
-                yield evaluate_cohort(among, training, held_out, horizon=horizon, evidence=evidence, seed=seed)
+                yield evaluate_cohort(
+                    among, training, held_out, horizon=horizon, evidence=evidence, seed=seed, empty=empty
+                )
             else:
                 text = "No batch can be left out and tested, as the other batches would lack one of the classes."
                 yield Findings(notes=(Note(text, "warning"),))

@@ -253,8 +253,8 @@ def _key(results: Results, grounds: Grounds) -> str:
     )
     if grounds.basis == NESTED and not results.study.model:
         key += (
-            " Nested validation repeats the whole search without the test patients, so it judges the method, not "
-            "this very panel."
+            " Nested validation repeats the whole search without the test patients, and gives the mean. Its interval "
+            "is for how the saved panel will do in new patients from the same source; another site may differ."
         )
     return key
 

@@ -31,8 +31,9 @@ def sections(results: Results) -> Iterator[Section]:
     )
     if NESTED in results.cohorts:
         intro += (
-            " Nested validation repeats every fitted step without the patients who are tested, so it describes the "
-            "method. Only other patients can test the saved model itself."
+            " Nested validation repeats every fitted step without the patients who are tested. Its estimate is the "
+            "mean over the splits, and its interval is for the saved model in new patients from the same source. Only "
+            "other patients can test that model directly."
         )
     if not results.diagnosis:
         intro += f" The C-index covers all follow-up. The other measures are for the event by {results.horizon}."
@@ -70,8 +71,9 @@ def sentences(results: Results) -> Sentences:
         )
     if NESTED in results.cohorts:
         text += (
-            " Nested estimates are means over the splits, and their intervals add the sampling variance of the cohort "
-            "to the Nadeau-Bengio variance."
+            " Nested estimates are means over the splits. Their intervals are score intervals for the model fitted to "
+            "all training patients, from the variance within splits, widened for the reuse of patients by factors that "
+            "were checked in simulation. They do not allow for differences between sites."
         )
     yield Paragraph.STATISTICS, text
 
@@ -224,7 +226,8 @@ def roc(results: Results) -> Iterator[Plot]:
     )
     if NESTED in cohorts:
         legend += (
-            " A nested curve joins the few points that small test sets give, so its area is a little below the AUC."
+            " A nested curve has the shape of all held-out scores together, and is shifted so that its area is the "
+            "mean AUC of the splits."
         )
     yield Plot("roc", "ROC curves", legend + optimism(cohorts) + unshown_models(results), figure)
 
