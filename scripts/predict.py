@@ -1,5 +1,8 @@
 """Score a new cohort with the frozen models, or the patients whom `split` set aside."""
 
+import numpy as np
+
+from panelsmith.cohort import CLASS
 from panelsmith.findings import Findings, save_findings, write_table
 from panelsmith.models.frozen import read_models
 from panelsmith.models.scoring import compare_with_training, predict, prediction_table, score_cohort
@@ -14,6 +17,7 @@ def main(job: Job) -> None:
         reading = read_new_cohort(source, job.study, frozen.training.schema, measured_peaks(job, source))
         scored = score_cohort(name, source, reading, frozen)
         cohort, table, findings = scored.cohort.take(scored.counts), scored.predictions, scored.findings
+        others = scored.cohort.take(scored.cohort.annotations.get(CLASS, np.full(len(scored.cohort), "")) != "")
     else:
         cohort = load_cohort(job.input("cohort")).take(~load_mask(job.input("is_training")))
         table = prediction_table(cohort, predict(frozen, cohort))
@@ -21,7 +25,9 @@ def main(job: Job) -> None:
         # Patients drawn by lot from one file cannot be in other units, so any alarm would be a false one.
         if job.study.split and job.study.split.fraction:
             findings = Findings({"drift": findings.tables["drift"].assign(flag="")})
+        others = cohort.take(np.zeros(len(cohort), dtype=np.bool_))
     job.tell(findings.notes)
     write_table(job.output["predictions"], table)
     save_cohort(job.output["cohort"], cohort)
+    save_cohort(job.output["others"], others)
     save_findings(job.output["findings"], findings)

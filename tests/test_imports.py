@@ -12,6 +12,7 @@ LAYERS = [
     {"cli", "estimators"},
     {"pipeline"},
     {"report"},
+    {"questions"},
     {"models"},
     {"methods"},
     {"resampling"},

@@ -12,6 +12,8 @@ from panelsmith.arrays import Bools, Floats, Ints, Texts
 
 # A patient's status. Diagnosis: control or case. Prognosis: censored, the event, or a competing event.
 UNKNOWN, NEGATIVE, POSITIVE, COMPETING = -1, 0, 1, 2
+# The annotation with the class of a patient who is neither a case nor a control. No column has this name.
+CLASS = "\tclass"
 
 
 @dataclass(frozen=True)

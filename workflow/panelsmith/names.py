@@ -8,6 +8,8 @@ MARKERS_ALONE = "markers"
 # These stand in the column `model` of the decision curves and of the Cox table, and the others in its column `term`.
 TREAT_ALL, ALL_FEATURES = "treat all", "all"
 GROUP, SCORE = "high risk", "risk score"
+# All risk groups together, in the table `treatment`.
+EVERYONE = "all"
 # Other explanations of a result, in the table `alternatives`.
 LEVEL, BLINDED, BLANKS_LOW = "overall level", "without missingness", "blanks as low"
 # In the table `drift`: the row of the follow-up times, and the flags that doubt a cohort's units.

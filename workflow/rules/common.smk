@@ -188,6 +188,12 @@ def set_aside(wildcards):
     return {"cohort": work(wildcards, "cohort.npz"), "is_training": work(wildcards, "is-training.npy")}
 
 
+def of_new_cohorts(file):
+    return lambda wildcards: work(
+        wildcards, *(f"cohorts/{name}/{file}" for name in PLAN[wildcards.study].study.cohorts)
+    )
+
+
 def judged(wildcards):
     """The models, and the cohorts and splits in which they are judged."""
     study, held_out = PLAN[wildcards.study].study, "work/splits/{scheme}/held-out-{part}.npz"
@@ -195,9 +201,9 @@ def judged(wildcards):
         "model": f"results/{study.name}/model.json",
         "training": each("ingest", "work/training.npz")(wildcards),
         **(set_aside(wildcards) if study.split and not study.model else {}),
-        "new": work(wildcards, *(f"cohorts/{name}/cohort.npz" for name in study.cohorts)),
         "nested": each("nested", held_out, scheme=headline_scheme)(wildcards),
         "by_batch": each("nested", held_out, scheme=ByBatch().name)(wildcards),
+        "new": of_new_cohorts("cohort.npz")(wildcards),
     }
 
 

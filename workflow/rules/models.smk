@@ -34,6 +34,7 @@ rule predict:
     output:
         predictions="results/{study}/cohorts/{cohort}/predictions.tsv",
         cohort="results/{study}/work/cohorts/{cohort}/cohort.npz",
+        others="results/{study}/work/cohorts/{cohort}/other-classes.npz",
         findings="results/{study}/work/cohorts/{cohort}/findings.json",
     log:
         "results/{study}/logs/predict-{cohort}.log",

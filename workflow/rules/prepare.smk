@@ -44,6 +44,7 @@ rule ingest:
         reference=reference,
     output:
         cohort="results/{study}/work/cohort.npz",
+        others="results/{study}/work/other-classes.npz",
         is_training="results/{study}/work/is-training.npy",
         training="results/{study}/work/training.npz",
         findings="results/{study}/work/ingest.json",

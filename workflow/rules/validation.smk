@@ -65,11 +65,12 @@ rule permute:
 
 
 rule evaluate:
-    """Patient characteristics, and each model's performance in each cohort."""
+    """Patient characteristics, each model's performance in each cohort, and the answers to the study's questions."""
     input:
         stamp("evaluate"),
         unpack(judged),
         blinded=each("nested", "work/splits/{scheme}/blinded-{part}.npz", scheme=headline_scheme, part="1"),
+        others=joined(each("ingest", "work/other-classes.npz"), of_new_cohorts("other-classes.npz")),
     output:
         findings="results/{study}/work/evaluate.json",
     log:

@@ -62,11 +62,13 @@ def settings_page() -> str:
 
 
 def _rows(key: str, field: FieldInfo) -> Iterator[str]:
+    if not field.description:
+        return  # it is derived from others
     holder: type[Settings] | None = next(settings_in(field.annotation), None)
     choices = ", ".join(f"`{choice}`" for choice in (FORMATS if key == "format" else _choices(field.annotation)))
     meaning = " ".join(f"{field.description}{f' One of {choices}.' if ',' in choices else ''}".split())
     yield f"| `{key}` | {_default(field)} | {meaning} |"
-    if holder and holder is not Source:
+    if holder and holder is not Source and key != "endpoints":
         for name, inner in holder.model_fields.items():
             yield from _rows(f"{key}.{inner.alias or name}", inner)
 

@@ -6,7 +6,19 @@ from typing import Any
 from panelsmith.config.source import Source
 
 # These describe one file, so no other file inherits them and no model file holds them.
-ONE_FILE = ("data", "samples", "sheet", "samples_sheet", "samples_id", "id_pattern", "encoding", "delimiter", "decimal")
+ONE_FILE = (
+    "data",
+    "samples",
+    "sheet",
+    "samples_sheet",
+    "samples_id",
+    "id_pattern",
+    "encoding",
+    "delimiter",
+    "decimal",
+    "rescale",
+    "carried",
+)
 # Every other reading key passes on, but for `split`, which divides the study's own patients.
 INHERITED = tuple(key for key in Source.model_fields if key not in (*ONE_FILE, "split"))
 

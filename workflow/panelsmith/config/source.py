@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
+    BeforeValidator,
     ConfigDict,
     Discriminator,
     Field,
@@ -13,20 +14,33 @@ from pydantic import (
     ValidationInfo,
     model_validator,
 )
+from pydantic.json_schema import SkipJsonSchema
 
 from panelsmith.config.base import File, Level, OneOrMore, Settings, Share, Text, one_will_do
 
 
+def leading(horizon: Any) -> Any:
+    return horizon[0] if isinstance(horizon, list) and horizon else horizon
+
+
 class ClassOutcome(Settings):
+    name: Text | None = None
+    """What the report calls the disease."""
     column: Text
     """The column that holds each patient's class."""
     case: OneOrMore
     """The value, or values, of the cases."""
     control: OneOrMore
-    """The value, or values, of the controls. Patients of any other class are left out and counted."""
+    """The value, or values, of the controls. Patients of any other class are only scored."""
+
+    @property
+    def columns(self) -> list[str]:
+        return [self.column]
 
 
 class SurvivalOutcome(Settings):
+    name: Text | None = None
+    """What the report calls the outcome, such as `overall survival` or `recurrence`."""
     time: Text | None = None
     """The column of follow-up times."""
     start: Text | None = None
@@ -46,8 +60,15 @@ class SurvivalOutcome(Settings):
     """The values that mean censoring. Needed when more than one value is neither the event nor a competing one."""
     competing: OneOrMore = ()
     """The values that mean a competing event."""
-    horizon: PositiveFloat
-    """An event at or before this time is high risk."""
+    horizon: Annotated[PositiveFloat, BeforeValidator(leading, json_schema_input_type=float | list[float])]
+    """An event at or before this time is high risk. Of a list, the first leads, and the rest are only judged."""
+    other_horizons: SkipJsonSchema[tuple[PositiveFloat, ...]] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _several_horizons(cls, outcome: Any) -> Any:
+        several = isinstance(outcome, dict) and isinstance(outcome.get("horizon"), list)
+        return outcome | {"other_horizons": outcome["horizon"][1:]} if several else outcome
 
     @model_validator(mode="after")
     def _time_or_dates(self) -> Self:
@@ -60,10 +81,21 @@ class SurvivalOutcome(Settings):
         return self.unit or ("months" if self.start else "")
 
     @property
+    def columns(self) -> list[str]:
+        return [*filter(None, [self.time, self.start, self.end, self.event])]
+
+    @property
+    def horizons(self) -> tuple[float, ...]:
+        return tuple(dict.fromkeys((self.horizon, *self.other_horizons)))
+
+    @property
     def horizon_text(self) -> str:
-        """'60 months', or 'time 60' where no unit is known."""
-        unit = self.known_unit
-        return f"{self.horizon:,g} {unit}" if unit else f"time {self.horizon:,g}"
+        return self.time_text(self.horizon)
+
+    def time_text(self, time: float) -> str:
+        """'60 months', '1 year', or 'time 60' where no unit is known."""
+        unit = self.known_unit.removesuffix("s") if time == 1 else self.known_unit
+        return f"{time:,g} {unit}" if unit else f"time {time:,g}"
 
 
 class Split(Settings):
@@ -240,6 +272,10 @@ class Source(Settings):
     """Quality-control samples, which are no patients. They give each marker's coefficient of variation."""
     ihc: Ihc = Field(default_factory=Ihc)
     """From IHC readings to scores."""
+    rescale: bool = False
+    """For a new cohort on another platform: each marker takes the training value at its percentile in this cohort."""
+    # Columns that are no markers, though a pattern matches them, because a question gives them a role.
+    carried: SkipJsonSchema[tuple[str, ...]] = ()
 
     @model_validator(mode="after")
     def _a_sheet_for_each(self) -> Self:

@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field, NonNegativeInt, TypeAdapter, model_
 from panelsmith.config import methods
 from panelsmith.config.base import Count, File, Name, Settings, Share, Text, one_will_do
 from panelsmith.config.inheritance import inherit
+from panelsmith.config.questions import Questions
 from panelsmith.config.source import ClassOutcome, Source, SurvivalOutcome
 from panelsmith.evaluation_sets import (
     BUILT_IN_SETS,
@@ -20,7 +21,7 @@ from panelsmith.names import BASELINE, COMPACT, MARKERS_ALONE
 READY_CLASSIFIERS = {"random_forest": "sklearn.ensemble.RandomForestClassifier"}
 
 
-class Study(Source):
+class Study(Questions):
     name: Name
     """Results go to `results/<name>/`."""
     seed: NonNegativeInt = 1
@@ -38,7 +39,8 @@ class Study(Source):
     normalise: Literal["none", "total", "median", "quotient"] = "none"
     """Takes out each sample's overall level. Every marker must then be measured in a new patient."""
     reference: dict[Text, Text] = Field(default_factory=dict)
-    """The level that a covariate's others are compared with, as `{arm: Observation}`. Else the commonest."""
+    """The level of a covariate, or of `treatment`, that the others are compared with, as `{arm: Observation}`.
+    A covariate's is its commonest by default."""
     folds: Annotated[int, Field(ge=2, le=20)] = 5
     """The folds of cross-validation, in the nested check and in the permutation test."""
     compact: methods.Compact = Field(default_factory=methods.Compact)
@@ -64,6 +66,8 @@ class Study(Source):
             raise ValueError("'outcome' is required")
         if self.model and not self.cohorts:
             raise ValueError("a study with 'model' needs 'cohorts' to score")
+        if self.rescale:
+            raise ValueError("'rescale' is for a new cohort. Put it under that cohort's name in 'cohorts'")
         _once("cohorts", list(self.cohorts))
         for name, cohort in self.cohorts.items():
             if name.casefold() in BUILT_IN_SETS:

@@ -42,7 +42,7 @@ class Markers(NamedTuple):
 def read_markers(assay: Assay, patients: Patients, source: Source, known: Schema | None) -> Markers:
     table, problems = assay.table, patients.problems
     taken = {fold(role.name) for role in roles(source)} | {fold(table.names[column]) for column in assay.layout}
-    taken |= {"", *map(fold, known.covariates if known else ())}
+    taken |= {"", *map(fold, known.covariates if known else source.carried)}
     own, *others = ([name for name in link.table.names if name.casefold() not in taken] for link in patients.links)
     names = own if assay.values is None else list(assay.markers)
     by_name = {name for free in [own, *others] for name in free}.difference(names)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from panelsmith.arrays import Floats, Ints
+from panelsmith.arrays import Floats, Ints, Texts
 from panelsmith.cohort import COMPETING, NEGATIVE, POSITIVE, UNKNOWN
 from panelsmith.config.source import ClassOutcome, SurvivalOutcome
 from panelsmith.ingest.dates import follow_up
@@ -28,11 +28,15 @@ _FEWEST_UNTIMED = 5
 
 
 class Outcomes(NamedTuple):
-    """`reasons` says why a status is UNKNOWN, and is empty for the other patients."""
+    """`reasons` says why a status is UNKNOWN, and is empty for the other patients.
+
+    `other_class` has the label of each patient who is neither a case nor a control.
+    """
 
     status: Ints
     time: Floats | None
     reasons: list[str]
+    other_class: Texts | None = None
 
 
 def read_outcomes(patients: Patients, outcome: ClassOutcome | SurvivalOutcome, *, training: bool) -> Outcomes:
@@ -86,7 +90,7 @@ def _classes(column: Column, outcome: ClassOutcome, training: bool, problems: Pr
         "" if code != UNKNOWN else f"class {quote(label)} is neither case nor control" if label else NO_OUTCOME
         for code, label in zip(status, respell(column.text), strict=True)
     ]
-    return Outcomes(status, None, reasons)
+    return Outcomes(status, None, reasons, np.where(status == UNKNOWN, respell(column.text), ""))
 
 
 def _events(column: Column, outcome: SurvivalOutcome, training: bool, problems: Problems) -> Ints:

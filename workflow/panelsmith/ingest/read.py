@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from panelsmith.arrays import Bools, Floats, Ints, Texts
-from panelsmith.cohort import Cohort, Features, Measurements, Schema
+from panelsmith.cohort import CLASS, Cohort, Features, Measurements, Schema
 from panelsmith.config.source import Source
 from panelsmith.findings import Findings, merge
 from panelsmith.ingest.assay import Assay, Request, outcome_roles, roles
@@ -67,7 +67,7 @@ def read_cohort(
     """
     problems = Problems()
     with collecting(problems.found):
-        assay, patients = _open(source, peaks, known, problems)
+        assay, patients = open_files(source, peaks, known, problems)
         with_outcome = _check_columns(patients, source, new=known is not None, need_outcome=need_outcome)
         profiles = _Profiles((), np.empty((len(patients.ids), 0)), np.ones(len(patients.ids), dtype=bool))
         if not assay.pending:
@@ -80,7 +80,9 @@ def read_cohort(
     raise problems.error()
 
 
-def _open(source: Source, peaks: PeakMatrix | None, known: Schema | None, problems: Problems) -> tuple[Assay, Patients]:
+def open_files(
+    source: Source, peaks: PeakMatrix | None, known: Schema | None, problems: Problems
+) -> tuple[Assay, Patients]:
     assay, clinical = None, []
     with collecting(problems.found):
         assay = with_short_ids(FORMATS[source.format].read(Request(source, known, peaks, problems)), source, problems)
@@ -229,6 +231,7 @@ def _assemble(
         None if outcomes.time is None else outcomes.time[rows],
         None if batch is None else batch[rows],
         None if design.groups is None else number_groups(design.groups[rows].tolist())[0],
+        {CLASS: outcomes.other_class[rows]} if known and outcomes.other_class is not None else {},
     )
     repeats = np.array(design.reasons)[rows] != "" if known else None
     if repeats is not None and repeats.any():
@@ -241,7 +244,18 @@ def _assemble(
     findings = merge([*parts, Findings(notes=(*notes, *split_notes))])
     patient_of = {sample: patients.ids[index] for sample, index in patients.of_sample.items()}
     named = None if training is None else training[rows]
-    return Reading(cohort, named, findings.notes, findings.tables, patient_of, repeats)
+    others = None if known else _other_classes(patients, profiles, outcomes, source, store.schema)
+    return Reading(cohort, named, findings.notes, findings.tables, patient_of, repeats, others)
+
+
+def _other_classes(
+    patients: Patients, profiles: _Profiles, outcomes: Outcomes, source: Source, schema: Schema
+) -> Cohort | None:
+    if outcomes.other_class is None or not (keep := (outcomes.other_class != "") & profiles.measured).any():
+        return None
+    store = _measurements(profiles, keep, read_covariates(patients, keep, source, schema))
+    ids, classes = np.array(patients.ids, dtype=np.str_)[keep], {CLASS: outcomes.other_class[keep]}
+    return Cohort(ids, Features(store, np.arange(len(ids))), outcomes.status[keep], annotations=classes)
 
 
 def _leaks(store: Measurements, rows: Ints, patients: Patients, outcomes: Outcomes) -> list[Note]:

@@ -20,6 +20,7 @@ class Reading:
     `training` marks the training patients where `split` names a column. `tables` holds `excluded` (id, reason), and
     whatever else the format reports. Only a table with an `id` column may identify a patient. `patient_of` leads from
     a sample's id to its patient's. `repeats` marks the rows of a new cohort that are copies of one which counts.
+    `others` are a study's patients of other classes, who are not in `cohort`.
     """
 
     cohort: Cohort
@@ -28,6 +29,7 @@ class Reading:
     tables: "Mapping[str, pd.DataFrame]" = field(default_factory=dict)
     patient_of: Mapping[str, str] = field(default_factory=dict)
     repeats: Bools | None = None
+    others: Cohort | None = None
 
 
 @dataclass(frozen=True)

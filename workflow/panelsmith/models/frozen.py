@@ -16,6 +16,7 @@ from panelsmith.learn.normalise import Normaliser, normalised
 from panelsmith.messages import InputError
 from panelsmith.models.distributions import Distributions, ranges_of, summarise
 from panelsmith.models.file import read_content, write_content
+from panelsmith.models.landmarks import Landmarks
 from panelsmith.models.patients import Fingerprints, fingerprint
 from panelsmith.models.time_units import FollowUp
 from panelsmith.prognosis.frozen_cutoff import Cutoff
@@ -34,6 +35,7 @@ class Training:
     fingerprints: tuple[Fingerprints, ...]
     follow_up: FollowUp | None = None
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    landmarks: Landmarks | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,9 +75,16 @@ def freeze(
     features, positives = training.features, int(training.case.sum())
     singles = [model.preprocessor for model in models.values() if isinstance(model, Model)]
     plain = {name for own in singles for name in own.names if name not in own.knots and name not in own.levels}
-    ranges = ranges_of(normalised(training, normaliser).features, sorted(plain))
+    ready = normalised(training, normaliser).features
     summary = Training(
-        len(training), positives, features.schema, summarise(features), fingerprints, FollowUp.of(training), ranges
+        len(training),
+        positives,
+        features.schema,
+        summarise(features),
+        fingerprints,
+        FollowUp.of(training),
+        ranges_of(ready, sorted(plain)),
+        Landmarks.of(features, {name: model.score(ready) for name, model in models.items()}),
     )
     analysis = settings["analysis"]
     return FrozenModels(analysis, versions, settings, data, models, spectra, summary, tuple(cutoffs), normaliser)

@@ -1,7 +1,7 @@
 """New patients, scored by frozen models."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ from panelsmith.models.drift import compare_distributions
 from panelsmith.models.frozen import FrozenModels
 from panelsmith.models.matching import Matched, match_cohort
 from panelsmith.models.patients import recognise
+from panelsmith.models.rescale import RESCALED, rescaled
 from panelsmith.models.time_units import compare_follow_up
 from panelsmith.predictions import NO_CALL, Prediction
 
@@ -55,6 +56,10 @@ def score_cohort(name: str, source: Source, reading: Reading, frozen: FrozenMode
         matched = match_cohort(reading.cohort, frozen.training.schema, frozen.needed)
     cohort = matched.cohort
     trained = recognise(cohort, frozen.training.fingerprints)
+    if source.rescale:
+        with naming(source.data):
+            cohort = rescaled(cohort, frozen)
+        matched = replace(matched, cohort=cohort, notes=(*matched.notes, RESCALED))
     table = _explained_predictions(matched, frozen).assign(in_training=np.tile(trained, len(frozen.models)))
     notes = [note.of_cohort(name) for note in (*reading.notes, *matched.notes)]
     if trained.any():

@@ -12,6 +12,7 @@ from panelsmith.ingest.formats import FORMATS
 from panelsmith.ingest.read import read_cohort
 from panelsmith.ingest.records import Reading
 from panelsmith.ingest.spectra.reference import Reference
+from panelsmith.ingest.spelling import fold
 from panelsmith.learn.classifiers import make_classifier
 from panelsmith.messages import InputError, Note, collecting, heartbeat, naming
 from panelsmith.methods.registry import methods_of
@@ -25,6 +26,7 @@ from panelsmith.pipeline.set_aside import spectra_set_aside
 from panelsmith.pipeline.tasks import Outline
 from panelsmith.pipeline.user_files import all_files
 from panelsmith.prognosis.limits import fixed_cutoffs
+from panelsmith.questions.checks import check_new_cohort, question_problems
 from panelsmith.regression.limits import crowding, reference_problems
 from panelsmith.resampling.schemes import FEWEST_IN_TRAINING, class_sizes, counted_as, fraction_problem, training_mask
 from panelsmith.resampling.training import Training
@@ -98,7 +100,9 @@ def _check(study: AnyStudy, open_spectra: bool) -> Checked:
                 problems.append(f"{study.data}: 'split' leaves none of {len(whole):,} patients to validate. {remedy}")
             problems += (f"{study.data}: {problem}" for problem in _cohort_problems(training, study))
             notes += tuple(crowding(training, study.max_missing))
-        problems += reference_problems(study.reference, known)
+            problems += question_problems(whole, study, study)
+        treatment = fold(study.treatment or "")
+        problems += reference_problems({k: v for k, v in study.reference.items() if fold(k) != treatment}, known)
     if isinstance(study, DiagnosisStudy):
         _check_classifiers(study, problems)
     cohorts = {}
@@ -143,7 +147,9 @@ def _check_new_cohort(
     if source.format == "spectra" and not peaks:
         return reading.cohort, reading.notes
     with naming(source.data):
-        return reading.cohort, reading.notes + match_cohort(reading.cohort, known, needed).notes
+        matched = match_cohort(reading.cohort, known, needed)
+    check_new_cohort(matched.cohort, source, study)
+    return reading.cohort, reading.notes + matched.notes
 
 
 def _cohort_problems(training: Cohort, study: AnyStudy) -> Iterator[str]:

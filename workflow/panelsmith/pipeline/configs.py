@@ -6,6 +6,7 @@ from typing import Any
 
 from panelsmith.config.inheritance import inherit
 from panelsmith.config.loading import parse_config, read_config, read_yaml
+from panelsmith.config.source import leading
 from panelsmith.config.study import Config
 from panelsmith.ingest.formats import FORMATS
 from panelsmith.messages import InputError
@@ -51,7 +52,7 @@ def _with_model_settings(study: Any, folder: Path) -> Any:
     content = read_content(folder / Path(study["model"]).expanduser())
     fitted = content["settings"] | {"freeze": list(content["models"])}
     own, horizon = study.get("outcome"), fitted["outcome"].get("horizon")
-    if isinstance(own, dict) and own.get("horizon", horizon) != horizon:
+    if isinstance(own, dict) and leading(own.get("horizon", horizon)) != horizon:
         raise InputError(f"config, study '{study.get('name')}': the model's horizon is {horizon}. Leave it out.")
     unit = fitted["outcome"].get("unit") or ("months" if fitted["outcome"].get("start") else None)
     if isinstance(own, dict) and unit and own.get("unit", unit) != unit:

@@ -22,6 +22,7 @@ def write_ingested(folder: Path, reading: Reading, study: AnyStudy) -> None:
     else:
         training = training_mask(cohort.labels(study.horizon), reading.training, study, cohort.groups)
     save_cohort(folder / "cohort.npz", cohort.take(np.full(len(cohort), bool(study.split))))
+    save_cohort(folder / "others.npz", reading.others or cohort.take(np.zeros_like(training)))
     save_mask(folder / "is_training.npy", training)
     save_cohort(folder / "training.npz", cohort.take(training))
     write_table(folder / "table.tsv", cohort_table(cohort, training, study))

@@ -10,6 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from panelsmith.config.questions import ASKED_OF_OUTCOMES, QUESTION_KEYS
 from panelsmith.config.source import Source
 from panelsmith.pipeline import costs, tasks
 from panelsmith.pipeline.tasks import Planned, Task
@@ -39,7 +40,7 @@ class Stage:
     A job reads `settings`, those that `also` gives, and with `methods` those of the study's methods. It `opens` some of
     the user's files, `cites` others by their hashes, and uses `assets` that its imports do not show. One that `gathers`
     a study's results reads every setting, and follows every change to a job before it. `numbers` is what a job holds in
-    memory besides a few copies of the cohort.
+    memory besides a few copies of the cohort. Only one that `asks` reads the outcome's name and later horizons.
     """
 
     name: str
@@ -49,6 +50,7 @@ class Stage:
     analysis: str | None = None
     methods: bool = False
     gathers: bool = False
+    asks: bool = False
     kernels: bool = True
     opens: Files = _none
     cites: Files = _none
@@ -64,7 +66,10 @@ class Stage:
         study = planned.study
         keys = ["name", "analysis", *self.settings, *self.also(planned, task)]
         include = {*keys, *(planned.outline.settings if self.methods else ())}
-        settings = study.model_dump(mode="json", by_alias=True, include=None if self.gathers else include)
+        unread = None if self.gathers or self.asks else ASKED_OF_OUTCOMES
+        settings = study.model_dump(
+            mode="json", by_alias=True, include=None if self.gathers else include, exclude=unread
+        )
         if "cohort" in task.wildcards and "cohorts" in settings:
             settings["cohorts"] = {k: v for k, v in settings["cohorts"].items() if k == task.wildcards["cohort"]}
         if task.classifiers:
@@ -115,6 +120,16 @@ def _new_sheets(planned: Planned, task: Task) -> list[Path]:
 def _judging(planned: Planned, _: Task) -> tuple[str, ...]:
     """What decides which cohorts and splits there are to judge."""
     return ("model", "cohorts", "batch", "holdout" if planned.study.analysis == "diagnosis" else "nested")
+
+
+def _treating(planned: Planned) -> tuple[str, ...]:
+    return ("cox", "reference") if planned.study.analysis == "prognosis" else ("reference",)
+
+
+def _asked_sheets(planned: Planned, _: Task) -> list[Path]:
+    study = planned.study
+    sources = (study, *study.cohorts.values()) if study.asked_columns or study.endpoints else ()
+    return [path for source in sources for path in sheets_of(source)]
 
 
 _STAGES = (
@@ -196,8 +211,10 @@ _STAGES = (
     Stage(
         "evaluate",
         tasks.one,
-        (*FITTING, "evidence"),
-        _judging,
+        (*FITTING, "evidence", *READING, *QUESTION_KEYS),
+        lambda planned, task: (*_judging(planned, task), *_treating(planned)),
+        asks=True,
+        opens=_asked_sheets,
         seconds=lambda planned, _: 3e-3 * (planned.outline.patients + planned.outline.others),
         numbers=costs.predictions,
     ),

@@ -96,8 +96,9 @@ def answer(results: Results) -> Answer:
 
 def _aim(results: Results) -> str:
     if isinstance(outcome := results.study.outcome, ClassOutcome):
-        return f"Diagnosis: {words.joined(outcome.case)} against {words.joined(outcome.control)}"
-    return f"Prognosis: the event by {results.horizon}"
+        disease = f" of {outcome.name}" if outcome.name else ""
+        return f"Diagnosis{disease}: {words.joined(outcome.case)} against {words.joined(outcome.control)}"
+    return f"Prognosis: {f'{outcome.name} at' if outcome and outcome.name else 'the event by'} {results.horizon}"
 
 
 def _title(results: Results, grounds: Grounds, verdict: Verdict) -> str:
@@ -224,6 +225,8 @@ def _cards(results: Results, grounds: Grounds) -> Iterator[Card]:
             estimate = grounds.fair(cohort)
         elif cohort in grounds.within and not grounds.fair(cohort).exists:
             title += ", batch effect included"
+        if cohort.role is Role.NEW and results.study.cohorts[cohort.name].rescale:
+            title += ", rescaled"
         if cohort in grounds.other_units:
             title += ", units in doubt"
         if cohort in grounds.too_small:

@@ -147,6 +147,12 @@ class Results:
         return "odds ratio" if self.diagnosis else "hazard ratio"
 
     @property
+    def event(self) -> str:
+        """'the recurrence event', 'the overall survival event'."""
+        name = self.study.outcome and self.study.outcome.name
+        return f"the {name} event" if name else "the event"
+
+    @property
     def horizon(self) -> str:
         outcome = self.study.outcome
         return outcome.horizon_text if isinstance(outcome, SurvivalOutcome) else ""

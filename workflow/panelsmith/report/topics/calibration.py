@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from panelsmith.evaluation_sets import EvaluationSet
+from panelsmith.metrics.intervals import Interval
 from panelsmith.names import TREAT_ALL
 from panelsmith.report import words
 from panelsmith.report.blocks import Section, section
@@ -37,16 +39,26 @@ def sentences(results: Results) -> Sentences:
         yield Paragraph.STATISTICS, text
 
 
+def _line(results: Results, cohort: EvaluationSet) -> tuple[Interval, Interval]:
+    return results.estimate(cohort, "calibration_slope"), results.estimate(cohort, "calibration_intercept")
+
+
+def faults(results: Results, cohort: EvaluationSet) -> str:
+    """What is wrong with the headline model's probabilities, if anything."""
+    slope, intercept = _line(results, cohort)
+    found = {
+        "too extreme": slope.value < FAIR_SLOPE[0] and slope.high < 1,
+        "too timid": slope.value > FAIR_SLOPE[1] and slope.low > 1,
+        "too low on the whole": intercept.value > FAIR_INTERCEPT and intercept.low > 0,
+        "too high on the whole": intercept.value < -FAIR_INTERCEPT and intercept.high < 0,
+    }
+    return " and ".join(fault for fault, present in found.items() if present)
+
+
 def cautions(results: Results, grounds: Grounds) -> Iterator[str]:
     for cohort in grounds.working:
-        slope, intercept = (results.estimate(cohort, f"calibration_{part}") for part in ("slope", "intercept"))
-        faults = {
-            "too extreme": slope.value < FAIR_SLOPE[0] and slope.high < 1,
-            "too timid": slope.value > FAIR_SLOPE[1] and slope.low > 1,
-            "too low on the whole": intercept.value > FAIR_INTERCEPT and intercept.low > 0,
-            "too high on the whole": intercept.value < -FAIR_INTERCEPT and intercept.high < 0,
-        }
-        if found := " and ".join(fault for fault, present in faults.items() if present):
+        if found := faults(results, cohort):
+            slope, intercept = _line(results, cohort)
             yield (
                 f"In {cohort.phrase} the probabilities are {found} (calibration slope {words.fixed(slope.value)}, "
                 f"intercept {words.fixed(intercept.value)}). Recalibrate them before quoting a patient's risk."
@@ -70,7 +82,7 @@ def calibration(results: Results) -> Iterator[Plot]:
             if model == models[0]:
                 ax.vlines(groups["predicted"], groups["low"], groups["high"], ink["color"], lw=0.8, zorder=1)
             ax.plot(groups["predicted"], groups["observed"], **ink | {"lw": 0.7 * ink["lw"]})
-    risk = "probability of being a case" if results.diagnosis else f"risk of the event by {results.horizon}"
+    risk = "probability of being a case" if results.diagnosis else f"risk of {results.event} by {results.horizon}"
     legend = (
         f"Patients are put in groups of about equal size by their predicted {risk}, and each mark sets that against "
         f"what happened. Above the diagonal the model predicts too little, and below it too much. The bars are 95% "

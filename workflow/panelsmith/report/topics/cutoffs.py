@@ -140,8 +140,8 @@ def cutoff_forest(results: Results) -> Iterator[Plot]:
     columns = [(each.title, ratio_marks(strongest.rows(each), repeat(cohort_ink(results, each)))) for each in cohorts]
     figure, _ = forest(names, columns, ratio_span(strongest.table))
     legend = (
-        "The hazard of the event in patients who meet each condition, against those who do not, with 95% intervals. "
-        "Right of the dotted line the condition goes with a worse outcome. Each feature is taken alone, with no "
+        f"The hazard of {results.event} in patients who meet each condition, against those who do not, with 95% "
+        "intervals. Right of the dotted line the condition goes with a worse outcome. Each is taken alone, with no "
         "adjustment for the others or for their number. Cutoffs were learnt in training unless the settings fix them."
     )
     yield Plot("cutoff_forest", "Hazard ratio of each feature", legend + strongest.caveats(cohorts) + ARROWS, figure)
@@ -164,7 +164,7 @@ def marker_roc(results: Results) -> Iterator[Plot]:
         for marker, curve in matching(table, cohort=cohort).groupby("marker"):
             axes[marker].plot(curve["fpr"], curve["tpr"], markevery=curve["is_cutoff"].tolist(), **inks[cohort])
     legend = (
-        f"How well each feature alone picks out the patients who had the event by {results.horizon}. Its "
+        f"How well each feature alone picks out the patients who had {results.event} by {results.horizon}. Its "
         "cutoff and direction come from the training patients, so a held-out curve under the diagonal means that the "
         "effect reversed. Cutoffs are rounded here, and exact in the table."
     )
@@ -176,7 +176,7 @@ def marker_survival(results: Results) -> Iterator[Plot]:
     table, cohorts = strongest.curves(results, "marker_survival")
     if not cohorts:
         return
-    (table, outcome, kind), first = oriented(table), cohorts[0]
+    (table, outcome, kind), first = oriented(results, table), cohorts[0]
     inks = {
         (cohort, group): Ink(color=colour, lw=1.5 if cohort == first else 0.7) | flagged(cohort)
         for cohort, (group, colour) in product(cohorts, RISK_COLOURS.items())

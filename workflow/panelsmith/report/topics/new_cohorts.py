@@ -26,6 +26,9 @@ def sentences(results: Results) -> Sentences:
     if names := list(results.study.cohorts):
         cohorts = f"{'cohort' if len(names) == 1 else 'cohorts'} {words.joined(names)}"
         yield Paragraph.VALIDATION, f"The saved models were applied without refitting to the new {cohorts}."
+    if names := [name for name, source in results.study.cohorts.items() if source.rescale]:
+        text = "each marker was first mapped to the training distribution by its percentiles, without using outcomes"
+        yield Paragraph.VALIDATION, f"In {words.joined(names)}, {text}."
 
 
 TOPIC = Topic(sections, sentences, shared=("drift", "matches"))

@@ -140,7 +140,7 @@ def _patients(results: Results, study: AnyStudy) -> Iterator[str]:
         candidates += f" and {counted(len(schema.covariates), 'covariate')} ({words.joined(schema.covariates)})"
     yield f"The models {verb} on {counted(training.patients, 'patient')} ({groups}), from {candidates}."
     if isinstance(outcome, SurvivalOutcome):
-        yield f"High risk was defined as the event at or before {results.horizon}."
+        yield f"High risk was defined as {results.event} at or before {results.horizon}."
         if outcome.competing:
             yield (
                 f"Competing events ({words.joined(outcome.competing)}) were handled by Aalen-Johansen incidences and "

@@ -36,7 +36,7 @@ def sections(results: Results) -> Iterator[Section]:
             "other patients can test that model directly."
         )
     if not results.diagnosis:
-        intro += f" The C-index covers all follow-up. The other measures are for the event by {results.horizon}."
+        intro += f" The C-index covers all follow-up. The other measures are for {results.event} by {results.horizon}."
     blocks = [_overview(results), roc, time_auc, _differences(results), _calls(results), *_details(results)]
     yield section("performance", "Performance", blocks, intro, finding=_finding(results))
 
@@ -218,7 +218,7 @@ def roc(results: Results) -> Iterator[Plot]:
             label = f"{results.label(model)}: AUC {words.estimate(*results.estimate(cohort, 'auc', model))}"
             ax.plot(curve["fpr"], curve["tpr"], label=fitted(label, SMALL, 280), **ink | UNMARKED)
         ax.legend(loc="upper left", bbox_to_anchor=(0, -0.15), fontsize=SMALL, reverse=True)
-    outcome = "who are cases" if results.diagnosis else f"who had the event by {results.horizon}"
+    outcome = "who are cases" if results.diagnosis else f"who had {results.event} by {results.horizon}"
     legend = (
         f"How well each model picks out the patients {outcome}, at every threshold. A curve nearer the top left is "
         "better, and the diagonal is chance. AUCs have 95% intervals. A threshold chosen from a curve would need "
@@ -246,8 +246,8 @@ def time_auc(results: Results) -> Iterator[Plot]:
         for _, curve, ink in model_curves(results, table, cohort):
             ax.plot(curve["time"], curve["auc"], **ink, ms=4.5)
     legend = (
-        "How well each model's score tells the patients who have had the event by each time from those who have not, "
-        f"allowing for censoring. The horizon, {results.horizon}, was set beforehand: do not quote the best "
+        f"How well each model's score tells the patients who have had {results.event} by each time from those who "
+        f"have not, allowing for censoring. The horizon, {results.horizon}, was set beforehand: do not quote the best "
         "time in its place. Early points rest on few events and late ones on few patients, and none has an interval."
     )
     yield Plot("time_auc", "AUC over time", legend + optimism(cohorts), figure, folded=True)

@@ -60,7 +60,7 @@ def sentences(results: Results) -> Sentences:
             "or plainly non-linear covariate also entered through its logarithm or normal scores."
         )
     if most := rows["imputations"].max():
-        outcome = "the class" if results.diagnosis else "the event indicator and Nelson-Aalen cumulative hazard"
+        outcome = "the class" if results.diagnosis else f"{results.event} indicator and Nelson-Aalen cumulative hazard"
         said.append(
             f"Missing covariates were imputed up to {most:g} times by chained equations that held the markers and "
             f"{outcome}, and estimates were pooled by Rubin's rules. Complete cases were analysed beside them."
@@ -184,8 +184,8 @@ def cox_forest(results: Results) -> Iterator[Plot]:
     for cohort, ax in zip(cohorts, axes[:: len(fits)], strict=True):
         note(ax, fitted(cohort.title, TEXT, NAMES_ROOM - 8), (0, 1), (-NAMES_ROOM, 7), size=TEXT, weight="bold")
     legend = (
-        "The hazard of the event in the patients that each model calls high risk, against those it calls low risk, "
-        "with 95% intervals. An adjusted interval clear of 1 in held-out patients says that the call adds to the "
+        f"The hazard of {results.event} in the patients that each model calls high risk, against those it calls low "
+        "risk, with 95% intervals. An adjusted interval clear of 1 in held-out patients says that the call adds to the "
         "covariates. A large ratio does not by itself mean accurate calls for single patients. A dash stands where "
         "there is no estimate, and the table says why."
     )

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 
 from panelsmith.config.study import PrognosisStudy
@@ -11,10 +10,10 @@ from panelsmith.evaluation_sets import NESTED, EvaluationSet, Role
 from panelsmith.report import words
 from panelsmith.report.blocks import Section, Table, section, table
 from panelsmith.report.columns import EVENTS, MARKED_COHORT, PATIENTS, model_column, numeric, text
-from panelsmith.report.inks import MUTED, REFERENCE, Ink, drawn_models, flagged, optimism
+from panelsmith.report.inks import REFERENCE, Ink, drawn_models, flagged, optimism
 from panelsmith.report.plots import Margins, Plot, Span, frame, grid, note
 from panelsmith.report.results import Results, matching
-from panelsmith.report.steps import RISK_COLOURS, draw_steps, follow_up, oriented
+from panelsmith.report.steps import RISK_COLOURS, draw_at_risk, draw_steps, follow_up, oriented, time_unit
 from panelsmith.report.topic import Topic
 from panelsmith.report.topics.performance import by_model
 
@@ -37,7 +36,7 @@ def _risk_groups(results: Results) -> Table | None:
         PATIENTS,
         EVENTS,
         numeric(f"Survival at {results.horizon} (95% CI)", ("survival", "low", "high"), words.estimate),
-        numeric("Median survival", "median", words.number),
+        numeric(f"Median survival ({time_unit(results)})", "median", words.number),
     ]
     legend = "A dash marks a value that follow-up does not reach. Nested groups have no interval."
     if isinstance(results.study, PrognosisStudy) and results.study.survival.competing:
@@ -59,23 +58,17 @@ def kaplan_meier(results: Results) -> Iterator[Plot]:
 
 
 def _plot(results: Results, model: str, table: pd.DataFrame) -> Plot:
-    table, outcome, kind = oriented(table)
+    table, outcome, kind = oriented(results, table)
     cohorts, longest = results.cohorts_in(table), table.groupby("cohort")["time"].max()
     key = {f"Called {group} risk": Ink(color=colour) for group, colour in RISK_COLOURS.items()}
     figure, axes = grid(len(cohorts), 2, 175, key | {"Horizon": REFERENCE}, Margins(left=76, below=98))
     for cohort, ax in zip(cohorts, axes, strict=True):
         frame(ax, follow_up(results, longest[cohort.name]), Span(outcome), cohort.title)
         ax.axvline(results.study.horizon or math.nan, **REFERENCE)
-        note(ax, "Number at risk", (0, 0), (-72, -46), color=MUTED)
-        # Counted at 0.6000000000000001, the patients followed to 0.6 would be missed.
-        ticks = [float(f"{tick:.12g}") for tick in ax.get_xticks() if 0 <= tick <= ax.get_xlim()[1]]
-        for (group, colour), down in zip(RISK_COLOURS.items(), (-59, -72), strict=True):
-            note(ax, f"{group.capitalize()} risk", (0, 0), (-72, down), color=colour)
+        for group, colour in RISK_COLOURS.items():
             if len(curve := matching(table, cohort=cohort, group=group)):
                 draw_steps(ax, curve, {"color": colour} | flagged(cohort))
-            at_risk = np.append(curve["at_risk"], 0)[np.searchsorted(curve["time"], ticks)]
-            for tick, patients in zip(ticks, at_risk, strict=True):
-                note(ax, words.count(patients), (tick, 0), (0, down), xycoords=ax.get_xaxis_transform(), ha="center")
+        draw_at_risk(ax, matching(table, cohort=cohort), RISK_COLOURS, -72)
         note(ax, _tests(results, model, cohort), (0, 0), (-72, -87))
     legend = (
         f"How the patients that {results.label(model)} called high and low risk fared. Bands are 95% intervals and "
@@ -88,7 +81,7 @@ def _plot(results: Results, model: str, table: pd.DataFrame) -> Plot:
     if table["competing"].any():
         legend += (
             " There are competing events, so the curves are Aalen-Johansen cumulative incidences, while the tests "
-            "compare the hazard of the event among those still free of any."
+            f"compare the hazard of {results.event} among those still free of any."
         )
     if NESTED in cohorts and results.estimate(NESTED, "logrank_p", model).exists:
         legend += (
