@@ -43,7 +43,7 @@ def test_svm3_joins_the_other_two(mode, combine):
     assert np.array_equal(three.score, combine(one.score, two.score))
 
 
-@pytest.mark.parametrize("name", ["compact", "svm3", "clinical"])
+@pytest.mark.parametrize("name", ["compact", "svm3", "clinical", "full"])
 def test_other_patients_values_and_outcomes_change_nothing_that_is_fitted(name):
     rng, cohort = np.random.default_rng(0), prognosis_cohort(1, markers=6)
     x, status, time = cohort.features.matrix(cohort.features.schema.names), cohort.status.copy(), cohort.time.copy()
@@ -56,7 +56,7 @@ def test_other_patients_values_and_outcomes_change_nothing_that_is_fitted(name):
     assert TypeAdapter(Predictor).dump_json(before) == TypeAdapter(Predictor).dump_json(after)
 
 
-@pytest.mark.parametrize("name", ["compact", "svm1"])
+@pytest.mark.parametrize("name", ["compact", "svm1", "full"])
 def test_on_noise_the_nested_c_index_is_a_half(name):
     cohorts = [prognosis_cohort(seed, 60, markers=6, informative=0) for seed in range(40)]
     [scheme], fits = validations(STUDY), {name: method(name, STUDY).fit}

@@ -45,6 +45,9 @@ def test_the_written_equations_give_the_scores(train):
             if term.scale == "percentile":
                 knots = tables["percentiles"].set_index(["model", "marker"]).sort_index().loc[name, term.marker]
                 values = np.interp(values, knots["value"], knots["percentile"])
+            elif term.scale == "normal score":
+                model = frozen.models[name]
+                values = np.interp(values, model.rule.knots[model.names.index(term.marker)], np.arange(-3, 4) * 0.75)
             score += term.coefficient * values
         assert score == pytest.approx(frozen.models[name].score(cohort.features))
 

@@ -10,9 +10,10 @@ from panelsmith.cli.main import main
 from panelsmith.ingest.read import read_cohort
 from panelsmith.messages import InputError
 from panelsmith.models.frozen import read_models
-from panelsmith.models.scoring import score_cohort
+from panelsmith.models.scoring import predict, score_cohort
 from panelsmith.pipeline.configs import load_config
 from panelsmith.pipeline.reading import read_new_cohort
+from panelsmith.pipeline.workfiles import load_cohort, save_cohort
 from tests.studies import DIAGNOSIS, PROGNOSIS, diagnosis_table, prognosis_table
 
 
@@ -241,3 +242,30 @@ def test_check_doubts_a_cohort_in_days_until_its_unit_is_given(tmp_path, capsys,
     [study] = load_config(raw, tmp_path).studies
     read = read_new_cohort(study.cohorts["site"], study, read_cohort(study).cohort.features.schema)
     assert read.cohort.time == pytest.approx(table["years"].to_numpy())
+
+
+def test_a_cohort_with_only_the_panels_markers_is_scored_without_the_full_model(train, score, tmp_path):
+    _, frozen = train(DIAGNOSIS, diagnosis_table(1, markers=40))
+    table = diagnosis_table(2, markers=40, prefix="N")
+    whole, scored = score(table).predictions, score(table[["id", "label", *frozen.needed]])
+    few, is_full = scored.predictions, whole["model"] == "full"
+    assert whole["score"].notna().all()
+    assert few["score"][~is_full].equals(whole["score"][~is_full])
+    assert few["score"][is_full].isna().all()
+    assert set(few["no_call_reason"][is_full]) == {f"the file lacks {40 - len(frozen.needed)} of its 40 markers"}
+    assert any("'full' gives no score" in note.text for note in scored.findings.notes)
+    assert scored.counts.all()
+    save_cohort(tmp_path / "cohort.npz", scored.cohort)
+    assert list(predict(frozen, load_cohort(tmp_path / "cohort.npz"))) == ["compact-logistic", "forward-lda"]
+
+
+@pytest.mark.parametrize("headline", [False, True])
+def test_the_full_model_does_without_a_trifling_marker_unless_it_is_the_headline(train, score, headline):
+    _, frozen = train(DIAGNOSIS, diagnosis_table(1, markers=40), **{"freeze": ["full"]} if headline else {})
+    model = frozen.models["full"]
+    table = diagnosis_table(2, markers=40, prefix="N").drop(columns=model.names[np.abs(model.weights).argmin()])
+    if headline:
+        with pytest.raises(InputError, match="The model needs"):
+            score(table)
+    else:
+        assert score(table).predictions["score"].notna().all()

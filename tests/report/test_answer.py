@@ -1,5 +1,7 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
+import pandas as pd
 import pytest
 
 from panelsmith.config.methods import Evidence
@@ -149,3 +151,18 @@ def test_predictive_values_at_a_given_prevalence_stand_on_the_card():
 def test_a_cohort_without_outcomes_is_pointed_to_its_scores():
     headline = answer_of({"nested": STRONG, "site": STRONG, "clinic": None}).headline
     assert headline.endswith("Scores that were not evaluated are in cohorts/clinic/predictions.tsv.")
+
+
+@pytest.mark.parametrize(
+    ("gain", "words"),
+    [((-0.08, -0.13, -0.03), "gives up"), ((-0.05, -0.12, 0.02), "may give up"), ((-0.02, -0.03, -0.01), None)],
+)
+def test_the_first_screen_says_when_a_small_panel_gives_up_much(gain, words):
+    pair = {"cohort": "nested", "model": "compact-logistic", "reference": "full", "metric": "auc"}
+    rows = [pair | dict(zip(("value", "low", "high"), gain, strict=True))]
+    results = results_with({"nested": STRONG}, p=0.005, differences=rows)
+    results.frozen.models["full"] = SimpleNamespace(panel=range(300))
+    performance = results.findings.tables["performance"]
+    results.findings.tables["performance"] = pd.concat([performance, performance.assign(model="full")])
+    cautions = answer(results).cautions
+    assert [words in text and "all 300 markers" in text for text in cautions] == ([True] if words else [])

@@ -52,12 +52,16 @@ class Filling(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Measurements:
-    """`values` is (features, patients): NaN where missing, and the index of the level for a categorical covariate."""
+    """`values` is (features, patients): NaN where missing, and the index of the level for a categorical covariate.
+
+    `absent` names the features for which a new cohort's file has no column.
+    """
 
     schema: Schema
     values: Floats
     filling: Filling | None = None
     known_order: Ints | None = None
+    absent: tuple[str, ...] = ()
 
     @cached_property
     def order(self) -> Ints:

@@ -5,6 +5,10 @@ BASELINE = "clinical"
 # The compact panel's own fit, by analysis. It keeps any covariates, and the same search without them stands beside it.
 COMPACT = {"diagnosis": "compact-logistic", "prognosis": "compact"}
 MARKERS_ALONE = "markers"
+FULL = "full"
+# Unless one is the headline, these only stand beside it: they get no permutation test, and a new cohort may lack their
+# markers.
+COMPARATORS = (FULL, MARKERS_ALONE)
 # These stand in the column `model` of the decision curves and of the Cox table, and the others in its column `term`.
 TREAT_ALL, ALL_FEATURES = "treat all", "all"
 GROUP, SCORE = "high risk", "risk score"

@@ -28,7 +28,7 @@ class Prediction:
 class HeldOut:
     """Predictions from models refitted in many splits: (splits, patients) arrays that count only where `test` is True.
 
-    `panels` holds the features that each split's model used.
+    `panels` holds the features that each split's model chose, and is empty for a method that takes them all.
     """
 
     test: Bools
@@ -43,9 +43,10 @@ class HeldOut:
         return cls(test, np.full(test.shape, np.nan), np.full(test.shape, np.nan), np.full(test.shape, NO_CALL), panels)
 
     @classmethod
-    def of(cls, test: Bools, results: Sequence[tuple[tuple[str, ...], Prediction]]) -> "HeldOut":
+    def of(cls, test: Bools, results: Sequence[tuple[tuple[str, ...] | None, Prediction]]) -> "HeldOut":
         """From each split's panel, and its predictions for that split's test patients."""
-        held_out = cls.blank(test, tuple(panel for panel, _ in results))
+        panels = tuple(panel for panel, _ in results if panel is not None)
+        held_out = cls.blank(test, panels if len(panels) == len(results) else ())
         for row, (tested, (_, said)) in enumerate(zip(test, results, strict=True)):
             held_out.score[row, tested], held_out.probability[row, tested] = said.score, said.probability
             held_out.call[row, tested] = said.call

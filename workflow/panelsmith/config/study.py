@@ -16,7 +16,7 @@ from panelsmith.evaluation_sets import (
     BUILT_IN_SETS,
 )
 from panelsmith.messages import listing, suggest
-from panelsmith.names import BASELINE, COMPACT, MARKERS_ALONE
+from panelsmith.names import BASELINE, COMPACT, FULL, MARKERS_ALONE
 
 READY_CLASSIFIERS = {"random_forest": "sklearn.ensemble.RandomForestClassifier"}
 
@@ -115,8 +115,12 @@ class DiagnosisStudy(Study):
     """The classifiers to compare: built-in names, `random_forest`, or `{name, class, params}`."""
     holdout: methods.Holdout = Field(default_factory=methods.Holdout)
     """The repeated random splits."""
-    freeze: Annotated[tuple[str, ...], Field(min_length=1), one_will_do(str)] = ("compact-logistic", "forward-lda")
-    """The models to save, headline first, as `<panel>-<classifier>`. Covariates bring `clinical` and `markers`."""
+    freeze: Annotated[tuple[str, ...], Field(min_length=1), one_will_do(str)] = (
+        "compact-logistic",
+        "forward-lda",
+        FULL,
+    )
+    """The models to save, headline first: `<panel>-<classifier>` or `full`. Covariates bring two more."""
     target_specificity: Share | None = None
     """The specificity that frozen models aim for, set inside training. Without it they call at equal priors."""
 
@@ -154,7 +158,13 @@ class PrognosisStudy(Study):
     """Shuffles in the permutation test of the SVMs. Each repeats the search in every fold, so it is off by default."""
     cox: methods.Cox = Field(default_factory=methods.Cox)
     """The Cox tables."""
-    freeze: Annotated[tuple[str, ...], Field(min_length=1), one_will_do(str)] = ("compact", "svm3", "svm1", "svm2")
+    freeze: Annotated[tuple[str, ...], Field(min_length=1), one_will_do(str)] = (
+        "compact",
+        "svm3",
+        "svm1",
+        "svm2",
+        FULL,
+    )
     """The models to fit and save, the headline first. Covariates bring `clinical` and `markers`."""
 
     @model_validator(mode="after")

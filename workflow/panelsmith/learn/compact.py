@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from panelsmith.arrays import Floats
+from panelsmith.arrays import Bools, Floats
 from panelsmith.cohort import Cohort, Features
 from panelsmith.learn.model import Model
 from panelsmith.learn.panel_search import Choice, reweigh, search_panel
@@ -44,17 +44,22 @@ class Compact:
         target = Target(cohort, self.target.horizon)
         preprocessor = fit_preprocessor(cohort.features, self.panel.names, percentiles=True)
         weights = self.slopes.markers * reweigh(cohort.features, target.outcome, self.panel)
-        return target.model(preprocessor, weights * preprocessor.scale)
+        return target.linear(preprocessor, weights * preprocessor.scale)
 
 
 def fit_compact(target: Target, names: tuple[str, ...], *, max_markers: int, seed: int) -> Compact:
     """At most `max_markers` of the markers `names`."""
     cohort = target.cohort
-    folds = fold_splits(cohort.case.astype(np.int64), INNER_FOLDS, generator(seed, "compact"), cohort.groups)
-    panel = search_panel(cohort.features, target.outcome, names, folds, max_markers, target.clinical)
+    panel = search_panel(
+        cohort.features, target.outcome, names, inner_folds(cohort, seed), max_markers, target.clinical
+    )
     if not panel.names:
         return Compact(target.without_markers(), target, panel, Slopes(), max_markers)
     preprocessor = fit_preprocessor(cohort.features, panel.names, percentiles=True)
     slopes = target.slopes(panel.held_out)
-    model = target.model(preprocessor, slopes.markers * panel.weights[-1] * preprocessor.scale, slopes.clinical)
+    model = target.linear(preprocessor, slopes.markers * panel.weights[-1] * preprocessor.scale, slopes.clinical)
     return Compact(model, target, panel, slopes, max_markers)
+
+
+def inner_folds(cohort: Cohort, seed: int) -> Bools:
+    return fold_splits(cohort.case.astype(np.int64), INNER_FOLDS, generator(seed, "compact"), cohort.groups)

@@ -10,7 +10,7 @@ from panelsmith.arrays import Bools, Floats
 from panelsmith.cohort import Features
 from panelsmith.learn.points import Points
 from panelsmith.learn.preprocess import Preprocessor
-from panelsmith.learn.rules import StoredRule
+from panelsmith.learn.rules import Linear, NormalScores, StoredRule
 from panelsmith.predictions import NO_CALL, Prediction
 
 
@@ -46,6 +46,12 @@ class Model:
     def panel(self) -> tuple[str, ...]:
         """The covariates that are always kept do not count, unless the model has nothing else."""
         return self.preprocessor.names or self.names
+
+    @property
+    def weights(self) -> Floats:
+        """Of a rule that is linear in columns of about unit variance."""
+        assert isinstance(self.rule, Linear | NormalScores)
+        return self.rule.coefficients
 
     def score(self, features: Features) -> Floats:
         start = self.rule.score(self.preprocessor.transform(features))
@@ -87,6 +93,11 @@ class Combined:
 
 
 Predictor = Model | Combined
+
+
+def selects(model: Predictor) -> bool:
+    """False for the model of all markers, whose panel is no choice, and too long to list."""
+    return not (isinstance(model, Model) and isinstance(model.rule, NormalScores))
 
 
 @dataclass(frozen=True, eq=False)

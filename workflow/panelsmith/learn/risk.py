@@ -15,8 +15,8 @@ from panelsmith.learn.clinical import Clinical
 from panelsmith.learn.model import Calibration, Model
 from panelsmith.learn.preprocess import Preprocessor, fit_preprocessor
 from panelsmith.learn.ranks import Outcome
-from panelsmith.learn.ridge import fit_ridge
-from panelsmith.learn.rules import Linear
+from panelsmith.learn.ridge import Ridge, fit_ridge
+from panelsmith.learn.rules import Linear, NormalScores
 from panelsmith.metrics.incidence import incidence_at
 
 # Keeps the slope finite where held-out scores separate the classes.
@@ -63,33 +63,37 @@ class Target:
         """From the markers' out-of-fold scores, of about unit variance."""
         if self.clinical is None:
             fit = fit_ridge(held_out[:, None], self.outcome, SLOPE_PENALTY)
-            return Slopes(_shrunk(float(fit.coefficients[0]), fit.gain, ALONE))
+            return Slopes(_shrunk(float(fit.coefficients[0]), fit.gain / self._design_effect(held_out, fit), ALONE))
         x = np.column_stack([self.clinical.score, held_out])
         alone, both = (fit_ridge(columns, self.outcome, SLOPE_PENALTY) for columns in (x[:, :1], x))
         estimate = float(both.coefficients[1])
-        slope = _shrunk(estimate, both.gain - alone.gain, ON_TOP)
+        slope = _shrunk(estimate, (both.gain - alone.gain) / self._design_effect(held_out, both), ON_TOP)
         if min(estimate, alone.coefficients[0]) <= 0:
             return Slopes(slope)
         # Odds and hazard ratios grow when an independent cause joins the model, by about the square of its effect.
         stretch = min(max(float(both.coefficients[0] / alone.coefficients[0]), 1), LARGEST_STRETCH)
         return Slopes(slope, 1 + (stretch - 1) * min(slope / estimate, 1) ** 2)
 
-    def model(self, preprocessor: Preprocessor, coefficients: Floats, stretch: float = 1.0) -> Model:
+    def linear(self, preprocessor: Preprocessor, coefficients: Floats, stretch: float = 1.0) -> Model:
+        score = preprocessor.transform(self.cohort.features) @ coefficients
+        return self.model(preprocessor, Linear(0.0, coefficients), score, stretch)
+
+    def model(self, preprocessor: Preprocessor, rule: Linear | NormalScores, score: Floats, stretch: float) -> Model:
         """The model whose probabilities average these patients' own risk, and which calls those above that.
 
-        The covariates keep their effect, so their points take back whatever of the markers' score follows them.
+        `score` is the rule's in these patients. The covariates keep their effect, times `stretch`, so their points take
+        back whatever of that score follows them.
         """
-        features, n = self.cohort.features, len(self.cohort)
+        n = len(self.cohort)
         risk = float(self.cohort.case.mean()) if self.horizon is None else incidence_at(self.cohort, self.horizon)
         # A risk of 0 or 1 has no finite link: count half a patient on the other side.
         risk = min(max(risk, 0.5 / n), 1 - 0.5 / n)
         calibration = Calibration(link="logit" if self.horizon is None else "cloglog")
         level = self._link(risk)
-        model = Model(preprocessor, Linear(level, coefficients), level, calibration)
-        score = preprocessor.transform(features) @ coefficients
+        model = Model(preprocessor, replace(rule, intercept=level), level, calibration)
         if clinical := self.clinical:
             effects = stretch * clinical.coefficients - clinical.regress(score)
-            score += clinical.basis.design @ effects
+            score = score + clinical.basis.design @ effects
             model = replace(model, covariates=clinical.basis.points(effects))
         if not model.names:
             return replace(model, threshold=self._link(0.5))
@@ -99,10 +103,18 @@ class Target:
             means = calibration.probability(grid[:, None] + score).mean(axis=1)
             above = min(max(int(means.searchsorted(risk)), 1), 12)
             low, high = grid[above - 1], grid[above]
-        return replace(model, rule=Linear(float(np.interp(risk, means, grid)), coefficients))
+        return replace(model, rule=replace(rule, intercept=float(np.interp(risk, means, grid))))
 
     def without_markers(self) -> Model:
-        return self.model(fit_preprocessor(self.cohort.features, ()), np.empty(0))
+        return self.linear(fit_preprocessor(self.cohort.features, ()), np.empty(0))
+
+    def _design_effect(self, score: Floats, fit: Ridge) -> float:
+        """How many related rows are worth one independent one, for this score's slope."""
+        if self.cohort.groups is None:
+            return 1.0
+        pulls = (score - score.mean()) * fit.residuals
+        by_group = np.bincount(np.unique_inverse(self.cohort.groups)[1], pulls)
+        return max(float(by_group @ by_group / (pulls @ pulls or 1)), 1.0)
 
     def _link(self, risk: float) -> float:
         return math.log(risk / (1 - risk) if self.horizon is None else -math.log1p(-risk))

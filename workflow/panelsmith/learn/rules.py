@@ -37,6 +37,23 @@ class Linear:
 
 
 @dataclass(frozen=True, eq=False)
+class NormalScores:
+    """Linear in the columns' normal scores. `knots` holds each column's values at the scores −2.25, −1.5, ..., 2.25."""
+
+    intercept: float
+    knots: Floats
+    coefficients: Floats
+    kind: Literal["normal-scores"] = "normal-scores"
+
+    def __post_init__(self) -> None:
+        _require(self.knots.shape == (*self.coefficients.shape, len(scoring.NORMAL_KNOTS)) and self.knots.ndim == 2)
+
+    def score(self, x: Floats, /) -> Floats:
+        _require(x.shape[1] == len(self.coefficients))
+        return Linear(self.intercept, self.coefficients).score(scoring.normal_scores(_dense(x.T), self.knots).T)
+
+
+@dataclass(frozen=True, eq=False)
 class Quadratic:
     """intercept + x · coefficients + x · products · x. `stabilised` says that the covariances were shrunk."""
 
@@ -118,7 +135,7 @@ class Stumps:
         return scoring.stump_scores(_dense(x), self.intercept, self.columns, self.thresholds, self.votes)
 
 
-StoredRule = Linear | Quadratic | SupportVectors | Tree | Stumps
+StoredRule = Linear | NormalScores | Quadratic | SupportVectors | Tree | Stumps
 
 
 def _require(fits: bool) -> None:

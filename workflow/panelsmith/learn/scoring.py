@@ -4,6 +4,8 @@ Each patient's terms are added in one fixed order, so a score is the same to the
 BLAS product does not promise that.
 """
 
+import math
+
 import numpy as np
 
 from panelsmith.arrays import Floats, Ints
@@ -11,6 +13,9 @@ from panelsmith.jit import inner_kernel, kernel
 
 LEAF = -1
 CANCELLED = 1e-12
+# A marker's knots lie at these normal scores, and so at these shares of the training patients.
+NORMAL_KNOTS = np.linspace(-2.25, 2.25, 7)
+NORMAL_SHARES = np.array([math.erfc(-score / math.sqrt(2)) / 2 for score in NORMAL_KNOTS])
 
 
 @inner_kernel
@@ -27,6 +32,27 @@ def linear_scores(x: Floats, intercept: float, coefficients: Floats) -> Floats:
         for j in range(x.shape[1]):
             total += x[i, j] * coefficients[j]
         scores[i] = _settle(total + intercept, abs(intercept))
+    return scores
+
+
+@kernel
+def normal_scores(columns: Floats, knots: Floats) -> Floats:
+    """Of a (columns, patients) matrix: linear between a column's knots, and level beyond. Equal knots share a score."""
+    scores, heights = np.empty(columns.shape), np.empty(len(NORMAL_KNOTS))
+    for j in range(len(columns)):
+        knot, start = knots[j], 0
+        for end in range(1, len(knot) + 1):
+            if end == len(knot) or knot[end] > knot[start]:
+                for k in range(start, end):
+                    heights[k] = (NORMAL_KNOTS[start] + NORMAL_KNOTS[end - 1]) / 2
+                start = end
+        for i in range(columns.shape[1]):
+            scores[j, i] = heights[0]
+        for k in range(1, len(knot)):
+            if knot[k] > knot[k - 1]:
+                low, high, slope = knot[k - 1], knot[k], (heights[k] - heights[k - 1]) / (knot[k] - knot[k - 1])
+                for i in range(columns.shape[1]):
+                    scores[j, i] += slope * (min(max(columns[j, i], low), high) - low)
     return scores
 
 

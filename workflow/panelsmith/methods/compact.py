@@ -98,7 +98,6 @@ METHODS = (
             sentences=_alone_sentences,
             settings=("compact",),
             searches=(ALONE,),
-            shuffles=None,
             panel=MARKERS_ALONE,
         )
     ),

@@ -1,18 +1,21 @@
 """Every method. A new one is a file in this folder, and an entry here."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from panelsmith.config.study import AnyStudy, DiagnosisStudy
 from panelsmith.learn.classifiers import CLASSIFIERS
 from panelsmith.learn.model import Predictor
 from panelsmith.messages import InputError, listing, suggest
-from panelsmith.methods import classified, clinical, compact, logistic_panels, svm
+from panelsmith.methods import classified, clinical, compact, full, logistic_panels, svm
 from panelsmith.methods.method import Method
+from panelsmith.names import COMPARATORS
 from panelsmith.resampling.training import Training
 
 METHODS = (
     *classified.METHODS,
     *compact.METHODS,
+    *full.METHODS,
     *svm.METHODS,
     *clinical.METHODS,
 )
@@ -24,7 +27,8 @@ def methods_of(study: AnyStudy) -> dict[str, Method]:
     if unknown := [name for name in study.models if name not in known]:
         choices = listing(known, most=len(known))
         raise InputError(*(f"freeze: '{name}' is none of {choices}.{suggest(name, known)}" for name in unknown))
-    return {name: known[name] for name in study.models}
+    beside = set(COMPARATORS) - {study.models[0]}
+    return {name: replace(known[name], shuffles=None) if name in beside else known[name] for name in study.models}
 
 
 def fit_models(training: Training) -> dict[str, Predictor]:

@@ -1,15 +1,17 @@
 """The frozen models, written out as tables."""
 
 from collections.abc import Iterator, Mapping
+from itertools import repeat
 
 import numpy as np
 import pandas as pd
 
 from panelsmith.findings import Findings
-from panelsmith.learn.equation import unstandardised
+from panelsmith.learn.equation import INTERCEPT, unstandardised
 from panelsmith.learn.model import Model, Predictor
 from panelsmith.learn.points import Points
-from panelsmith.learn.rules import Linear
+from panelsmith.learn.preprocess import Preprocessor
+from panelsmith.learn.rules import Linear, NormalScores
 from panelsmith.methods.method import Method
 from panelsmith.models.frozen import FrozenModels
 
@@ -58,16 +60,23 @@ def _points(covariate: Points) -> Iterator[tuple[str, float]]:
 
 
 def _terms(model: Predictor) -> Iterator[Term]:
-    if not isinstance(model, Model) or not isinstance(model.rule, Linear):
+    if not isinstance(model, Model) or not isinstance(rule := model.rule, Linear | NormalScores):
         yield from ((name, np.nan, "") for name in model.names)
         return
-    preprocessor = model.preprocessor
-    intercept, *terms = unstandardised(model.rule, preprocessor)
+    if isinstance(rule, Linear):
+        yield from _linear_terms(rule, model.preprocessor)
+    else:
+        yield INTERCEPT, rule.intercept, ""
+        yield from zip(model.preprocessor.names, rule.coefficients.tolist(), repeat("normal score"))
+    yield from ((covariate.name, 1.0, "points") for covariate in model.covariates)
+
+
+def _linear_terms(rule: Linear, preprocessor: Preprocessor) -> Iterator[Term]:
+    intercept, *terms = unstandardised(rule, preprocessor)
     yield *intercept, ""
     for (term, slope), group in zip(terms, preprocessor.groups, strict=True):
-        name = model.names[group]
+        name = preprocessor.names[group]
         scale = (
             "indicator" if name in preprocessor.levels else "percentile" if name in preprocessor.knots else "own units"
         )
         yield term, slope, scale
-    yield from ((covariate.name, 1.0, "points") for covariate in model.covariates)

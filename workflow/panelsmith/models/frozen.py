@@ -19,6 +19,7 @@ from panelsmith.models.file import read_content, write_content
 from panelsmith.models.landmarks import Landmarks
 from panelsmith.models.patients import Fingerprints, fingerprint
 from panelsmith.models.time_units import FollowUp
+from panelsmith.names import COMPARATORS
 from panelsmith.prognosis.frozen_cutoff import Cutoff
 
 FITTING_PACKAGES = ("numpy", "numba", "scipy", "pandas")
@@ -57,7 +58,7 @@ class FrozenModels:
 
     @property
     def needed(self) -> tuple[str, ...]:
-        """The features that any of the models uses. A sample's overall level takes every marker."""
+        """The features that a new cohort must have. A sample's overall level takes every marker."""
         return tuple(sorted({*_features_of(self.models), *(self.training.schema.markers if self.normaliser else ())}))
 
 
@@ -117,4 +118,6 @@ def _fingerprints(
 
 
 def _features_of(models: Mapping[str, Predictor]) -> tuple[str, ...]:
-    return tuple(sorted({name for model in models.values() for name in model.names}))
+    """Of the headline, and of those that do not merely stand beside it."""
+    used = (model for place, (name, model) in enumerate(models.items()) if not place or name not in COMPARATORS)
+    return tuple(sorted({name for model in used for name in model.names}))

@@ -61,7 +61,8 @@ def match_cohort(cohort: Cohort, known: Schema, needed: Collection[str]) -> Matc
                 problems.append(f"{fault} Correct or blank those cells.")
     if problems:
         raise InputError(*problems)
-    features = Features(Measurements(known, values), np.arange(len(cohort)))
+    absent = tuple(name for name in known.names if name not in columns)
+    features = Features(Measurements(known, values, absent=absent), np.arange(len(cohort)))
     return Matched(replace(cohort, features=features), _matches_table(peaks), unseen, tuple(notes))
 
 

@@ -11,17 +11,21 @@ from panelsmith.cohort import UNKNOWN, Cohort
 from panelsmith.config.source import Source
 from panelsmith.findings import Findings, merge
 from panelsmith.ingest.records import Reading
+from panelsmith.learn.model import Model
 from panelsmith.learn.normalise import normalised
-from panelsmith.messages import Note, naming
+from panelsmith.messages import Note, counted, naming
 from panelsmith.models.drift import compare_distributions
 from panelsmith.models.frozen import FrozenModels
 from panelsmith.models.matching import Matched, match_cohort
 from panelsmith.models.patients import recognise
 from panelsmith.models.rescale import RESCALED, rescaled
 from panelsmith.models.time_units import compare_follow_up
+from panelsmith.names import COMPARATORS
 from panelsmith.predictions import NO_CALL, Prediction
 
 COLUMNS = ("id", "model", "score", "probability", "call", "n_imputed", "in_training", "no_call_reason")
+# A model that only stands beside the headline does without this share of its markers, and of their squared weights.
+SPARE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,8 +42,20 @@ class ScoredCohort:
 
 
 def predict(frozen: FrozenModels, cohort: Cohort) -> dict[str, Prediction]:
-    features = normalised(cohort, frozen.normaliser).features
-    return {name: model.predict(features) for name, model in frozen.models.items()}
+    """By every model whose markers the cohort has."""
+    features, unfit = normalised(cohort, frozen.normaliser).features, _lacked(frozen, cohort)
+    return {name: model.predict(features) for name, model in frozen.models.items() if name not in unfit}
+
+
+def _lacked(frozen: FrozenModels, cohort: Cohort) -> dict[str, str]:
+    """The models that rest on columns which the cohort does not have, each with that said in words."""
+    absent, reasons = set(cohort.features.store.absent), {}
+    for name, model in frozen.models.items():
+        if name in COMPARATORS and isinstance(model, Model):
+            lacked, squares = np.array([each in absent for each in model.preprocessor.names]), model.weights**2
+            if lacked.sum() > SPARE * len(lacked) or lacked @ squares > SPARE * squares.sum():
+                reasons[name] = f"the file lacks {lacked.sum():,} of its {counted(len(lacked), 'marker')}"
+    return reasons
 
 
 def prediction_table(cohort: Cohort, predictions: Mapping[str, Prediction]) -> pd.DataFrame:
@@ -62,6 +78,8 @@ def score_cohort(name: str, source: Source, reading: Reading, frozen: FrozenMode
         matched = replace(matched, cohort=cohort, notes=(*matched.notes, RESCALED))
     table = _explained_predictions(matched, frozen).assign(in_training=np.tile(trained, len(frozen.models)))
     notes = [note.of_cohort(name) for note in (*reading.notes, *matched.notes)]
+    for model, reason in _lacked(frozen, cohort).items():
+        notes.append(Note(f"The model '{model}' gives no score, as {reason}.").of_cohort(name))
     if trained.any():
         text = (
             f"{trained.sum():,} of the {len(cohort):,} patients in cohort '{name}' trained the models. "
@@ -99,8 +117,16 @@ def compare_with_training(name: str, cohort: Cohort, frozen: FrozenModels, horiz
 
 def _explained_predictions(matched: Matched, frozen: FrozenModels) -> pd.DataFrame:
     """A level that training lacked has no weight in a model, and the commonest level is no stand-in for it."""
-    table = prediction_table(matched.cohort, predict(frozen, matched.cohort))
-    reasons = np.concatenate([_unseen_levels(matched, model.names) for model in frozen.models.values()])
+    cohort, models = matched.cohort, frozen.models
+    nothing, lacked = np.full(len(cohort), np.nan), _lacked(frozen, cohort)
+    blank = Prediction(nothing, nothing, np.full(len(cohort), NO_CALL), np.zeros(len(cohort), dtype=np.int64))
+    table = prediction_table(cohort, dict.fromkeys(models, blank) | predict(frozen, cohort))
+    reasons = np.concatenate(
+        [
+            np.full(len(cohort), lacked[name]) if name in lacked else _unseen_levels(matched, model.names)
+            for name, model in models.items()
+        ]
+    )
     sparse = np.where(table["n_imputed"] > 0, "over half of the panel is missing", "the panel is empty")
     table["no_call_reason"] = np.where(table["call"].isna() & (reasons == ""), sparse, reasons)
     table.loc[reasons != "", ["score", "probability", "call"]] = np.nan

@@ -6,6 +6,7 @@ The constants are from runs at the papers' size and at ten times it.
 import math
 
 from panelsmith.config.study import DiagnosisStudy, PrognosisStudy
+from panelsmith.names import FULL
 from panelsmith.pipeline.tasks import Planned, Task
 
 # A user's classifier is assumed to be as slow as a random forest.
@@ -41,7 +42,14 @@ def holdout(planned: Planned, task: Task) -> float:
 
 
 def nested(planned: Planned, task: Task) -> float:
-    return planned.study.folds * (screen(planned, task) + select(planned, task))
+    return planned.study.folds * (screen(planned, task) + select(planned, task)) + full(planned, task)
+
+
+def full(planned: Planned, task: Task) -> float:
+    if FULL not in planned.study.freeze:
+        return 0.0
+    rank = min(planned.outline.patients, planned.outline.features)
+    return _splits(task) * (1e-3 + cells(planned) * (3e-8 + 5e-11 * rank) + 4e-10 * rank**3)
 
 
 def eliminate(planned: Planned, task: Task) -> float:
@@ -55,6 +63,7 @@ def eliminate(planned: Planned, task: Task) -> float:
 def permute(planned: Planned, task: Task) -> float:
     slow = task.wildcards["family"] == "svm_permutations"
     a_fit = 2 * eliminate(planned, task) if slow else compact(planned, task) + screen(planned, task)
+    a_fit += full(planned, task) if planned.study.freeze[0] == FULL and not slow else 0
     return len(task.shuffles) * planned.study.folds * a_fit * (2 if planned.study.covariates else 1)
 
 

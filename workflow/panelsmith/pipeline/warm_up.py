@@ -19,6 +19,7 @@ def compile_part(part: str) -> None:
 
 def _shared(cohort: Cohort) -> None:
     from panelsmith.learn.compact import fit_compact
+    from panelsmith.learn.full import fit_full
     from panelsmith.learn.gaps import fill_gaps
     from panelsmith.learn.risk import Target
     from panelsmith.metrics.discrimination import auc, c_index
@@ -27,7 +28,8 @@ def _shared(cohort: Cohort) -> None:
     score = fit_compact(Target(cohort, None), MARKERS, max_markers=2, seed=0).scores_by_size(cohort.features)[0]
     auc(score, cohort.case)
     c_index(score, cohort.follow_up, cohort.case)
-    fit_compact(Target(cohort, 1), MARKERS, max_markers=2, seed=0).model.predict(cohort.features)
+    panel = fit_compact(Target(cohort, 1), MARKERS, max_markers=2, seed=0).model
+    fit_full(Target(cohort, 1), MARKERS, panel, seed=0).predict(cohort.features)
 
 
 def _diagnosis(cohort: Cohort) -> None:

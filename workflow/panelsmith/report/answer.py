@@ -9,7 +9,7 @@ from panelsmith.config.source import ClassOutcome
 from panelsmith.evaluation_sets import BY_BATCH, NESTED, POOLED, TRAINING, EvaluationSet, Role
 from panelsmith.messages import counted
 from panelsmith.metrics.intervals import Interval
-from panelsmith.names import BASELINE, MARKERS_ALONE
+from panelsmith.names import BASELINE, FULL, MARKERS_ALONE
 from panelsmith.report import words
 from panelsmith.report.replies import Reply, replies
 from panelsmith.report.results import Results
@@ -86,7 +86,7 @@ def answer(results: Results) -> Answer:
         headline=" ".join(_headline(results, grounds, verdict)),
         metric=words.metric_label(results.metric),
         panel_caption=_panel_caption(results, verdict, found=found),
-        panel=results.panel,
+        panel=() if results.headline == FULL else results.panel,
         cards=tuple(_cards(results, grounds)),
         key=_key(results, grounds),
         replies=tuple(replies(results, grounds, verdict)),

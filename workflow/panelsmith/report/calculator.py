@@ -9,7 +9,7 @@ import numpy as np
 from panelsmith.arrays import Floats
 from panelsmith.ingest.formats import FORMATS
 from panelsmith.ingest.numbers import Notation, to_number
-from panelsmith.learn.model import Model, Predictor
+from panelsmith.learn.model import Model, Predictor, selects
 from panelsmith.learn.rules import Linear
 from panelsmith.report import words
 from panelsmith.report.page import Report
@@ -70,6 +70,8 @@ def write_calculator(path: Path, report: Report) -> None:
 def _obstacle(results: Results, model: Predictor) -> str:
     if not model.names:
         return "an empty panel"
+    if not selects(model):
+        return "it takes every marker"
     if not isinstance(model, Model) or not isinstance(model.rule, Linear):
         return "not linear"
     inputs = len({*model.names, *(results.frozen.training.schema.markers if _normalised(results, model) else ())})

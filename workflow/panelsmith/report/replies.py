@@ -32,7 +32,8 @@ def replies(results: Results, grounds: Grounds, verdict: Verdict) -> Iterator[Re
         Verdict.UNTESTED: "Not tested.",
         Verdict.MIXED: "Unclear.",
     }
-    yield Reply("Better than chance?", short.get(verdict, _UNPROVEN), " ".join(_chance(results, grounds)))
+    kept = ", with the covariates" if results.panel != results.frozen.models[results.headline].names else ""
+    yield Reply(f"Better than chance{kept}?", short.get(verdict, _UNPROVEN), " ".join(_chance(results, grounds)))
     if grounds.confounded:
         yield _batch(results, grounds)
     if not results.diagnosis and BASELINE not in results.models:

@@ -9,7 +9,7 @@ import numpy as np
 from panelsmith.arrays import Bools
 from panelsmith.cohort import Cohort
 from panelsmith.config.study import AnyStudy
-from panelsmith.learn.model import Panel, Predictor
+from panelsmith.learn.model import Panel, Predictor, selects
 from panelsmith.learn.normalise import normalised
 from panelsmith.messages import progress
 from panelsmith.predictions import HeldOut, Prediction
@@ -48,7 +48,12 @@ def hold_out(cohort: Cohort, splits: Iterable[Split], fits: Mapping[str, Fit]) -
     for split in splits:
         models = {name: fit(split.training) for name, fit in fits.items()}
         tests.append(~split.trains)
-        results.append({name: (model.panel, _said(model, split.test)) for name, model in models.items()})
+        results.append(
+            {
+                name: (model.panel if selects(model) else None, _said(model, split.test))
+                for name, model in models.items()
+            }
+        )
     test = np.array(tests, dtype=np.bool_).reshape(len(tests), len(cohort))
     return {name: HeldOut.of(test, [each[name] for each in results]) for name in fits}
 

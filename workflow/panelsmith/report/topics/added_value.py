@@ -22,15 +22,15 @@ def sections(results: Results) -> Iterator[Section]:
     rows = [
         {"cohort": cohort.name, "p": results.estimate(cohort, "added_p").value}
         | {"gain": words.estimate(*results.gain(cohort), digits=3)}
-        | {model: words.estimate(*results.estimate(cohort, model=model), digits=3) for model in models}
+        | {model: words.estimate(*results.estimate(cohort, model=model)) for model in models}
         for cohort in results.cohorts
         if not cohort.optimistic
     ]
     columns = [
         MARKED_COHORT,
         *(numeric(label, model, str) for model, label in models.items()),
-        numeric("Gain over the covariates", "gain", str),
-        numeric("p for added value", "p", words.p_value),
+        numeric("Gain", "gain", str),
+        numeric("Added p", "p", words.p_value),
     ]
     legend = (
         "With 95% intervals. The p-value says whether the markers know anything of the outcome that the covariates do "

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
+import numpy as np
 import pandas as pd
 
-from panelsmith.learn.model import Combined, Model
+from panelsmith.learn.model import Combined, Model, selects
 from panelsmith.learn.rules import SupportVectors
 from panelsmith.messages import counted
 from panelsmith.models.equations import MISSING
@@ -15,7 +16,7 @@ from panelsmith.report.results import Results
 from panelsmith.report.topic import Paragraph, Sentences, Topic
 from panelsmith.report.verdict import Grounds, Verdict, judge, weigh
 
-DIGITS = 4
+DIGITS, HEAVIEST = 4, 10
 _SCALES = {"percentile": "P({})", "indicator": "[{}]"}
 
 
@@ -72,6 +73,8 @@ def _models(results: Results) -> Iterator[Block | None]:
                 f"{words.joined(model.names)}.",
                 lead=title,
             )
+        elif not selects(model):
+            yield Prose(" ".join([_too_long(model), *_use(results, model)]), lead=title)
         elif len(rows) and rows["coefficient"].notna().all():
             yield Equation(
                 title, "score", linear_terms(rows), (*_notation(rows), *_use(results, model)), name != results.headline
@@ -109,6 +112,15 @@ def _use(results: Results, model: Model) -> Iterator[str]:
         )
         yield f"{subject}: {formula}."
     yield f"A score above {_exact(model.threshold)} is called {'a case' if results.diagnosis else 'high risk'}."
+
+
+def _too_long(model: Model) -> str:
+    heaviest = np.argsort(-np.abs(model.weights), kind="stable")[:HEAVIEST]
+    return (
+        f"A weighted sum of the normal scores of {counted(len(model.panel), 'marker')}"
+        f"{', and of the points below' if model.covariates else ''}. The largest weights are those of "
+        f"{words.joined(model.panel[j] for j in heaviest)}. `equations.tsv` has them all, and `model.json` the scales."
+    )
 
 
 def _unwritable(model: Model) -> str:

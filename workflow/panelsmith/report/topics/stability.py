@@ -6,7 +6,8 @@ import numpy as np
 
 from panelsmith.evaluation_sets import NESTED
 from panelsmith.messages import counted
-from panelsmith.names import BASELINE
+from panelsmith.metrics.intervals import Interval
+from panelsmith.names import BASELINE, FULL
 from panelsmith.report import words
 from panelsmith.report.blocks import Section, Table, section, table
 from panelsmith.report.columns import FEATURE, flag, numeric
@@ -14,9 +15,11 @@ from panelsmith.report.inks import BLACK, REFERENCE, Ink, drawn_models, model_in
 from panelsmith.report.plots import TEXT, Margins, Plot, Span, frame, grid, shortened
 from panelsmith.report.results import Results
 from panelsmith.report.topic import Topic
-from panelsmith.report.verdict import Grounds
+from panelsmith.report.verdict import Grounds, beats_chance
 
 MOST_STABLE, STABLE, OFTEN_EMPTY = 25, 0.5, 0.1
+# Of AUC or C-index.
+MUCH = 0.03
 
 
 def sections(results: Results) -> Iterator[Section]:
@@ -43,12 +46,28 @@ def _steady(results: Results) -> set[str] | None:
 
 
 def cautions(results: Results, grounds: Grounds) -> Iterator[str]:
+    yield from _cost_of_the_cap(results, grounds)
     if (share := results.estimate(NESTED, "empty_fraction").value) >= OFTEN_EMPTY:
         yield f"The method found no panel in {words.percent(share)} of the nested splits. Those count as chance."
     if grounds.credible and (steady := _steady(results)) is not None and 2 * len(steady) < len(results.panel):
         yield (
             f"The panel is unstable: {f'only {len(steady)}' if steady else 'none'} of its {len(results.panel)} "
             "members came back in at least half of the nested splits. Other patients would give another panel."
+        )
+
+
+def _cost_of_the_cap(results: Results, grounds: Grounds) -> Iterator[str]:
+    cohort = grounds.basis
+    gain, full = results.gain(cohort, over=FULL), results.estimate(cohort, model=FULL)
+    lead = Interval(-gain.value, -gain.high, -gain.low)
+    # A quarter of the interval is about one standard error.
+    clear = lead.value >= MUCH and lead.value >= (lead.high - lead.low) / 4
+    if clear and beats_chance(full) and cohort in grounds.sound and not grounds.confounded:
+        yield (
+            f"A small panel {'gives' if lead.low > 0 else 'may give'} up much. With all "
+            f"{counted(len(results.frozen.models[FULL].panel), 'marker')}, the {words.metric_label(results.metric)} in "
+            f"{cohort.phrase} was {words.fixed(full.value)}: higher by {words.estimate(*lead)}. To have that model "
+            "lead, and be tested against chance, list 'full' first under 'freeze'."
         )
 
 
@@ -68,10 +87,15 @@ def panel_size(results: Results) -> Iterator[Plot]:
         return
     model, metric = table["model"].iloc[0], words.metric_label(table["metric"].iloc[0])
     ink = model_ink(results, model)
-    key = {f"{results.label(model)}: mean and middle half of the splits": ink, "Chance": REFERENCE}
-    figure, [ax] = grid(1, 1, 200, key)
-    x = Span("Markers in the panel", 1, table["size"].max(), 12, whole=True)
-    frame(ax, x, Span(f"Held-out {metric}", min(table["q1"].min(), table["value"].min(), 0.5), steps=6))
+    full, last = results.estimate(NESTED, model=FULL), int(table["size"].max())
+    key = {f"{results.label(model)}: mean and middle half of the splits": ink}
+    if full.exists:
+        key[f"{results.label(FULL)}: mean"] = model_ink(results, FULL) | {"ls": "", "ms": 8}
+    figure, [ax] = grid(1, 1, 200, key | {"Chance": REFERENCE})
+    # The full model stands a little apart, since the axis is broken there.
+    apart = last + max(last // 5, 1)
+    x = Span("Markers in the panel", 1, apart if full.exists else last, 12, whole=True)
+    frame(ax, x, Span(f"Held-out {metric}", min(table["q1"].min(), table["value"].min(), 0.5, full.value), steps=6))
     ax.axhline(0.5, **REFERENCE)
     ax.fill_between(table["size"], table["q1"], table["q3"], color=ink["color"], alpha=0.16, lw=0)
     ax.plot(table["size"], table["value"], **ink)
@@ -80,6 +104,15 @@ def panel_size(results: Results) -> Iterator[Plot]:
         "every split. Where the curve flattens, a further assay adds little. The band is the spread between splits, "
         "not a confidence interval, and the highest point is optimistic if you pick it from this figure."
     )
+    if full.exists:
+        ticks = [int(tick) for tick in ax.get_xticks() if 1 <= tick <= last]
+        ax.set_xticks([*ticks, apart], [*map(str, ticks), f"All {len(results.frozen.models[FULL].panel):,}"])
+        ax.set_xlim(0.5, apart + last / 12)
+        ax.plot([last, apart], [table["value"].iloc[-1], full.value], color=ink["color"], ls=":", lw=1.3)
+        ax.plot([apart], [full.value], **key[f"{results.label(FULL)}: mean"])
+        legend += " The step to the last point is what the cap on the panel costs."
+    if BASELINE in results.models:
+        legend += " The covariates are in at every size."
     yield Plot("panel_size", "Performance against panel size", legend, figure)
 
 
