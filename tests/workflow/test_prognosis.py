@@ -12,7 +12,7 @@ COLUMNS = {
     "markers": "marker effect low high p q adjusted_effect adjusted_low adjusted_high adjusted_p",
     "cox": "model cohort term hr low high p",
 }
-MODELS = {"compact", "svm1", "svm2", "svm3", "clinical"}
+MODELS = {"compact", "svm1", "svm2", "svm3", "full", "clinical", "markers"}
 
 
 def test_the_documented_tables_are_written(prognosed):
