@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from panelsmith import __version__
 from panelsmith.cohort import Cohort, Schema
 from panelsmith.ingest.spectra.reference import Reference
-from panelsmith.learn.model import Model, Predictor
+from panelsmith.learn.model import Model, Predictor, selects
 from panelsmith.learn.normalise import Normaliser, normalised
 from panelsmith.messages import InputError
 from panelsmith.models.distributions import Distributions, ranges_of, summarise
@@ -74,7 +74,7 @@ def freeze(
     versions = {"panelsmith": __version__} | {name: version(name) for name in FITTING_PACKAGES}
     fingerprints = _fingerprints(models, training, settings)
     features, positives = training.features, int(training.case.sum())
-    singles = [model.preprocessor for model in models.values() if isinstance(model, Model)]
+    singles = [model.preprocessor for model in models.values() if isinstance(model, Model) and selects(model)]
     plain = {name for own in singles for name in own.names if name not in own.knots and name not in own.levels}
     ready = normalised(training, normaliser).features
     summary = Training(

@@ -24,7 +24,7 @@ def regressions(judged: Judged, trials: Trials, study: AnyStudy) -> Findings:
     for among, cohort in judged.cohorts.items():
         adjusters = Adjusters.of(cohort, trained or cohort, study.max_missing, study.reference, study.seed)
         done.append(fits := Regressions(among, adjusters, study.ties))
-        fits.of_models(models)
+        fits.of_models({name: models[name] for name in judged.predictions[among]})
         said = next(iter(judged.predictions[among].values()))
         groups = (
             {"control": ~cohort.case, "case": cohort.case}
