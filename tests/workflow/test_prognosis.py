@@ -22,7 +22,8 @@ def test_the_documented_tables_are_written(prognosed):
     assert set(performance["model"]) == MODELS
     assert set(performance["cohort"]) == {"training", "nested", "validation", "pooled", "leave-one-batch-out"}
     assert {"auc", "c_index", "logrank_p", "breslow_p", "permutation_p"} <= set(performance["metric"])
-    assert set(performance.query("metric == 'permutation_p'")["model"]) == MODELS - {"clinical"}
+    assert set(performance.query("metric == 'permutation_p'")["model"]) == MODELS - {"clinical", "markers", "full"}
+    assert set(performance.query("metric == 'added_p'")["cohort"]) == {"nested", "validation"}
     assert set(prognosed.table("px", "cox")["model"]) == {*MODELS, "all", "panel"}
     assert prognosed.table("px", "cox").query("cohort == 'nested'")["hr"].notna().any()
     assert prognosed.table("px", "elimination").query("model == 'svm1'")["size"].tolist() == [7, 6, 5, 4, 3, 2, 1]
