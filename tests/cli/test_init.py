@@ -1,5 +1,6 @@
 """From files as they come to a config that passes the check."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -100,3 +101,28 @@ def test_rival_outcomes_and_unmatched_ids_are_left_open(init):
     pd.DataFrame({"who": list("abcd"), "group": list("xyxy"), "class": list("uuvv")}).to_csv("b.csv", index=False)
     study = init("a.csv", "b.csv", check=False)
     assert (study["samples_id"], study["outcome"]["column"], study["covariates"]) == ("???", "???", [])
+
+
+def test_substages_are_merged(init):
+    stages = ["I", "IA", "IB", "IIA", "IIB", "IIIA", "IIIC", "IV"] * 5
+    cohort("M1").drop(columns="label").assign(stage=stages, months=np.arange(40) * 7 % 40 + 1, dead=[0, 1] * 20).to_csv(
+        "a.csv"
+    )
+    assert init("a.csv", check=False)["levels"] == {
+        "stage": {"I": ["IA", "IB"], "II": ["IIA", "IIB"], "III": ["IIIA", "IIIC"]}
+    }
+
+
+def test_check_refuses_the_spectra_that_a_run_would(init):
+    shutil.copytree(EXAMPLES / "spectra", "raw")
+    Path("raw/spectra/S01.csv.gz").write_text("3000,1\n4000,5\n11000,2\n")
+    with pytest.raises(SystemExit, match=r"S01\.csv\.gz: has no points from 3,000"):
+        init("raw/samples.csv")
+
+
+def test_check_names_the_encoding_of_a_new_cohort(init, capsys):
+    cohort("M1").to_csv("a.csv", index=False)
+    cohort("M1", "µg").to_csv("b.csv", index=False, encoding="cp1252")
+    Path("config.yaml").write_text(yaml.safe_dump({"studies": [init("a.csv") | {"cohorts": {"b": "b.csv"}}]}))
+    main(["check"])
+    assert "Read b.csv in the encoding cp1252" in capsys.readouterr().out

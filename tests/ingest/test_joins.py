@@ -6,6 +6,7 @@ from panelsmith.cohort import Schema
 from panelsmith.config.inheritance import inherit
 from panelsmith.config.source import Source
 from panelsmith.ingest.read import read_cohort
+from panelsmith.pipeline.configs import load_config
 from panelsmith.pipeline.user_files import files_of
 from tests.sheets import CLASSES, CLEAN, content, excluded, feature, notes, read, refusal, workbook
 
@@ -80,3 +81,11 @@ def test_a_file_of_names_is_hashed_and_not_inherited(tmp_path):
 
 def test_recode_must_name_a_column(tmp_path):
     assert "no column 'M9', which `recode`" in refusal(tmp_path, CLEAN, recode={"M9": {"1": 0}})
+
+
+def test_zero_stays_undetected_in_a_plain_table_for_a_maxquant_model(tmp_path):
+    study = {"name": "s", "analysis": "diagnosis", "data": "a", "format": "maxquant", "outcome": CLASSES, "id": "id"}
+    (tmp_path / "b").write_text("id,P1\nA,0\nB,5\n")
+    [study] = load_config({"studies": [study | {"cohorts": {"b": {"data": "b", "format": "table"}}}]}, tmp_path).studies
+    reading = read_cohort(study.cohorts["b"], known=Schema(("P1",)), need_outcome=False)
+    assert feature(reading, "P1") == [5]

@@ -108,7 +108,7 @@ def test_olink_without_controls_and_failures_but_with_values_below_the_limit(tmp
     reading = export(tmp_path, file, "olink")
     assert content(reading) == (["A", "B"], [1, 0], {"OID1": [-0.5, 3], "OID2": [2.125, None]})
     assert reading.tables["flagged_samples"]["id"].tolist() == ["A"]
-    assert "1 control sample" in notes(reading)
+    assert "1 (quality-control sample)" in notes(reading)
     assert "25.0% of values lie below" in notes(reading)
 
 

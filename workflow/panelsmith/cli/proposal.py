@@ -23,13 +23,14 @@ from panelsmith.cli.vocabulary import (
     QC,
     REMARKS,
     STAGE,
+    SUBSTAGE,
     TIME,
 )
 from panelsmith.ingest.grades import grades_of
 from panelsmith.ingest.markers import is_date_name
 from panelsmith.ingest.masses import parse_mass
 from panelsmith.ingest.numbers import Notation, to_number
-from panelsmith.ingest.spelling import fold
+from panelsmith.ingest.spelling import fold, meaning, respell
 from panelsmith.ingest.table import Table
 
 # Substages make a dozen.
@@ -163,6 +164,8 @@ def propose(table: Table, given: Given = Given()) -> Proposal:  # noqa: B008
     spare = [name for name in table.names if name and name not in taken and name not in used]
     unused = [name for name in spare if name not in leaks and name not in given.ignored]
     design = [*(Setting(key, roles[key], hint) for key, hint in _ROLES.items() if key in roles), *filter(None, [qc])]
+    if levels := {name: merged for name in filter(STAGE.search, covariates) if (merged := _stages(cells[name]))}:
+        design.append(Setting("levels", levels, "substages are too small to stand alone"))
     patterns, exclude = as_patterns(markers, [name for name in spare if name not in given.clinical])
     if defined:
         # Excel made dates of these genes before the file was published, and which they were cannot be told.
@@ -179,6 +182,15 @@ def propose(table: Table, given: Given = Given()) -> Proposal:  # noqa: B008
             candidates,
         )
     return Proposal(analysis, id_, outcome, patterns, exclude, covariates, unused, design, leaks, candidates)
+
+
+def _stages(cells: list[str]) -> dict[str, list[str]]:
+    """The substages of each stage, where there are many."""
+    stages: dict[str, list[str]] = {}
+    for cell in sorted(set(respell(cells))) if len(set(map(meaning, cells))) > MOST_CLASSES else ():
+        if found := SUBSTAGE.fullmatch(cell):
+            stages.setdefault(found[1], []).append(cell)
+    return stages
 
 
 def _is_unsafe(name: str, cells: list[str], timed: list[str]) -> bool:

@@ -38,7 +38,18 @@ ENDPOINTS = {
 }
 # In a diagnosis, these are known only once it is made.
 _PATHOLOGY = (
-    *("stage", "grade", "tnm", r"\w*size", r"histol\w*", "nodes?", "nodal.status", "margins?", r"\w*invasion", "lvi"),
+    *(
+        "stage",
+        "grade",
+        "tnm",
+        r"\w*size",
+        r"histol\w*",
+        "nodes",
+        "nod(al|e).status",
+        "margins?",
+        r"\w*invasion",
+        "lvi",
+    ),
     *("gleason", "(er|pr|her2).status"),
 )
 OF_TUMOUR = _words(*_PATHOLOGY, r"tumou?r\w*", r"treat\w*", r"therap\w*")
@@ -46,6 +57,7 @@ CLINICAL = _words(
     *_PATHOLOGY, "age", "sex", "gender", r"smok\w*", r"meno(paus\w*)?", "ecog", "performance.status", "bmi"
 )
 STAGE, PART_OF_STAGE = _words("stage"), _words("p?[tnm].?stage")
+SUBSTAGE = re.compile(r"((?:stage ?)?(?:IV|I{1,3}|[1-4])) ?[A-C]\d?", re.IGNORECASE)
 QC = re.compile(r"(pool(ed)?|qc|quality.control)([\W_]*(pool|qc|sample))?[\W_]*\d*", re.IGNORECASE)
 TELLING = re.compile(r"cancer|case|tumou?r|malignant|carcinoma|control|normal|healthy|benign")
 PERSON = _words("p?id", "patient", "subject")

@@ -44,5 +44,5 @@ def with_short_ids(assay: Assay, source: Source, problems: Problems) -> Assay:
         row_ids=[short[name] for name in names],
         ids=[short[name] for name in assay.ids if short[name]],
         values=None if assay.values is None else assay.values[[bool(short[name]) for name in assay.ids]],
-        set_aside={name: NO_MATCH for name in short if not short[name]},
+        set_aside={**assay.set_aside, **{name: NO_MATCH for name in short if not short[name]}},
     )

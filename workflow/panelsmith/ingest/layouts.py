@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -10,9 +11,10 @@ from panelsmith.config.source import Source
 from panelsmith.ingest.assay import Assay, Request, empty_matrix, notation_of, quality_controls
 from panelsmith.ingest.grades import recoded_by_marker
 from panelsmith.ingest.numbers import read_numbers
+from panelsmith.ingest.patients import QUALITY_CONTROL
 from panelsmith.ingest.replicates import number_groups, refuse_repeats
 from panelsmith.ingest.table import Table
-from panelsmith.messages import InputError, Note, counted
+from panelsmith.messages import InputError
 
 _REPLICATES = "If they are replicates of one patient, set `subject`; if not, correct the id."
 
@@ -88,8 +90,8 @@ def _refuse_repeats(table: Table, ids: list[str], markers: list[str], what: str,
 
 def without_controls(
     table: Table, controls: Sequence[bool], sample: int, source: Source
-) -> tuple[list[bool], list[Note]]:
-    """The rows to keep. The vendor's `controls` are no patients, and stay only where `qc` asks for them."""
+) -> tuple[list[bool], dict[str, str]]:
+    """The rows to keep, and the samples set aside. The vendor's `controls` stay only where `qc` asks for them."""
     keep = [asked or not control for control, asked in zip(controls, quality_controls(table, source), strict=True)]
-    gone = {name for name, kept in zip(table.text(sample), keep, strict=True) if not kept}
-    return keep, [Note(f"Passed over {counted(len(gone), 'control sample')} of the vendor's.")] if gone else []
+    ids = table.text(sample)
+    return keep, dict.fromkeys(set(ids).difference(compress(ids, keep)), QUALITY_CONTROL)

@@ -42,8 +42,23 @@ def load_config(raw: Mapping[str, Any], folder: Path) -> Config:
     if folder.is_relative_to(Path.cwd()):
         folder = folder.relative_to(Path.cwd())
     if isinstance(raw.get("studies"), list):
-        raw = {**raw, "studies": [_with_model_settings(study, folder) for study in raw["studies"]]}
+        raw = {**raw, "studies": [_with_blank_zeros(_with_model_settings(study, folder)) for study in raw["studies"]]}
     return parse_config(raw, folder, FORMATS)
+
+
+def _with_blank_zeros(study: Any) -> Any:
+    """Where 0 meant undetected in the training file, it does in a new cohort of any format."""
+    formats = [name for name, each in FORMATS.items() if each.zero_is_blank]
+    if not isinstance(study, dict) or study.get("format") not in formats or not isinstance(study.get("cohorts"), dict):
+        return study
+
+    def cohort(own: Any) -> Any:
+        if not isinstance(own, dict) or own.get("format", study["format"]) in formats:
+            return own
+        missing = own.get("missing", study.get("missing"))
+        return own | {"missing": [*(missing if isinstance(missing, list) else filter(None, [missing])), "0"]}
+
+    return study | {"cohorts": {name: cohort(own) for name, own in study["cohorts"].items()}}
 
 
 def _with_model_settings(study: Any, folder: Path) -> Any:

@@ -41,7 +41,7 @@ def _read(request: Request) -> Assay:
 
     kinds = zip(text("SampleType"), table.text(sample), strict=True)
     controls = [fold(kind) != "sample" if kind else bool(_CONTROL_SAMPLE.match(name)) for kind, name in kinds]
-    keep, notes = without_controls(table, controls, sample, source)
+    keep, set_aside = without_controls(table, controls, sample, source)
     kinds = zip(text("AssayType"), text("Assay"), strict=True)
     table = table.take(
         np.array(keep) & [fold(kind) in {"assay", ""} and not _CONTROL_ASSAY.match(name) for kind, name in kinds]
@@ -54,13 +54,16 @@ def _read(request: Request) -> Assay:
     table.cells[failed, value] = ""
     assay = long_assay(table, sample, marker, value, request)
     labels = dict(zip(table.text(marker), text("Assay"), strict=True))
+    notes = []
     if any(failed):
         notes.append(Note(f"{counted(sum(failed), 'value')} failed Olink's quality control, and count as missing."))
     if doubted := {name for name, flag in zip(text("Assay"), assay_qc, strict=True) if flag == "warn"}:
         notes.append(
             Note(f"Kept, though Olink warns of them: {listing(sorted(doubted))}. `exclude` drops them.", "warning")
         )
-    assay = replace(assay, labels=labels, notes=(*notes, *_below_limit(table, value, text("Assay"), request)))
+    assay = replace(
+        assay, labels=labels, set_aside=set_aside, notes=(*notes, *_below_limit(table, value, text("Assay"), request))
+    )
     return assay.flagging(
         {name for name, flag in zip(assay.row_ids, sample_qc, strict=True) if flag == "warn"}, "Olink"
     )

@@ -33,13 +33,14 @@ def _read(request: Request) -> Assay:
     table = recoded(Table(sheet.origin, tuple(samples), cells, numbers, "\t"), source.recode)
     table, sample = named_ids(table, required(table, ["SampleId"], "somascan"), source)
     controls = [fold(kind) not in {"sample", ""} for kind in table.text(table.find_header(["SampleType"]))]
-    keep, notes = without_controls(table, controls, sample, source)
+    keep, set_aside = without_controls(table, controls, sample, source)
 
     def of(aptamer: int, *keys: str) -> str:
         return next((text for key in keys if key in aptamers and (text := aptamers[key][aptamer].strip())), "")
 
     every = range(len(aptamers["SeqId"]))
     human = [at for at in every if of(at, "Type") in {"Protein", ""} and of(at, "Organism") in {"Human", ""}]
+    notes = []
     if others := len(every) - len(human):
         notes.append(Note(f"Passed over {counted(others, 'aptamer')} for controls and proteins that are not human."))
     # As the makers' R package names them. A spreadsheet would make a date of 2201-12.
@@ -48,7 +49,9 @@ def _read(request: Request) -> Assay:
     table = table.take(keep)
     assay = measured_assay(table, sample, names, np.array(measured)[keep][:, human], request, genes)
     checks = zip(assay.ids, table.text(table.find_header(["RowCheck"])), strict=True)
-    return replace(assay, notes=tuple(notes)).flagging({name for name, check in checks if check == "FLAG"}, "SomaLogic")
+    return replace(assay, notes=tuple(notes), set_aside=set_aside).flagging(
+        {name for name, check in checks if check == "FLAG"}, "SomaLogic"
+    )
 
 
 def _parse(sheet: Sheet, rows: list[Row]) -> tuple[list[list[float]], dict[str, list[str]], dict[str, list[str]]]:
