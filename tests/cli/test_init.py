@@ -105,7 +105,7 @@ def test_rival_outcomes_and_unmatched_ids_are_left_open(init):
 
 def test_substages_are_merged(init):
     stages = ["I", "IA", "IB", "IIA", "IIB", "IIIA", "IIIC", "IV"] * 5
-    cohort("M1").drop(columns="label").assign(stage=stages, months=np.arange(40) * 7 % 40 + 1, dead=[0, 1] * 20).to_csv(
+    cohort("M1").drop(columns="label").assign(stage=stages, months=np.arange(40) * 7 % 40 + 1, dead=[0] * 24 + [1] * 16).to_csv(
         "a.csv"
     )
     assert init("a.csv", check=False)["levels"] == {
