@@ -1,6 +1,6 @@
 """How often the questions' tests reject on out-of-fold scores, in simulated cohorts. See docs/questions.md.
 
-python -m benchmarks.interactions [cohorts for each design]
+python -m benchmarks.interactions [cohorts for each design; a quarter as many where there is an interaction]
 """
 
 import sys
@@ -81,7 +81,7 @@ def p_values(design: Design, seed: int) -> dict[str, float]:
 def main(cohorts: int) -> None:
     print("Percent of cohorts with p < 0.05, and (percent with a test)")
     for design in DESIGNS:
-        found = pd.DataFrame([p_values(design, seed) for seed in range(cohorts)])
+        found = pd.DataFrame([p_values(design, seed) for seed in range(cohorts // (4 if design.interaction else 1))])
         shares = (f"{name} {100 * (p < 0.05).mean():.1f} ({p.notna().mean():.0%})" for name, p in found.items())
         print(design, *shares, sep="; ", flush=True)
 

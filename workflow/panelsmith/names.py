@@ -26,3 +26,10 @@ RESULT_FILES = ("report.html", MANUSCRIPT_FILE, CALCULATOR, "tables.xlsx", "mode
 RATIOS = {"diagnosis": ("logistic", "odds_ratio"), "prognosis": ("cox", "hr")}
 PANEL = "panel"
 UNADJUSTED, ADJUSTED, COMPLETE = "unadjusted", "adjusted", "complete cases"
+# From the lowest up, by how many they are.
+RISK_GROUPS = {
+    2: ("low", "high"),
+    3: ("low", "intermediate", "high"),
+    4: ("low", "low-intermediate", "high-intermediate", "high"),
+    5: ("very low", "low", "intermediate", "high", "very high"),
+}

@@ -6,7 +6,7 @@ import pandas as pd
 
 from panelsmith.cohort import Cohort
 from panelsmith.config.study import AnyStudy
-from panelsmith.evaluation_sets import POOLED, TRAINING, WHOLE_STUDY, EvaluationSet, Role, set_named
+from panelsmith.evaluation_sets import NESTED, POOLED, TRAINING, WHOLE_STUDY, EvaluationSet, Role, set_named
 from panelsmith.findings import Findings
 from panelsmith.ingest.annotations import annotated
 from panelsmith.pipeline.cohorts import Judged
@@ -25,8 +25,8 @@ def asked_of(judged: Judged, study: AnyStudy, evaluated: Findings, others: Mappi
         ready = among.take(own) if own and not new else annotated(cohort, study.cohorts[among.name], study, known)
         sets[among] = Scored(among, ready, judged.predictions[among])
     if TRAINING in sets:
-        [(among, said), *_] = judged.held_out.items()
-        sets[among] = Scored(among, sets[TRAINING].cohort, said)
+        empty = [name for name, model in judged.frozen.models.items() if not model.names]
+        sets[NESTED] = Scored(NESTED, sets[TRAINING].cohort, judged.held_out[NESTED], empty)
     return Asked(study, judged.frozen, sets, evaluated.tables.get("performance", pd.DataFrame()), others)
 
 

@@ -26,14 +26,18 @@ ESTIMATE = ["model", "cohort", "metric", "value", "low", "high"]
 
 @dataclass(frozen=True, eq=False)
 class Scored:
-    """A set's patients as they were measured, and what each model `said` of them, the headline first."""
+    """A set's patients as they were measured, and what each model `said` of them, the headline first.
+
+    A frozen model that is `empty` has no interval in nested validation.
+    """
 
     among: EvaluationSet
     cohort: Cohort
     said: Mapping[str, Said]
+    empty: Collection[str] = ()
 
     def take(self, keep: Bools) -> "Scored":
-        return Scored(self.among, self.cohort.take(keep), {k: _of(each, keep) for k, each in self.said.items()})
+        return replace(self, cohort=self.cohort.take(keep), said={k: _of(each, keep) for k, each in self.said.items()})
 
     @property
     def can_be_judged(self) -> bool:
@@ -43,13 +47,23 @@ class Scored:
 
     def evaluate(self, study: AnyStudy, horizon: float | None) -> Findings:
         return evaluate_cohort(
-            self.among, self.cohort, self.said, horizon=horizon, evidence=study.evidence, seed=study.seed
+            self.among,
+            self.cohort,
+            self.said,
+            horizon=horizon,
+            evidence=study.evidence,
+            seed=study.seed,
+            empty=self.empty,
         )
 
     def estimates(self, study: AnyStudy, horizon: float | None, metrics: Collection[str]) -> pd.DataFrame:
         """The columns ESTIMATE, from scores and calls alone: probabilities hold for the study's own outcome only."""
         said = {k: replace(each, probability=np.full(each.score.shape, np.nan)) for k, each in self.said.items()}
-        rows = Scored(self.among, replace(self.cohort, batch=None), said).evaluate(study, horizon).tables["performance"]
+        rows = (
+            replace(self, cohort=replace(self.cohort, batch=None), said=said)
+            .evaluate(study, horizon)
+            .tables["performance"]
+        )
         return rows.loc[rows["metric"].isin(metrics), ESTIMATE]
 
     def lacks(self, what: str) -> Findings:

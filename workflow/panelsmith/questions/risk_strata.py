@@ -15,15 +15,10 @@ from panelsmith.metrics.intervals import Interval
 from panelsmith.metrics.kaplan_meier import aalen_johansen, curve_table
 from panelsmith.metrics.ratios import Ratio, fit_ratios
 from panelsmith.models.landmarks import equal_groups
+from panelsmith.names import RISK_GROUPS
 from panelsmith.predictions import NO_CALL, HeldOut
 from panelsmith.questions.question import Asked, Question, Scored, share
 
-NAMES = {
-    2: ("low", "high"),
-    3: ("low", "intermediate", "high"),
-    4: ("low", "low-intermediate", "high-intermediate", "high"),
-    5: ("very low", "low", "intermediate", "high", "very high"),
-}
 COLUMNS = ["model", "cohort", "group", "above", "up_to", "n", "positives", "risk", "low", "high"]
 COLUMNS += ["ratio", "ratio_low", "ratio_high", "trend_p"]
 
@@ -38,7 +33,7 @@ def answer(asked: Asked) -> Iterator[Findings]:
         yield Findings(notes=(Note("`risk_groups` needs bounds that this model file lacks. Fit it again.", "warning"),))
         return
     for scored in asked.held_out:
-        group, names = group_numbers(asked, scored), NAMES[asked.study.risk_groups]
+        group, names = group_numbers(asked, scored), RISK_GROUPS[asked.study.risk_groups]
         if not (called := group != NO_CALL).any():
             yield scored.lacks("the risk groups, as the model made no call")
             continue
@@ -89,7 +84,7 @@ def _groups(score: Floats, call: Ints, bounds: Floats) -> Ints:
 
 
 def _table(asked: Asked, scored: Scored, cohort: Cohort, group: Ints) -> pd.DataFrame:
-    names, tested, rows = NAMES[asked.study.risk_groups], scored.among.role is not Role.RESAMPLED, []
+    names, tested, rows = RISK_GROUPS[asked.study.risk_groups], scored.among.role is not Role.RESAMPLED, []
     ends, ratios, trend = np.full(len(names) + 1, np.nan), [Ratio()] * len(names), np.nan
     if tested:
         ends[1:-1], ties = frozen_bounds(asked), asked.ties

@@ -15,10 +15,10 @@ from panelsmith.metrics.intervals import Interval
 from panelsmith.metrics.partial_likelihood import Ties
 from panelsmith.metrics.ratios import fit_ratios
 from panelsmith.metrics.variables import indicator, values_of
-from panelsmith.names import EVERYONE
+from panelsmith.names import EVERYONE, RISK_GROUPS
 from panelsmith.predictions import NO_CALL
 from panelsmith.questions.question import Asked, Question
-from panelsmith.questions.risk_strata import NAMES, group_numbers, observed_risk
+from panelsmith.questions.risk_strata import group_numbers, observed_risk
 from panelsmith.questions.variables import annotation, fitted_columns, labels, level_problems, levels
 
 COLUMNS = ["group", "n", "treated", "positives", "risk_treated", "risk_reference", "ratio", "low", "high", "p", "note"]
@@ -33,7 +33,7 @@ def answer(asked: Asked) -> Iterator[Findings]:
     """
     if not (name := asked.study.treatment):
         return
-    names, reference = NAMES[asked.study.risk_groups], reference_arm(asked.study, asked.first)
+    names, reference = RISK_GROUPS[asked.study.risk_groups], reference_arm(asked.study, asked.first)
     for scored in asked.held_out:
         arms, group = labels(scored.cohort, name, asked.first), group_numbers(asked, scored)
         if reference not in arms or len(arms) < 2 or (group == NO_CALL).all():
@@ -95,7 +95,7 @@ def _balance(asked: Asked, cohort: Cohort, treated: Bools, group: Ints) -> pd.Da
 def _baseline(asked: Asked, cohort: Cohort, group: Ints) -> Iterator[tuple[str, str, Floats]]:
     """What is known of the patients before treatment: the risk group, the covariates and the subgroups."""
     schema = cohort.features.schema
-    for number, name in enumerate(NAMES[asked.study.risk_groups]):
+    for number, name in enumerate(RISK_GROUPS[asked.study.risk_groups]):
         yield "risk group", name, 1.0 * (group == number)
     for name in schema.covariates:
         if name in schema.levels:

@@ -7,6 +7,7 @@ import numpy as np
 from panelsmith.arrays import Bools, Floats, Texts
 from panelsmith.cohort import Cohort
 from panelsmith.ingest.annotations import numbers_of
+from panelsmith.ingest.level_order import level_key
 from panelsmith.ingest.spelling import fold, meaning, respell
 from panelsmith.messages import listing
 from panelsmith.metrics.characteristics import MOST_CODES
@@ -38,7 +39,7 @@ def levels(cohort: Cohort, name: str, first: Cohort) -> dict[str, Bools]:
 
 def labels(cohort: Cohort, name: str, first: Cohort) -> dict[str, Bools]:
     own = np.array(respell(annotation(cohort, name).tolist(), set(annotation(first, name).tolist())), dtype=np.str_)
-    return {level: own == level for level in sorted(set(own.tolist()) - {""}, key=fold)}
+    return {level: own == level for level in sorted(set(own.tolist()) - {""}, key=level_key)}
 
 
 def has_level(cohort: Cohort, name: str, level: str) -> Bools:

@@ -1,6 +1,6 @@
 """Forest plots: a row for each feature or model, with its estimate on an axis and in words."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -53,6 +53,12 @@ def forest(
                 if beyond:
                     ax.plot(end, row, **dots(ink["color"], shape), clip_on=False)
     return figure, axes
+
+
+def embolden(ax: Axes, rows: Collection[int]) -> None:
+    """The names of these rows, which head those below them."""
+    for row, label in enumerate(ax.get_yticklabels()):
+        label.set_fontweight("bold" if row in rows else "normal")
 
 
 def ratio_marks(table: pd.DataFrame, inks: Iterable[Ink]) -> list[Mark]:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from panelsmith.evaluation_sets import NESTED
 from panelsmith.metrics.intervals import Interval
-from panelsmith.questions.risk_strata import NAMES
+from panelsmith.names import RISK_GROUPS
 from panelsmith.report import words
 from panelsmith.report.blocks import Section, section, table
 from panelsmith.report.columns import COHORT, PATIENTS, numeric, text
@@ -87,7 +87,7 @@ def curves(results: Results) -> Iterator[Plot]:
     if (rows := results.table("strata_curves")).empty:
         return
     (rows, outcome, kind), count = oriented(results, rows), results.study.risk_groups
-    colours = dict(zip(NAMES[count], (BLUE, *_BETWEEN[count], VERMILION), strict=True))
+    colours = dict(zip(RISK_GROUPS[count], (BLUE, *_BETWEEN[count], VERMILION), strict=True))
     key = {f"{group.capitalize()} risk": Ink(color=colour) for group, colour in colours.items()}
     cohorts, margins = results.cohorts_in(rows), Margins(left=104, below=72 + 13 * count)
     figure, axes = grid(len(cohorts), 2, 175, key | {"Horizon": REFERENCE}, margins)

@@ -22,12 +22,12 @@ def sections(results: Results) -> Iterator[Section]:
     noun = "case" if results.diagnosis else "event"
     finding = (
         f"By the criteria of Riley et al. (2021), a validation study would need {counted(most['n'], 'patient')}, with "
-        f"{counted(most['positives'], noun)}{by}, if its AUC were {words.fixed(most['auc'])} and its share of "
-        f"{noun}s {words.percent(most['prevalence'])}."
+        f"{counted(most['positives'], noun)}{by}, if its AUC were {words.fixed(most['auc'], 3)} and its "
+        f"share of {noun}s {words.percent(most['prevalence'])}."
     )
     legend = (
         f"The AUC is that of {grounds.basis.phrase}. The model is taken to be well calibrated, with logits that are "
-        "normal within each outcome. An AUC near 1 is itself uncertain, so plan for a lower one too."
+        "normal within each outcome. The AUC is itself uncertain, so these sizes are too."
     )
     if results.study.evidence.prevalence is None:
         legend += f" Set `evidence.prevalence` if {noun}s will be more or less common than here."

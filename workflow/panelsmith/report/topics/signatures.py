@@ -33,7 +33,7 @@ def sections(results: Results) -> Iterator[Section]:
         text("Signature", "signature"),
         PATIENTS,
         *(numeric(words.metric_label(key), key, str) for key in shown),
-        numeric(f"{metric} of {ours}, less its own", Interval._fields, partial(words.estimate, digits=3)),
+        numeric(f"Gain in {metric} of {ours}", Interval._fields, partial(words.estimate, digits=3)),
         P,
     ]
     legend = (

@@ -10,8 +10,8 @@ from panelsmith.metrics.intervals import Interval
 from panelsmith.report import words
 from panelsmith.report.blocks import Section, section, table
 from panelsmith.report.columns import COHORT, PATIENTS, model_column, numeric, text
-from panelsmith.report.forest import Mark, forest
-from panelsmith.report.inks import BLACK, BLUE, GREY, dots
+from panelsmith.report.forest import Mark, embolden, forest
+from panelsmith.report.inks import BLACK, BLUE, dots
 from panelsmith.report.plots import Plot, Span
 from panelsmith.report.results import Results, matching
 from panelsmith.report.topic import Paragraph, Sentences, Topic
@@ -28,12 +28,17 @@ def sections(results: Results) -> Iterator[Section]:
         PATIENTS,
         numeric("Cases" if results.diagnosis else "Events", "positives", words.count),
         text("Measure", "metric", words.metric_label),
-        numeric("Estimate (95% CI)", Interval._fields, words.estimate),
+        numeric("Estimate (95% CI)", Interval._fields, _shown),
         numeric("p for interaction", "interaction_p", words.p_value),
     ]
     blocks = [subgroup_forest, table("subgroups", "Every measure in each subgroup", rows, columns, folded=True)]
     if len(rows):
         yield section("subgroups", "Subgroups", blocks, finding=_finding(results))
+
+
+def _shown(*estimate: float) -> str:
+    value, low, high = own = Interval(*estimate)
+    return words.estimate(value, low, high, words.digits(own))
 
 
 def _leading(results: Results) -> pd.DataFrame:
@@ -78,7 +83,7 @@ def subgroup_forest(results: Results) -> Iterator[Plot]:
     for cohort in results.cohorts_in(rows):
         own, overall = matching(rows, cohort=cohort), results.estimate(cohort)
         names = [f"All patients (n = {words.count(results.estimate(cohort, 'n').value)})"]
-        marks, headings = [Mark(overall, words.estimate(*overall), dots(BLACK, "D"))], [0]
+        marks, headings = [Mark(overall, _shown(*overall), dots(BLACK, "D"))], [0]
         for variable, levels in own.groupby("variable", sort=False):
             p = levels["interaction_p"].iloc[0]
             headings.append(len(names))
@@ -86,13 +91,11 @@ def subgroup_forest(results: Results) -> Iterator[Plot]:
             marks.append(Mark(Interval(), "" if math.isnan(p) else f"Interaction {words.p_phrase(p)}", dots(BLUE)))
             for level, n, *estimate in levels[["level", "n", *Interval._fields]].to_numpy():
                 names.append(f"{level} (n = {words.count(n)})")
-                marks.append(Mark(Interval(*estimate), words.estimate(*estimate), dots(BLUE, "s")))
+                marks.append(Mark(Interval(*estimate), _shown(*estimate), dots(BLUE, "s")))
         lowest = min([0.4, *own["low"].dropna(), *own["value"].dropna()])
-        figure, [ax] = forest(names, [(cohort.title, marks)], Span(metric, lowest, 1, 6))
-        ax.axvline(CHANCE, color=GREY, lw=1, ls=":")
+        figure, [ax] = forest(names, [(cohort.title, marks)], Span(metric, lowest, 1, 6), null=CHANCE)
         ax.axvline(overall.value, color=BLACK, lw=0.7, ls="--")
-        for row in headings:
-            ax.get_yticklabels()[row].set_fontweight("bold")
+        embolden(ax, headings)
         legend = (
             f"The {metric} of {results.label(results.headline)} within each subgroup, with 95% intervals. The dashed "
             "line is that of all patients, and the dotted one chance. Judge a difference by its test of interaction, "

@@ -10,7 +10,7 @@ from panelsmith.names import EVERYONE
 from panelsmith.report import words
 from panelsmith.report.blocks import Section, section, table
 from panelsmith.report.columns import COHORT, NOTE, PATIENTS, P, numeric, text
-from panelsmith.report.forest import ARROWS, Mark, forest, ratio_marks, ratio_span
+from panelsmith.report.forest import ARROWS, Mark, embolden, forest, ratio_marks, ratio_span
 from panelsmith.report.inks import BLACK, BLUE, dots
 from panelsmith.report.plots import Plot
 from panelsmith.report.results import Results, matching
@@ -109,8 +109,7 @@ def effects(results: Results) -> Iterator[Plot]:
             marks += ratio_marks(groups, [dots(BLACK, "D"), *[dots(BLUE, "s")] * len(groups)])
         span = ratio_span(own)._replace(label=f"{results.ratio.capitalize()} (log scale)")
         figure, [ax] = forest(names, [(cohort.title, marks)], span)
-        for row in headings:
-            ax.get_yticklabels()[row].set_fontweight("bold")
+        embolden(ax, headings)
         lower = "odds of being a case" if results.diagnosis else f"hazard of {results.event}"
         legend = (
             f"The effect of {results.study.treatment} within each risk group of {results.label(results.headline)}, "
