@@ -11,7 +11,7 @@ from panelsmith.ingest.read import read_cohort
 from panelsmith.pipeline.questions import asked_of
 from panelsmith.questions.registry import answers
 from panelsmith.report.answer import answer
-from panelsmith.report.page import write_report
+from panelsmith.report.page import compose, write_page
 from panelsmith.report.share import shareable_tables
 from tests.questions.conftest import OUTCOMES, trial_table
 from tests.report.conftest import analysed, with_findings
@@ -38,7 +38,7 @@ def results_of(study, analysis, table, trains=None, **settings):
 
 
 def page_of(results, folder):
-    write_report(results, folder / "report.html", folder / "figures")
+    write_page(compose(results), folder / "report.html", folder / "figures")
     page = (folder / "report.html").read_text(encoding="utf-8")
     assert HOSTILE not in page
     assert not any("id" in table for table in shareable_tables(results).values())

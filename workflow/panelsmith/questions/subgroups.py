@@ -1,14 +1,19 @@
 """How well the models do within each level of a column, and whether that differs between levels."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
+from panelsmith.arrays import Bools
 from panelsmith.cohort import Cohort
 from panelsmith.config.study import AnyStudy
+from panelsmith.evaluation_sets import Role
 from panelsmith.findings import Findings
 from panelsmith.metrics.heterogeneity import heterogeneity_p
 from panelsmith.metrics.intervals import Interval
+from panelsmith.predictions import NO_CALL, HeldOut, Prediction
 from panelsmith.questions.question import Asked, Question, Scored
 from panelsmith.questions.variables import level_problems, levels
 
@@ -26,20 +31,46 @@ def answer(asked: Asked) -> Iterator[Findings]:
 
 
 def by_level(scored: Scored, variable: str, first: Cohort, study: AnyStudy) -> pd.DataFrame | None:
+    if not (members := levels(scored.cohort, variable, first)):
+        return None
+    table = compared = _estimates(scored, members, study)
+    if scored.among.role is Role.RESAMPLED:
+        pooled = _one_score_each(scored)
+        tested = ~np.isnan(next(iter(pooled.said.values())).score)
+        compared = _estimates(pooled, {level: mask & tested for level, mask in members.items()}, study)
+    tests = {
+        key: heterogeneity_p(Interval(*row) for row in rows[list(Interval._fields)].to_numpy(float))
+        for key, rows in compared.groupby(["model", "metric"])
+    }
+    p = [tests.get(key, np.nan) for key in zip(table["model"], table["metric"], strict=True)]
+    return table.assign(variable=variable, interaction_p=p)
+
+
+def _estimates(scored: Scored, members: Mapping[str, Bools], study: AnyStudy) -> pd.DataFrame:
     metrics, parts = ("c_index" if study.horizon else "auc", "sensitivity", "specificity"), []
-    for level, members in levels(scored.cohort, variable, first).items():
-        if (own := scored.take(members)).can_be_judged:
+    for level, mask in members.items():
+        if (own := scored.take(mask)).can_be_judged:
             rows = own.estimates(study, study.horizon, metrics).assign(positives=int(own.cohort.case.sum()))
         else:
             rows = pd.DataFrame({"model": list(own.said), "cohort": own.among.name, "metric": metrics[0]})
-        parts.append(rows.assign(variable=variable, level=level, n=len(own.cohort)))
-    if not parts:
-        return None
-    table = pd.concat(parts, ignore_index=True).reindex(columns=COLUMNS)
-    for _, rows in table.groupby(["model", "metric"]):
-        estimates = (Interval(*row) for row in rows[list(Interval._fields)].to_numpy(float))
-        table.loc[rows.index, "interaction_p"] = heterogeneity_p(estimates)
-    return table
+        parts.append(rows.assign(level=level, n=len(own.cohort)))
+    return pd.concat(parts, ignore_index=True).reindex(columns=COLUMNS)
+
+
+def _one_score_each(scored: Scored) -> Scored:
+    """Each patient's mean rank in the splits that tested them, and their commoner call.
+
+    Nested intervals allow for the luck of training. All levels share that luck, so a test from them would miss much.
+    """
+    said = {}
+    for model, splits in scored.said.items():
+        assert isinstance(splits, HeldOut)
+        ranks = pd.DataFrame(np.where(splits.test, splits.score, np.nan)).rank(axis="columns") - 0.5
+        score = ranks.div(splits.test.sum(axis=1), axis="index").mean().to_numpy().round(9)
+        high, low = ((splits.test & (splits.call == call)).sum(axis=0) for call in (1, 0))
+        call = np.where(high + low > 0, high >= low, NO_CALL)
+        said[model] = Prediction(score, score, call, 0 * call)
+    return Scored(replace(scored.among, role=Role.NEW), scored.cohort, said)
 
 
 def problems(study: AnyStudy, cohort: Cohort) -> Iterator[str]:

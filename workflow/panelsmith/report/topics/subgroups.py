@@ -103,5 +103,7 @@ def subgroup_forest(results: Results) -> Iterator[Plot]:
             f"alike. A variable that itself predicts the outcome lowers the {metric} within its levels."
         )
         if cohort == NESTED:
-            legend += " On out-of-fold scores the test is cautious."
+            legend += (
+                " The test compares each patient's mean out-of-fold rank, as the intervals share the luck of training."
+            )
         yield Plot(f"subgroups_{cohort.name}", f"Subgroups in {cohort.phrase}", legend, figure)
