@@ -29,8 +29,18 @@ FAIR_SLOPE, FAIR_INTERCEPT = (2 / 3, 1.5), 0.5
 _TREAT_ALL, _TREAT_NONE = Ink(color=PALE, lw=3), Ink(color=BLACK, lw=1.2, ls=":")
 
 
-def sections(_: Results) -> Iterator[Section]:
-    yield section("usefulness", "Calibration and net benefit", [calibration, decision_curve])
+def sections(results: Results) -> Iterator[Section]:
+    yield section("usefulness", "Calibration and net benefit", [calibration, decision_curve], finding=_finding(results))
+
+
+def _finding(results: Results) -> Iterator[str]:
+    for cohort in results.cohorts:
+        slope, intercept = _line(results, cohort)
+        if not cohort.optimistic and slope.exists and intercept.exists:
+            yield (
+                f"In {cohort.phrase}, the calibration slope was {words.estimate(*slope)}, the intercept "
+                f"{words.estimate(*intercept)}, and the Brier score {words.estimate(*results.estimate(cohort, 'brier'), digits=3)}."
+            )
 
 
 def sentences(results: Results) -> Sentences:

@@ -31,7 +31,7 @@ _COLUMNS = 5
 def sections(results: Results) -> Iterator[Section]:
     if isinstance(results.study, PrognosisStudy):
         blocks = [cutoff_forest, *_cutoffs(results, results.study), marker_roc, marker_survival]
-        yield section("univariate", "Each feature alone", blocks)
+        yield section("univariate", "Each feature alone", blocks, folded=True)
 
 
 def sentences(results: Results) -> Sentences:

@@ -19,7 +19,7 @@ _WIDEST_SHIFT = 5.0
 
 
 def sections(results: Results) -> Iterator[Section]:
-    yield section("new-cohorts", "Other cohorts against training", _new_cohorts(results))
+    yield section("new-cohorts", "Other cohorts against training", _new_cohorts(results), folded=True)
 
 
 def sentences(results: Results) -> Sentences:

@@ -14,6 +14,7 @@ from panelsmith.report import words
 from panelsmith.report.blocks import Box, Flow, Section, Table, section, table
 from panelsmith.report.columns import Column, numeric, text
 from panelsmith.report.results import Results, matching
+from panelsmith.report.steps import time_unit
 from panelsmith.report.topic import Paragraph, Sentences, Topic
 
 _VARIABLES = {
@@ -29,8 +30,10 @@ _COUNTS = "Count (percent), or median (quartiles)."
 
 
 def sections(results: Results) -> Iterator[Section]:
-    yield section("flow", "Flow of patients", _flows(results))
-    yield section("patients", "Characteristics", [_characteristics(results), *_by_group(results)])
+    yield section("flow", "Flow of patients", _flows(results), finding=map(_told, _flows(results)))
+    yield section(
+        "patients", "Characteristics", [_characteristics(results), *_by_group(results)], finding=_follow_up(results)
+    )
 
 
 def sentences(results: Results) -> Sentences:
@@ -51,6 +54,22 @@ def _flows(results: Results) -> Iterator[Flow]:
         start = Box(title, (f"{words.count(sum(sizes.values()) + reasons.total())} in the files",))
         left_out = tuple(f"{words.count(size)}: {reason}" for reason, size in sorted(reasons.items()))
         yield Flow(start, left_out, groups or (Box("Nobody could be evaluated"),))
+
+
+def _told(flow: Flow) -> str:
+    left_out = f", and these were left out: {'; '.join(flow.left_out)}" if flow.left_out else ""
+    groups = (f"{box.title}{f' ({words.joined(box.lines)})' if box.lines else ''}." for box in flow.groups)
+    return " ".join([f"{flow.start.title} had {flow.start.lines[0]}{left_out}.", *groups])
+
+
+def _follow_up(results: Results) -> Iterator[str]:
+    rows = results.table("characteristics", "median", variable="follow-up")
+    for cohort in results.cohorts_in(rows):
+        events, median = (
+            _about(results, cohort, "outcome").get("event", 0),
+            matching(rows, cohort=cohort)["median"].iloc[0],
+        )
+        yield f"In {cohort.phrase} there were {counted(events, 'event')}, over a median follow-up of {words.number(median)} {time_unit(results)}."
 
 
 def _about(results: Results, cohort: EvaluationSet, variable: str) -> dict[str, int]:

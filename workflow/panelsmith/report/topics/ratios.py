@@ -33,14 +33,31 @@ _NESTED = (
 
 def sections(results: Results) -> Iterator[Section]:
     if results.diagnosis:
-        yield section("odds", "Odds ratios", _models(results))
+        yield section("odds", "Odds ratios", _models(results), finding=_finding(results))
     else:
-        yield section("cox", "Cox models", [cox_forest, *_models(results)])
+        yield section("cox", "Cox models", [cox_forest, *_models(results)], finding=_finding(results))
     intro = (
         "One fit of the headline's markers and the covariates, without a penalty. It describes the markers, and is not "
         "the saved model."
     )
     yield section("multivariable", "The panel's members together", _multivariable(results), intro)
+
+
+def _finding(results: Results) -> Iterator[str]:
+    calls = matching(_rows(results), model=results.headline, term=GROUP)
+    called = "called a case" if results.diagnosis else "called high risk"
+    fits = {ADJUSTED: "adjusted for the covariates", COMPLETE: "adjusted in complete cases"}
+    for cohort in results.cohorts_in(calls):
+        found = {
+            row["analysis"]: words.ratio(row["hr"], row["low"], row["high"])
+            for row in matching(calls, cohort=cohort).dropna(subset=["hr", "low", "high"]).to_dict("records")
+        }
+        if not cohort.optimistic and UNADJUSTED in found:
+            ratios = [
+                found[UNADJUSTED].replace("(", "(95% CI "),
+                *(f"{found[fit]} {fits[fit]}" for fit in fits if fit in found),
+            ]
+            yield f"In {cohort.phrase}, the {results.ratio} of the patients {called} was {', and '.join(ratios)}."
 
 
 def sentences(results: Results) -> Sentences:
@@ -190,4 +207,10 @@ def cox_forest(results: Results) -> Iterator[Plot]:
         "there is no estimate, and the table says why."
     )
     legend += " Only the headline has a nested estimate." if NESTED in cohorts and len(models) > 1 else ""
-    yield Plot("cox_forest", "Hazard ratio of each model's risk groups", legend + optimism(cohorts) + ARROWS, figure)
+    yield Plot(
+        "cox_forest",
+        "Hazard ratio of each model's risk groups",
+        legend + optimism(cohorts) + ARROWS,
+        figure,
+        folded=True,
+    )

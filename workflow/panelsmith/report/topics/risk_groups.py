@@ -21,14 +21,31 @@ _TESTS = ("logrank_p", "breslow_p")
 
 
 def sections(results: Results) -> Iterator[Section]:
-    yield section("groups", "Survival by risk group", [kaplan_meier, _risk_groups(results), _group_tests(results)])
+    yield section(
+        "groups",
+        "Survival by risk group",
+        [kaplan_meier, *_risk_groups(results), _group_tests(results)],
+        finding=_finding(results),
+    )
 
 
 # A row of `kaplan_meier` is mostly one patient's follow-up.
 TOPIC = Topic(sections, shared=("risk_groups",))
 
 
-def _risk_groups(results: Results) -> Table | None:
+def _finding(results: Results) -> Iterator[str]:
+    rows = results.table("risk_groups", "survival", model=results.headline)
+    for cohort in (each for each in results.cohorts_in(rows) if not each.optimistic):
+        groups = (
+            f"{words.estimate(row['survival'], row['low'], row['high'])} in the {words.count(row['n'])} called {row['group']} risk"
+            for row in matching(rows, cohort=cohort).to_dict("records")
+        )
+        p = results.estimate(cohort, "logrank_p")
+        test = f" (log-rank {words.p_phrase(p.value)})" if p.exists else ""
+        yield f"In {cohort.phrase}, survival at {results.horizon} was {words.joined(groups)}{test}."
+
+
+def _risk_groups(results: Results) -> Iterator[Table | None]:
     columns = [
         MARKED_COHORT,
         model_column(results),
@@ -41,8 +58,11 @@ def _risk_groups(results: Results) -> Table | None:
     legend = "A dash marks a value that follow-up does not reach. Nested groups have no interval."
     if isinstance(results.study, PrognosisStudy) and results.study.survival.competing:
         legend += " Survival is 1 minus the cumulative incidence: it includes the patients with a competing event."
-    rows = results.honest_first(results.table("risk_groups"))
-    return table("risk_groups", "Risk groups", rows, columns, legend=legend)
+    rows = results.honest_first(results.table("risk_groups", "model"))
+    own = rows["model"] == results.headline
+    yield table("risk_groups", "Risk groups", rows[own], columns, legend=legend)
+    title = "Risk groups of the other models"
+    yield table("other-groups", title, rows[~own], columns, legend=legend, source="risk_groups", folded=True)
 
 
 def _group_tests(results: Results) -> Table | None:
@@ -90,7 +110,13 @@ def _plot(results: Results, model: str, table: pd.DataFrame) -> Plot:
         )
     elif NESTED in cohorts:
         legend += " The nested panel groups each training patient by their commoner held-out call, and only describes."
-    return Plot(f"kaplan_meier_{model}", f"{kind}: {results.label(model)}", legend + optimism(cohorts), figure)
+    return Plot(
+        f"kaplan_meier_{model}",
+        f"{kind}: {results.label(model)}",
+        legend + optimism(cohorts),
+        figure,
+        folded=model != results.headline,
+    )
 
 
 def _tests(results: Results, model: str, cohort: EvaluationSet) -> str:
