@@ -2,6 +2,8 @@
 
 from dataclasses import fields, replace
 
+from typing import get_args
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,7 +15,7 @@ from panelsmith.learn.model import Calibration, Model
 from panelsmith.learn.normalise import Normaliser
 from panelsmith.learn.points import Points
 from panelsmith.learn.preprocess import Knots, Preprocessor, fit_preprocessor
-from panelsmith.learn.rules import Linear, SupportVectors
+from panelsmith.learn.rules import Linear, NormalScores, Quadratic, StoredRule, Stumps, Tree, SupportVectors
 from panelsmith.methods.registry import fit_models
 from panelsmith.models.frozen import FrozenModels, freeze, write_models
 from panelsmith.report import calculator
@@ -34,6 +36,7 @@ def test_the_calculator_knows_every_field_of_a_model():
         Knots: "values percentiles",
         Points: "name points missing values levels",
         Linear: "intercept coefficients stabilised kind",
+        NormalScores: "intercept knots coefficients kind",
         Calibration: "intercept slope link",
         Normaliser: "kind logarithms reference",
         FrozenModels: "analysis versions settings data models spectra training cutoffs normaliser",
@@ -41,6 +44,7 @@ def test_the_calculator_knows_every_field_of_a_model():
     assert {kind: {field.name for field in fields(kind)} for kind in known} == {
         kind: set(names.split()) for kind, names in known.items()
     }
+    assert set(get_args(StoredRule)) - set(known) == {Quadratic, SupportVectors, Tree, Stumps}
 
 
 def patients(seed, analysis, count=100, markers=6, logarithms=False):
@@ -118,9 +122,13 @@ def test_it_equals_predict(opened, tmp_path, analysis, settings, shape):
     cells = pd.read_csv(tmp_path / "new.csv", dtype=str, keep_default_na=False)
 
     page = opened(results)
-    linear = [n for n, m in results.frozen.models.items() if m.names and isinstance(getattr(m, "rule", 0), Linear)]
+    linear = [
+        n
+        for n, m in results.frozen.models.items()
+        if m.names and isinstance(getattr(m, "rule", 0), Linear | NormalScores)
+    ]
     assert page.eval_on_selector_all("#model option", "all => all.map(option => option.value)") == linear
-    assert {results.headline, "clinical", "plain"} <= set(linear)
+    assert {results.headline, "clinical", "full", "plain"} <= set(linear)
     for name in linear:
         expected = scores[scores["model"] == name]
         called = expected["call"].notna().to_numpy()

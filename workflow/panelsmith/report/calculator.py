@@ -9,8 +9,9 @@ import numpy as np
 from panelsmith.arrays import Floats
 from panelsmith.ingest.formats import FORMATS
 from panelsmith.ingest.numbers import Notation, to_number
-from panelsmith.learn.model import Model, Predictor, selects
-from panelsmith.learn.rules import Linear
+from panelsmith.learn.model import Model, Predictor
+from panelsmith.learn.rules import Linear, NormalScores
+from panelsmith.learn.scoring import NORMAL_KNOTS
 from panelsmith.report import words
 from panelsmith.report.page import Report
 from panelsmith.report.results import Results
@@ -26,8 +27,8 @@ _USUAL = 3
 class Term:
     """What a feature adds to the score: the `points` of each of its `levels`, or at each of its rising `values`.
 
-    Between values the points are linear. Beyond them they go on along `slope`. The first and last values are the
-    training range, unless that is only `guessed`. A blank adds `blank`, for the reason that `filling` gives.
+    Between values the points are linear. Beyond them they go on along `slope`. `ends` are the training range, unless
+    that is only `guessed`. A blank adds `blank`, for the reason that `filling` gives.
     """
 
     name: str
@@ -35,6 +36,7 @@ class Term:
     blank: float
     filling: str
     values: list[float]
+    ends: list[float]
     levels: tuple[str, ...] = ()
     slope: float = 0.0
     guessed: bool = False
@@ -70,9 +72,7 @@ def write_calculator(path: Path, report: Report) -> None:
 def _obstacle(results: Results, model: Predictor) -> str:
     if not model.names:
         return "an empty panel"
-    if not selects(model):
-        return "it takes every marker"
-    if not isinstance(model, Model) or not isinstance(model.rule, Linear):
+    if not isinstance(model, Model) or not isinstance(model.rule, Linear | NormalScores):
         return "not linear"
     inputs = len({*model.names, *(results.frozen.training.schema.markers if _normalised(results, model) else ())})
     return f"{inputs:,} values are too many for a page" if inputs > MOST_INPUTS else ""
@@ -90,11 +90,11 @@ def _blanks(notation: Notation) -> dict[str, object]:
 
 def _described(results: Results, model: Model) -> dict[str, object]:
     """`required` are the features whose blanks count against a call, of which over half of `size` forbid one."""
-    assert isinstance(model.rule, Linear)
+    assert isinstance(model.rule, Linear | NormalScores)
     undetected = set(model.preprocessor.undetected)
     return {
         "intercept": model.rule.intercept,
-        "terms": [vars(term) for term in _terms(results, model, model.rule.coefficients)],
+        "terms": [vars(term) for term in _terms(results, model)],
         "threshold": model.threshold,
         "calibration": model.calibration and asdict(model.calibration),
         "required": [name for name in model.panel if name not in undetected],
@@ -103,32 +103,45 @@ def _described(results: Results, model: Model) -> dict[str, object]:
     }
 
 
-def _terms(results: Results, model: Model, coefficients: Floats) -> Iterator[Term]:
+def _terms(results: Results, model: Model) -> Iterator[Term]:
     own = model.preprocessor
-    slopes, groups, undetected = coefficients / own.scale, own.groups, set(own.undetected)
+    slopes, groups, undetected = model.weights / own.scale, own.groups, set(own.undetected)
     for index, name in enumerate(own.names):
         columns = np.flatnonzero(groups == index)
         if name in own.levels:
             points = (np.r_[0, slopes[columns]] - slopes[columns] @ own.centre[columns]).tolist()
             filling = f"taken as the commonest level, {own.levels[name][0]}"
-            yield Term(name, points, points[0], filling, [], own.levels[name])
+            yield Term(name, points, points[0], filling, [], [], own.levels[name])
             continue
-        [slope], [centre], [scale], [fill] = (
-            each[columns].tolist() for each in (slopes, own.centre, own.scale, own.fill)
-        )
+        [at] = columns
+        centre, scale, fill = own.centre[at], own.scale[at], own.fill[at]
         known, knots = results.frozen.training.ranges.get(name), own.knots.get(name)
-        ends = np.array(known or (centre - _USUAL * scale, centre + _USUAL * scale))
-        values, scaled = (knots.values, knots.percentiles) if knots else (ends, ends)
-        median = words.number(float(np.interp(fill, scaled, values)) if knots else fill)
+        values = ends = np.array(known or (centre - _USUAL * scale, centre + _USUAL * scale))
+        if knots:
+            values, ends, fill = knots.values, knots.values[[0, -1]], np.interp(fill, knots.percentiles, knots.values)
+            points, blank, slope = slopes[at] * (knots.percentiles - centre), slopes[at] * (own.fill[at] - centre), 0
+        elif isinstance(model.rule, NormalScores):
+            places, ties = np.unique(model.rule.knots[at], return_inverse=True)
+            values, points = (
+                centre + scale * places,
+                model.weights[at] * np.bincount(ties, NORMAL_KNOTS) / np.bincount(ties),
+            )
+            blank, slope = np.interp(fill, values, points), 0
+        else:
+            points, blank, slope = slopes[at] * (values - centre), slopes[at] * (fill - centre), slopes[at]
+        filling = "undetected, and so as low" if name in undetected else f"the training median, {words.number(fill)}"
         yield Term(
             name,
-            (slope * (scaled - centre)).tolist(),
-            slope * (fill - centre),
-            "taken as undetected, and so as low" if name in undetected else f"taken as the training median, {median}",
+            points.tolist(),
+            blank,
+            f"taken as {filling}",
             values.tolist(),
-            slope=0.0 if knots else slope,
+            ends.tolist(),
+            slope=slope,
             guessed=not (known or knots),
         )
     for each in model.covariates:
-        filling = "given the model's points for an unknown value"
-        yield Term(each.name, each.points.tolist(), each.missing, filling, each.values.tolist(), each.levels)
+        filling, values = "given the model's points for an unknown value", each.values.tolist()
+        yield Term(
+            each.name, each.points.tolist(), each.missing, filling, values, values[:1] + values[-1:], each.levels
+        )

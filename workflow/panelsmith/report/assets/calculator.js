@@ -68,13 +68,12 @@ function read({ name, levels }, mark) {
   return { value };
 }
 
-function isOutside({ values }, value) {
-  const [low, high] = [values[0], values.at(-1)];
+function isOutside({ ends: [low, high] }, value) {
   return typeof value === "number" && (value < low - 1e-9 * Math.abs(low) || value > high + 1e-9 * Math.abs(high));
 }
 
-const rangeOf = ({ values, guessed }) =>
-  `${guessed ? "training mean ± 3 SD" : "training range"} ${shown(values[0], 4)} to ${shown(values.at(-1), 4)}`;
+const rangeOf = ({ ends, guessed }) =>
+  `${guessed ? "training mean ± 3 SD" : "training range"} ${shown(ends[0], 4)} to ${shown(ends[1], 4)}`;
 
 function remarksOn(values) {
   const outside = model.terms.filter((term) => isOutside(term, values.get(term.name)));
