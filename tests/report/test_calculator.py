@@ -1,7 +1,6 @@
 """The calculator in a real browser, against `panelsmith predict`."""
 
 from dataclasses import fields, replace
-
 from typing import get_args
 
 import numpy as np
@@ -15,7 +14,7 @@ from panelsmith.learn.model import Calibration, Model
 from panelsmith.learn.normalise import Normaliser
 from panelsmith.learn.points import Points
 from panelsmith.learn.preprocess import Knots, Preprocessor, fit_preprocessor
-from panelsmith.learn.rules import Linear, NormalScores, Quadratic, StoredRule, Stumps, Tree, SupportVectors
+from panelsmith.learn.rules import Linear, NormalScores, Quadratic, StoredRule, Stumps, SupportVectors, Tree
 from panelsmith.methods.registry import fit_models
 from panelsmith.models.frozen import FrozenModels, freeze, write_models
 from panelsmith.report import calculator

@@ -6,12 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from panelsmith.arrays import Floats
 from panelsmith.ingest.formats import FORMATS
 from panelsmith.ingest.numbers import Notation, to_number
 from panelsmith.learn.model import Model, Predictor
 from panelsmith.learn.rules import Linear, NormalScores
-from panelsmith.learn.scoring import NORMAL_KNOTS
+from panelsmith.learn.scoring import NORMAL_KNOTS, NORMAL_SHARES
 from panelsmith.report import words
 from panelsmith.report.page import Report
 from panelsmith.report.results import Results
@@ -21,14 +20,15 @@ from panelsmith.report.templates import render
 MOST_INPUTS = 5_000
 # What stands for the training range, in standard deviations, where a model file is too old to hold it.
 _USUAL = 3
+_RANGE = "training range"
 
 
 @dataclass(frozen=True)
 class Term:
     """What a feature adds to the score: the `points` of each of its `levels`, or at each of its rising `values`.
 
-    Between values the points are linear. Beyond them they go on along `slope`. `ends` are the training range, unless
-    that is only `guessed`. A blank adds `blank`, for the reason that `filling` gives.
+    Between values the points are linear. Beyond them they go on along `slope`. `ends` bound the usual values, which
+    `span` names. A blank adds `blank`, for the reason that `filling` gives.
     """
 
     name: str
@@ -39,7 +39,7 @@ class Term:
     ends: list[float]
     levels: tuple[str, ...] = ()
     slope: float = 0.0
-    guessed: bool = False
+    span: str = _RANGE
 
 
 def write_calculator(path: Path, report: Report) -> None:
@@ -117,6 +117,7 @@ def _terms(results: Results, model: Model) -> Iterator[Term]:
         centre, scale, fill = own.centre[at], own.scale[at], own.fill[at]
         known, knots = results.frozen.training.ranges.get(name), own.knots.get(name)
         values = ends = np.array(known or (centre - _USUAL * scale, centre + _USUAL * scale))
+        span = _RANGE if known or knots else f"training mean ± {_USUAL} SD"
         if knots:
             values, ends, fill = knots.values, knots.values[[0, -1]], np.interp(fill, knots.percentiles, knots.values)
             points, blank, slope = slopes[at] * (knots.percentiles - centre), slopes[at] * (own.fill[at] - centre), 0
@@ -127,6 +128,7 @@ def _terms(results: Results, model: Model) -> Iterator[Term]:
                 model.weights[at] * np.bincount(ties, NORMAL_KNOTS) / np.bincount(ties),
             )
             blank, slope = np.interp(fill, values, points), 0
+            ends, span = values[[0, -1]], f"middle {words.percent(np.ptp(NORMAL_SHARES))} of training"
         else:
             points, blank, slope = slopes[at] * (values - centre), slopes[at] * (fill - centre), slopes[at]
         filling = "undetected, and so as low" if name in undetected else f"the training median, {words.number(fill)}"
@@ -138,7 +140,7 @@ def _terms(results: Results, model: Model) -> Iterator[Term]:
             values.tolist(),
             ends.tolist(),
             slope=slope,
-            guessed=not (known or knots),
+            span=span,
         )
     for each in model.covariates:
         filling, values = "given the model's points for an unknown value", each.values.tolist()

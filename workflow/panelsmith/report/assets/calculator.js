@@ -72,17 +72,17 @@ function isOutside({ ends: [low, high] }, value) {
   return typeof value === "number" && (value < low - 1e-9 * Math.abs(low) || value > high + 1e-9 * Math.abs(high));
 }
 
-const rangeOf = ({ ends, guessed }) =>
-  `${guessed ? "training mean ± 3 SD" : "training range"} ${shown(ends[0], 4)} to ${shown(ends[1], 4)}`;
+const rangeOf = ({ ends, span }) => `${span} ${shown(ends[0], 4)} to ${shown(ends[1], 4)}`;
 
 function remarksOn(values) {
   const outside = model.terms.filter((term) => isOutside(term, values.get(term.name)));
   const blank = model.terms.filter((term) => values.get(term.name) === null);
-  const say = (terms, one, many) => (terms.length > 5 ? [`${listed(terms.map((term) => term.name))} ${many}`] : terms.map(one));
+  const say = (terms, one, many) =>
+    terms.length > 5 ? [`${terms.length} of ${model.terms.length} values ${many}: ${listed(terms.map((term) => term.name))}.`] : terms.map(one);
   const beyond = (term) => (term.slope ? "The model extrapolates" : "It counts as the nearest end");
   return [
-    ...say(outside, (term) => `${term.name} is outside the ${rangeOf(term)}. ${beyond(term)}: check its units.`, "are outside the training range. Check the units."),
-    ...say(blank, (term) => `${term.name} is blank, and is ${term.filling}.`, "are blank, and are filled in as in training."),
+    ...say(outside, (term) => `${term.name} is outside the ${rangeOf(term)}. ${beyond(term)}: check its units.`, `are outside the ${outside[0]?.span}`),
+    ...say(blank, (term) => `${term.name} is blank, and is ${term.filling}.`, "are blank, and are filled in as in training"),
   ];
 }
 

@@ -42,8 +42,8 @@ def sections(results: Results) -> Iterator[Section]:
         PATIENTS,
         numeric(f"{noun.capitalize()}s{by}", "positives", words.count),
     ]
-    shown = table("sample_size", "Patients needed for each criterion", rows, columns, legend=legend, folded=True)
-    yield section("sample-size", "The size of a validation study", [shown], finding=[finding])
+    shown = table("sample_size", "Patients needed for each criterion", rows, columns, legend=legend)
+    yield section("sample-size", "The size of a validation study", [shown], finding=[finding], folded=True)
 
 
 TOPIC = Topic(sections, shared=("sample_size",))
