@@ -37,9 +37,10 @@ def _finding(results: Results) -> Iterator[str]:
     for cohort in results.cohorts:
         slope, intercept = _line(results, cohort)
         if not cohort.optimistic and slope.exists and intercept.exists:
+            brier = words.estimate(*results.estimate(cohort, "brier"), digits=3)
             yield (
                 f"In {cohort.phrase}, the calibration slope was {words.estimate(*slope)}, the intercept "
-                f"{words.estimate(*intercept)}, and the Brier score {words.estimate(*results.estimate(cohort, 'brier'), digits=3)}."
+                f"{words.estimate(*intercept)}, and the Brier score {brier}."
             )
 
 

@@ -69,7 +69,10 @@ def _follow_up(results: Results) -> Iterator[str]:
             _about(results, cohort, "outcome").get("event", 0),
             matching(rows, cohort=cohort)["median"].iloc[0],
         )
-        yield f"In {cohort.phrase} there were {counted(events, 'event')}, over a median follow-up of {words.number(median)} {time_unit(results)}."
+        yield (
+            f"In {cohort.phrase} there were {counted(events, 'event')}, over a median follow-up of "
+            f"{words.number(median)} {time_unit(results)}."
+        )
 
 
 def _about(results: Results, cohort: EvaluationSet, variable: str) -> dict[str, int]:

@@ -37,7 +37,8 @@ def _finding(results: Results) -> Iterator[str]:
     rows = results.table("risk_groups", "survival", model=results.headline)
     for cohort in (each for each in results.cohorts_in(rows) if not each.optimistic):
         groups = (
-            f"{words.estimate(row['survival'], row['low'], row['high'])} in the {words.count(row['n'])} called {row['group']} risk"
+            f"{words.estimate(row['survival'], row['low'], row['high'])} in the "
+            f"{words.count(row['n'])} called {row['group']} risk"
             for row in matching(rows, cohort=cohort).to_dict("records")
         )
         p = results.estimate(cohort, "logrank_p")
