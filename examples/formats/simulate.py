@@ -105,6 +105,8 @@ def write_platforms(rng: np.random.Generator) -> None:
     values = values.round(2).set_axis(genes, axis="columns")
     clinical = pd.DataFrame({"label": labels, "age": rng.integers(42, 80, len(labels))})
     clinical.to_csv(folder / "clinical.csv")
+    labelled = clinical.assign(label=pd.Categorical(labels)).reset_index()
+    labelled.to_stata(folder / "clinical.dta", write_index=False, time_stamp=datetime(2020, 1, 1))
     codes = [f"X0000{number}" for number in range(1, 7)]
 
     def write(name: str, table: pd.DataFrame, above: str = "", below: str = "") -> None:
@@ -129,6 +131,9 @@ def write_platforms(rng: np.random.Generator) -> None:
     assays = long["analyte"].map({gene: f"OID9000{number}" for number, gene in enumerate(genes)})
     npx = {"SampleID": long["id"], "OlinkID": assays, "Assay": long["analyte"], "QC_Warning": "Pass", "LOD": 1}
     write("npx.csv", pd.DataFrame(npx | {"NPX": np.log2(long["value"]).round(3)}))
+    wide = [["Simulated"], ["NPX data"], ["Panel", *["Oncology"] * 6], ["Assay", *genes], ["OlinkID", *assays.unique()]]
+    wide += [[], *np.log2(values).round(3).reset_index().to_numpy().tolist(), [], ["LOD", *[1] * 6]]
+    pd.DataFrame(wide, dtype=object).to_csv(folder / "npx-wide.csv", index=False, header=False)
     aptamers = {"SeqId": [f"9000{number}-1" for number in range(6)], "EntrezGeneSymbol": genes}
     rows = [["^HEADER"], ["!Title", "Simulated"], ["^COL_DATA"], ["!Name", *aptamers], ["^ROW_DATA"]]
     rows += [
@@ -146,7 +151,17 @@ def write_platforms(rng: np.random.Generator) -> None:
     write("qupath.tsv", pd.DataFrame(cores | {"Case ID": ids, "Tumor: H-score": scores}))
 
 
+def write_bruker(rng: np.random.Generator) -> None:
+    """One spectrum, from about 2,500 to 5,000 Da."""
+    folder = FOLDER / "platforms/bruker/0_A1/1/1SLin"
+    folder.mkdir(parents=True, exist_ok=True)
+    settings = {"BYTORDA": 0, "TD": 1500, "DELAY": 33000, "DW": 9, "ML1": 2300000, "ML2": 270, "ML3": 0}
+    (folder / "acqu").write_text("##TITLE= Simulated\n" + "".join(f"##${k}= {v}\n" for k, v in settings.items()))
+    peaks = np.exp(-0.5 * ((np.arange(1500)[:, None] - [200, 450, 800, 1200]) / 3) ** 2).sum(axis=1)
+    rng.poisson(100 + 900 * peaks).astype("<i4").tofile(folder / "fid")
+
+
 if __name__ == "__main__":
-    writers = [write_transposed, write_peak_list, write_ihc_scores, write_workbook, write_platforms]
+    writers = [write_transposed, write_peak_list, write_ihc_scores, write_workbook, write_platforms, write_bruker]
     for seed, write in enumerate(writers):
         write(np.random.default_rng(seed))

@@ -38,7 +38,8 @@ def cohort(*markers, rows=40):
         ("platforms/proteinGroups.txt platforms/clinical.csv", "maxquant"),
         ("platforms/report.pg_matrix.tsv platforms/clinical.csv", "diann"),
         ("platforms/npx.csv platforms/clinical.csv", "olink"),
-        ("platforms/plasma.adat platforms/clinical.csv", "somascan"),
+        ("platforms/npx-wide.csv platforms/clinical.csv", "olink"),
+        ("platforms/plasma.adat platforms/clinical.dta", "somascan"),
         ("platforms/long.csv platforms/clinical.csv", "long"),
         ("platforms/data_expression.txt platforms/clinical.csv", "transposed"),
         ("platforms/qupath.tsv platforms/clinical.csv", "qupath"),
@@ -75,9 +76,10 @@ def test_an_export_without_an_outcome_gets_a_sheet_to_fill_in(init):
     assert pd.read_csv(study["samples"])["id"].tolist() == [f"S{at:02}" for at in range(1, 31)]
 
 
-def test_a_folder_of_spectra_gets_a_sample_sheet(init):
-    study = init(EXAMPLES / "spectra/spectra", check=False)
-    assert (study["format"], pd.read_csv(study["data"])["id"][0]) == ("spectra", "S01")
+@pytest.mark.parametrize(("folder", "first"), [("spectra/spectra", "S01"), ("platforms/bruker", "0_A1")])
+def test_a_folder_of_spectra_gets_a_sample_sheet(init, folder, first):
+    study = init(EXAMPLES / folder, check=False)
+    assert (study["format"], pd.read_csv(study["data"])["id"][0]) == ("spectra", first)
 
 
 def test_many_markers_become_a_pattern_and_stray_scores_are_excluded(init):
@@ -105,9 +107,9 @@ def test_rival_outcomes_and_unmatched_ids_are_left_open(init):
 
 def test_substages_are_merged(init):
     stages = ["I", "IA", "IB", "IIA", "IIB", "IIIA", "IIIC", "IV"] * 5
-    cohort("M1").drop(columns="label").assign(stage=stages, months=np.arange(40) * 7 % 40 + 1, dead=[0] * 24 + [1] * 16).to_csv(
-        "a.csv"
-    )
+    cohort("M1").drop(columns="label").assign(
+        stage=stages, months=np.arange(40) * 7 % 40 + 1, dead=[0] * 24 + [1] * 16
+    ).to_csv("a.csv")
     assert init("a.csv", check=False)["levels"] == {
         "stage": {"I": ["IA", "IB"], "II": ["IIA", "IIB"], "III": ["IIIA", "IIIC"]}
     }

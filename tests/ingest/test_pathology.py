@@ -75,6 +75,7 @@ def test_qupath_without_missing_and_unassigned_cores(tmp_path, format):
     reading = read(tmp_path, QUPATH, subject="id", **settings)
     assert feature(reading, "H-score") == [150, 30]
     assert "1 missing core, and 1 that belong to no patient" in notes(reading)
+    assert "row 4, column 'Missing core'" in refusal(tmp_path, QUPATH.replace("True", "WAHR"), subject="id", **settings)
     assert "`subject`" in refusal(tmp_path, QUPATH, **settings)
     assert "across images" in notes(read(tmp_path, QUPATH + "PR,A-5,False,B,70\n", subject="id", **settings))
 

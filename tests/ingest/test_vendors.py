@@ -54,7 +54,7 @@ def test_diann_names_each_run_by_its_file(tmp_path):
     assert "pg_matrix" in refused(tmp_path, DIANN.replace("N.Sequences", "Precursor.Id"), "diann")
 
 
-LONG = "who,label,test,result\nA,cancer,CEA,1.5\nA,cancer,HER2,3+\nB,benign,HER2,0\nB,benign,ER,pos\nA,cancer,ER,neg\n"
+LONG = "who,label,test,result\nA,cancer,CEA,1.5\nA,cancer,HER2,3+\nB,benign,Her2.,0\nB,benign,ER,pos\nA,cancer,ER,neg\n"
 
 
 def test_a_long_table_in_which_each_marker_has_its_own_scale(tmp_path):

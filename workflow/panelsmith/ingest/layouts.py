@@ -13,6 +13,7 @@ from panelsmith.ingest.grades import recoded_by_marker
 from panelsmith.ingest.numbers import read_numbers
 from panelsmith.ingest.patients import QUALITY_CONTROL
 from panelsmith.ingest.replicates import number_groups, refuse_repeats
+from panelsmith.ingest.spelling import respell
 from panelsmith.ingest.table import Table
 from panelsmith.messages import InputError
 
@@ -66,7 +67,7 @@ def long_assay(table: Table, sample: int, marker: int, value: int, request: Requ
     source, problems = request.source, request.problems
     if not len(table):
         raise InputError(f"{table.origin}: holds nothing but controls. Check that it is the right file.")
-    ids, markers = table.filled(sample, problems), table.filled(marker, problems)
+    ids, markers = table.filled(sample, problems), respell(table.filled(marker, problems))
     _refuse_repeats(table, ids, markers, "id and marker", request)
     seen: Counter[tuple[str, str]] = Counter()
     turns = []

@@ -10,7 +10,7 @@ from panelsmith.ingest.assay import Assay, Format, Request, notation_of, read_da
 from panelsmith.ingest.layouts import long_assay, named_ids, required, without_controls
 from panelsmith.ingest.numbers import read_numbers
 from panelsmith.ingest.problems import Problems
-from panelsmith.ingest.spelling import fold, letters
+from panelsmith.ingest.spelling import letters, meaning
 from panelsmith.ingest.table import Table
 from panelsmith.messages import InputError, Note, counted, listing
 
@@ -40,15 +40,15 @@ def _read(request: Request) -> Assay:
         return table.text(table.find_header(spellings))
 
     kinds = zip(text("SampleType"), table.text(sample), strict=True)
-    controls = [fold(kind) != "sample" if kind else bool(_CONTROL_SAMPLE.match(name)) for kind, name in kinds]
+    controls = [meaning(kind) != "sample" if kind else bool(_CONTROL_SAMPLE.match(name)) for kind, name in kinds]
     keep, set_aside = without_controls(table, controls, sample, source)
     kinds = zip(text("AssayType"), text("Assay"), strict=True)
     table = table.take(
-        np.array(keep) & [fold(kind) in {"assay", ""} and not _CONTROL_ASSAY.match(name) for kind, name in kinds]
+        np.array(keep) & [meaning(kind) in {"assay", ""} and not _CONTROL_ASSAY.match(name) for kind, name in kinds]
     )
-    sample_qc, assay_qc = ([fold(cell)[:4] for cell in text(*names)] for names in (_SAMPLE_QC, _ASSAY_QC))
+    sample_qc, assay_qc = ([meaning(cell)[:4] for cell in text(*names)] for names in (_SAMPLE_QC, _ASSAY_QC))
     failed = [
-        "fail" in flags or fold(cell) == "no data"
+        "fail" in flags or meaning(cell) == "no data"
         for cell, *flags in zip(table.text(value), sample_qc, assay_qc, strict=True)
     ]
     table.cells[failed, value] = ""

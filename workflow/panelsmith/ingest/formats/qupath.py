@@ -12,7 +12,8 @@ from panelsmith.ingest.table import Table
 from panelsmith.messages import InputError, Note, counted
 
 _LOST, _PATIENT = ("Missing core", "Missing"), ("Case ID", "Unique ID", "Patient ID", "Patient")
-_OWN = ("Image", "Name", "TMA core", "Object ID", "Centroid X µm", *_PATIENT[:2])
+_OWN = ("Image", "TMA core", "Object ID", "Centroid X µm", "Centroid X", "Unique ID")
+_FLAGS = {"true": True, "1": True, "false": False, "0": False, "": False}
 # The place and size of a core, and its count of cells, say how it was cut.
 _NO_MARKERS = re.compile(
     r"image|name|missing(core)?|object.*|class(ification)?|parent|roi|tmacore|(centroid|area|perimeter|num).*"
@@ -20,8 +21,17 @@ _NO_MARKERS = re.compile(
 
 
 def _lost_column(table: Table) -> int | None:
-    column = table.find_header(_LOST) if table.find_header(_OWN) is not None else None
-    return column if set(map(meaning, table.text(column))) - {""} in ({"true"}, {"false"}, {"true", "false"}) else None
+    """Older versions call it Missing, as any table might."""
+    return table.find_header(_LOST if table.find_header(_OWN) is not None else _LOST[:1])
+
+
+def _lost(table: Table, column: int) -> list[bool]:
+    flags = [_FLAGS.get(meaning(cell)) for cell in table.text(column)]
+    if None in flags:
+        raise InputError(
+            table.fault(flags.index(None), column, "does not say if the core is missing. Write True or False.")
+        )
+    return list(map(bool, flags))
 
 
 def readable_cores(table: Table, source: Source) -> Table:
@@ -36,7 +46,7 @@ def readable_cores(table: Table, source: Source) -> Table:
         raise InputError(f"{table.origin}: has a row for each core. Name the column of patients with `subject`.")
     assigned = [bool(cell) and fold(cell) not in {"nan", "null"} for cell in table.text(table.find(key))]
     table = table.take(assigned)
-    lost = [meaning(cell) == "true" for cell in table.text(lost_column)]
+    lost = _lost(table, lost_column)
     kept = {fold(name) for name in (*_OWN, *_LOST, source.long.marker, *(role.name for role in roles(source)))}
     for column, name in enumerate(table.names):
         if fold(name) not in kept:

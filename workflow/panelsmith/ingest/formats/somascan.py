@@ -12,7 +12,7 @@ from panelsmith.ingest.assay import Assay, Format, Request, data_sheet
 from panelsmith.ingest.files import Row, Sheet
 from panelsmith.ingest.grades import recoded
 from panelsmith.ingest.layouts import measured_assay, named_ids, required, without_controls
-from panelsmith.ingest.spelling import fold
+from panelsmith.ingest.spelling import meaning
 from panelsmith.ingest.table import Table
 from panelsmith.messages import InputError, Note, counted
 
@@ -32,25 +32,31 @@ def _read(request: Request) -> Assay:
     cells, numbers = np.array(list(samples.values()), dtype=object).T, np.array([row.number for row in rows])
     table = recoded(Table(sheet.origin, tuple(samples), cells, numbers, "\t"), source.recode)
     table, sample = named_ids(table, required(table, ["SampleId"], "somascan"), source)
-    controls = [fold(kind) not in {"sample", ""} for kind in table.text(table.find_header(["SampleType"]))]
+    controls = [meaning(kind) not in {"sample", ""} for kind in table.text(table.find_header(["SampleType"]))]
     keep, set_aside = without_controls(table, controls, sample, source)
 
     def of(aptamer: int, *keys: str) -> str:
         return next((text for key in keys if key in aptamers and (text := aptamers[key][aptamer].strip())), "")
 
     every = range(len(aptamers["SeqId"]))
-    human = [at for at in every if of(at, "Type") in {"Protein", ""} and of(at, "Organism") in {"Human", ""}]
+    human = [
+        at
+        for at in every
+        if meaning(of(at, "Type")) in {"protein", ""} and meaning(of(at, "Organism")) in {"human", ""}
+    ]
     notes = []
     if others := len(every) - len(human):
         notes.append(Note(f"Passed over {counted(others, 'aptamer')} for controls and proteins that are not human."))
     # As the makers' R package names them. A spreadsheet would make a date of 2201-12.
     names = ["seq." + of(at, "SeqId").replace("-", ".") for at in human]
     genes = [of(at, "EntrezGeneSymbol", "Target") for at in human]
+    if not any(keep):
+        raise InputError(f"{sheet.origin}: has no row whose SampleType is Sample. Check that it is the right file.")
     table = table.take(keep)
     assay = measured_assay(table, sample, names, np.array(measured)[keep][:, human], request, genes)
     checks = zip(assay.ids, table.text(table.find_header(["RowCheck"])), strict=True)
     return replace(assay, notes=tuple(notes), set_aside=set_aside).flagging(
-        {name for name, check in checks if check == "FLAG"}, "SomaLogic"
+        {name for name, check in checks if meaning(check) == "flag"}, "SomaLogic"
     )
 
 
