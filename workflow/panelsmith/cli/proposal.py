@@ -35,7 +35,7 @@ from panelsmith.ingest.table import Table
 
 # Substages make a dozen.
 _MOST_LEVELS = 15
-_MOST_UNKNOWN = 4
+_FEWEST_OF_A_REGISTRY = 20
 # Ids stand among the first or last columns.
 _EDGE = 100
 _STRAY = "is unlike the markers beside it, as a clinical score is"
@@ -78,7 +78,7 @@ class Proposal:
 
 def id_column(table: Table) -> str | None:
     cells = _cells(table, table.names[:_EDGE] + table.names[-_EDGE:])
-    codes = coded([name for name in cells if _is_numeric(cells[name])], cells)
+    codes = coded([name for name in cells if _is_numeric(cells[name])])
     unique = [name for name, each in cells.items() if len(set(each)) == len(table) and name not in codes]
     unique = [name for name in unique if not has_fractions(cells[name])]
     return first(ID, unique) or next((name for name in unique if not _is_numeric(cells[name])), None)
@@ -125,7 +125,7 @@ def propose(table: Table, given: Given = Given()) -> Proposal:  # noqa: B008
         cells = _cells(table, cells)
     numeric = dict.fromkeys(name for name, each in cells.items() if _is_numeric(each))
     id_ = given.id or id_column(table)
-    codes = coded([name for name in numeric if name not in given.clinical], cells)
+    codes = coded([name for name in numeric if name not in given.clinical])
     worded = [name for name in cells if name not in codes and name != id_]
 
     timed = [name for name in worded if TIME.search(name) and not NO_TIME.search(name)]
@@ -138,7 +138,9 @@ def propose(table: Table, given: Given = Given()) -> Proposal:  # noqa: B008
     safe = [name for name in rest if name in codes or not (name in undecided or _is_unsafe(name, cells[name], timed))]
     scored = {name for name in safe if name in numeric or _is_graded(cells[name])} - given.clinical
     clinical = [name for name in safe if name not in codes and (CLINICAL.search(name) or name not in scored)]
-    covariates = _covariates(clinical, cells, numeric, len(table))
+    covariates = _covariates(
+        clinical, cells, numeric, len(table), registry=len(cells) - len(scored) >= _FEWEST_OF_A_REGISTRY
+    )
     covariates = [name for name in covariates if analysis == "prognosis" or not OF_TUMOUR.search(name)]
     defined = given.measured is not None
     markers = peaks if peaks or defined else list(filter(scored.difference(clinical).__contains__, safe))
@@ -202,7 +204,9 @@ def _is_unsafe(name: str, cells: list[str], timed: list[str]) -> bool:
     return not plain and any(kind.search(name) for kind in (ID, EVENT, CLASS, DESIGN))
 
 
-def _covariates(clinical: list[str], cells: Mapping[str, list[str]], numeric: Collection[str], rows: int) -> list[str]:
+def _covariates(
+    clinical: list[str], cells: Mapping[str, list[str]], numeric: Collection[str], rows: int, *, registry: bool
+) -> list[str]:
     """A registry's table has dozens of columns, some from after the sample. Of so many, only the usual are taken."""
     # A column of remarks is mostly empty, or says so.
     usable = [name for name in clinical if 2 * len(cells[name]) > rows and not REMARKS.search(name)]
@@ -215,4 +219,4 @@ def _covariates(clinical: list[str], cells: Mapping[str, list[str]], numeric: Co
     others = [
         name for name in usable if name not in numeric and not CLINICAL.search(name) and levels[name] <= MOST_CLASSES
     ]
-    return [name for name in usable if name in usual or (name in others and len(others) <= _MOST_UNKNOWN)]
+    return [name for name in usable if name in usual or (name in others and not registry)]

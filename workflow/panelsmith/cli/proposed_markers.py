@@ -2,6 +2,7 @@
 
 import glob
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from fnmatch import fnmatchcase
 
@@ -11,27 +12,20 @@ from panelsmith.ingest.spelling import fold
 
 # So many names can still be read.
 MOST_LISTED = 30
+# In characters: some ten lines.
+_LONGEST_LIST = 800
+_FEWEST_PEAKS = 3
 _MOSTLY = 0.9
 _ACCESSION = re.compile(r"([OPQ]\d[A-Z\d]{3}\d|[A-NR-Z]\d([A-Z][A-Z\d]{2}\d){1,2})([-;].*)?")
 _CODE = re.compile(r"[A-Z][A-Z\d-]+|(?=.*\d)[A-Za-z\d][^\s]*")
-_SYMBOL = re.compile(r"[A-Z][A-Z\d-]{2,}")
+# Capitals alone may as well be OS or AGE.
+_SYMBOL = re.compile(r"[A-Z]+-?\d[A-Z\d-]*|TIMELESS")
 
 
-def coded(names: Sequence[str], cells: Mapping[str, list[str]]) -> set[str]:
+def coded(names: Sequence[str]) -> set[str]:
     """The numeric columns whose names only happen to hold a word: the accession Q96ID5, or OS9 among many genes."""
-    symbols = [name for name in names if _SYMBOL.fullmatch(name)]
-    inner = symbols if len(symbols) > MOST_LISTED else []
-    return {*filter(_ACCESSION.fullmatch, names), *(name for name in inner if _like_a_gene(name, cells[name]))}
-
-
-def _like_a_gene(name: str, cells: list[str]) -> bool:
-    """Capitals alone may as well be OS or AGE, but those are short. TIMELESS is a gene."""
-    return any(map(str.isdigit, name)) or (
-        len(name) > len("MONTHS")
-        and "TIME" not in name[1:]
-        and has_fractions(cells)
-        and not name.startswith(("SURV", "FOLLOW"))
-    )
+    symbols = list(filter(_SYMBOL.fullmatch, names))
+    return {*filter(_ACCESSION.fullmatch, names), *(symbols if len(symbols) > MOST_LISTED else ())}
 
 
 def has_fractions(cells: Sequence[str]) -> bool:
@@ -54,10 +48,16 @@ def strays(markers: Sequence[str], cells: Mapping[str, list[str]]) -> list[str]:
 
 
 def as_patterns(markers: list[str], others: Collection[str]) -> tuple[list[str], list[str]]:
-    """`markers` and `exclude`, which between them take none of the `others`."""
-    starts = {re.sub(r"[\d.,]+$", "", name) for name in markers}
-    numbered = all(name not in starts for name in markers) and len(markers) > 3 * len(starts)
-    if len(markers) <= MOST_LISTED and not (numbered and all(map(parse_mass, markers))):
-        return markers, []
-    patterns = [f"{glob.escape(start)}[0-9]*" for start in sorted(starts)] if numbered and len(starts) <= 5 else ["*"]
-    return patterns, [name for name in others if any(fnmatchcase(fold(name), fold(each)) for each in patterns)]
+    """`markers` and `exclude`, which between them take none of the `others`.
+
+    A numbered series becomes a pattern. The rest are listed while they fit, since a list shows what does not belong.
+    """
+    start = {name: re.sub(r"[\d.,]+$", "", name) for name in markers if name[-1].isdigit()}
+    fewest = _FEWEST_PEAKS if all(map(parse_mass, markers)) else MOST_LISTED
+    series = sorted(each for each, count in Counter(start.values()).items() if count > fewest)
+    patterns = [f"{glob.escape(each)}[0-9]*" for each in series]
+    single = [name for name in markers if start.get(name) not in series]
+    if len(", ".join([*patterns, *single])) > _LONGEST_LIST:
+        patterns, single = ["*"], []
+    matched = [name for name in others if any(fnmatchcase(fold(name), fold(each)) for each in patterns)]
+    return [*patterns, *single], matched

@@ -136,6 +136,8 @@ def _follow_up(cells: Mapping[str, list[str]], events: list[str], times: list[st
 def _classes(candidates: Mapping[str, list[str]]) -> list[Setting]:
     """Of several columns, only one whose values say in words who is a case is more than a guess."""
     telling = [name for name, each in candidates.items() if any(TELLING.fullmatch(fold(cell)) for cell in set(each))]
+    # Subtypes of the cases leave the column with two values the plainer.
+    telling = [name for name in telling if len(set(candidates[name])) == 2] or telling
     [column, *rivals] = telling if len(telling) == 1 else list(candidates) or [OPEN]
     if rivals:
         hint = "one of " + "; ".join(
