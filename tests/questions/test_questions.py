@@ -107,6 +107,18 @@ def test_a_subgroup_of_a_few_is_counted_and_not_described(ask):
     assert np.isnan([row["value"], row["positives"]]).all()
 
 
+def test_a_level_with_a_few_events_is_shown_and_not_tested(ask):
+    table = trial_table()
+    extra = table[:12].assign(id=lambda t: "Q" + t["id"], site="D", dead=[1] * 3 + [0] * 9, months=range(1, 13))
+    extra["marker"] = -np.arange(12.0)
+    plain, more = (
+        ask("prognosis", each, subgroups="site")["subgroups"].query("metric == 'c_index'")
+        for each in (table, pd.concat([table, extra]))
+    )
+    assert more["value"].iloc[-1] == 1
+    assert more["interaction_p"].iloc[0] == pytest.approx(plain["interaction_p"].iloc[0])
+
+
 def test_the_imbalance_of_arms_that_were_not_randomised(ask):
     table = trial_table().assign(arm=lambda t: np.where(t["age"] + 10 * t["other"] > 60, "Drug", "None"))
     rows = ask("prognosis", table, treatment="arm", covariates=["age"])["treatment_balance"].set_index("variable")

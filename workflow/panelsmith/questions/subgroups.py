@@ -10,10 +10,11 @@ from panelsmith.arrays import Bools
 from panelsmith.cohort import Cohort
 from panelsmith.config.study import AnyStudy
 from panelsmith.evaluation_sets import Role
-from panelsmith.findings import Findings
+from panelsmith.findings import FEWEST_DESCRIBED, Findings
 from panelsmith.metrics.heterogeneity import heterogeneity_p
 from panelsmith.metrics.intervals import Interval
-from panelsmith.predictions import NO_CALL, HeldOut, Prediction
+from panelsmith.predictions import HeldOut, Prediction
+from panelsmith.prognosis.survival import majority_call
 from panelsmith.questions.question import Asked, Question, Scored
 from panelsmith.questions.variables import level_problems, levels
 
@@ -38,23 +39,27 @@ def by_level(scored: Scored, variable: str, first: Cohort, study: AnyStudy) -> p
         pooled = _one_score_each(scored)
         tested = ~np.isnan(next(iter(pooled.said.values())).score)
         compared = _estimates(pooled, {level: mask & tested for level, mask in members.items()}, study)
+    # An AUC or C-index that rests on a few cases, controls or events has an interval that cannot bear a test.
+    compared = compared[~(compared["metric"].isin(["auc", "c_index"]) & (compared["effective"] < FEWEST_DESCRIBED))]
     tests = {
         key: heterogeneity_p(Interval(*row) for row in rows[list(Interval._fields)].to_numpy(float))
         for key, rows in compared.groupby(["model", "metric"])
     }
     p = [tests.get(key, np.nan) for key in zip(table["model"], table["metric"], strict=True)]
-    return table.assign(variable=variable, interaction_p=p)
+    return table.assign(variable=variable, interaction_p=p)[COLUMNS]
 
 
 def _estimates(scored: Scored, members: Mapping[str, Bools], study: AnyStudy) -> pd.DataFrame:
     metrics, parts = ("c_index" if study.horizon else "auc", "sensitivity", "specificity"), []
     for level, mask in members.items():
         if (own := scored.take(mask)).can_be_judged:
-            rows = own.estimates(study, study.horizon, metrics).assign(positives=int(own.cohort.case.sum()))
+            rows = own.estimates(study, study.horizon, (*metrics, "n_effective"))
+            effective = rows.loc[rows["metric"] == "n_effective", "value"].min()
+            rows = rows[rows["metric"].isin(metrics)].assign(positives=int(own.cohort.case.sum()), effective=effective)
         else:
             rows = pd.DataFrame({"model": list(own.said), "cohort": own.among.name, "metric": metrics[0]})
         parts.append(rows.assign(level=level, n=len(own.cohort)))
-    return pd.concat(parts, ignore_index=True).reindex(columns=COLUMNS)
+    return pd.concat(parts, ignore_index=True).reindex(columns=[*COLUMNS, "effective"])
 
 
 def _one_score_each(scored: Scored) -> Scored:
@@ -67,8 +72,7 @@ def _one_score_each(scored: Scored) -> Scored:
         assert isinstance(splits, HeldOut)
         ranks = pd.DataFrame(np.where(splits.test, splits.score, np.nan)).rank(axis="columns") - 0.5
         score = ranks.div(splits.test.sum(axis=1), axis="index").mean().to_numpy().round(9)
-        high, low = ((splits.test & (splits.call == call)).sum(axis=0) for call in (1, 0))
-        call = np.where(high + low > 0, high >= low, NO_CALL)
+        call = majority_call(splits)
         said[model] = Prediction(score, score, call, 0 * call)
     return Scored(replace(scored.among, role=Role.NEW), scored.cohort, said)
 

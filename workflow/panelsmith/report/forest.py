@@ -27,16 +27,24 @@ class Mark(NamedTuple):
 
 
 def forest(
-    names: Sequence[str], columns: Sequence[tuple[str, Sequence[Mark]]], x: Span, across: int = 2, null: float = 0
+    names: Sequence[str],
+    columns: Sequence[tuple[str, Sequence[Mark]]],
+    x: Span,
+    across: int = 2,
+    null: float = 0,
+    headings: Collection[int] = (),
 ) -> tuple[Figure, list[Axes]]:
     """`columns` has the title and the marks of each axes, and `across` of them stand side by side.
 
-    A line marks `null`, or a ratio of 1.
+    A line marks `null`, or a ratio of 1. The rows in `headings` are named in bold.
     """
     across = min(len(columns), across)
     figure, axes = grid(len(columns), across, 14 * len(names), {}, Margins(left=0, right=112, indent=NAMES_ROOM + 8))
     for index, (ax, (title, marks)) in enumerate(zip(axes, columns, strict=True)):
-        frame(ax, x, names)
+        frame(ax, x, ["" if row in headings else name for row, name in enumerate(names)])
+        for row in () if index % across else headings:
+            name = fitted(names[row], TEXT, NAMES_ROOM - 10)
+            note(ax, name, (0, row), (-5, -3), xycoords=ax.get_yaxis_transform(), ha="right", weight="bold")
         note(ax, fitted(title, TEXT, ax.bbox.width + 90), (0, 1), (0, 7), size=TEXT, weight="bold")
         ax.tick_params(labelleft=not index % across)
         ax.axvline(1 if x.log else null, **REFERENCE)
@@ -53,12 +61,6 @@ def forest(
                 if beyond:
                     ax.plot(end, row, **dots(ink["color"], shape), clip_on=False)
     return figure, axes
-
-
-def embolden(ax: Axes, rows: Collection[int]) -> None:
-    """The names of these rows, which head those below them."""
-    for row, label in enumerate(ax.get_yticklabels()):
-        label.set_fontweight("bold" if row in rows else "normal")
 
 
 def ratio_marks(table: pd.DataFrame, inks: Iterable[Ink]) -> list[Mark]:

@@ -35,7 +35,7 @@ def sections(results: Results) -> Iterator[Section]:
     ]
     intro = "These patients took no part in fitting, and count in no AUC, sensitivity or specificity."
     blocks = [called_cases, table("other_classes", "Patients of other classes", rows, columns, folded=True)]
-    finding = (f"{text}." for _, text in _calls(results))
+    finding = [_called([text for _, text in _calls(results)])] if len(_leading(results)) else []
     yield section("other-classes", "Other classes", blocks, intro, finding=finding)
 
 
@@ -48,10 +48,14 @@ def _calls(results: Results) -> Iterator[tuple[bool, str]]:
     for cohort in results.cohorts_in(rows := _leading(results)):
         for row in matching(rows, cohort=cohort).to_dict("records"):
             text = (
-                f"The panel called {row['cases']:,} of {row['called']:,} patients of the class '{row['class']}'"
-                f"{_within(cohort)} cases ({words.percent(row['share'])})"
+                f"{row['cases']:,} of {row['called']:,} patients of the class '{row['class']}'{_within(cohort)} "
+                f"({words.percent(row['share'])})"
             )
             yield row["share"] >= MANY and row["cases"] >= FEWEST, text
+
+
+def _called(classes: list[str]) -> str:
+    return f"The panel took for cases {words.joined(classes)}."
 
 
 def _within(cohort: EvaluationSet) -> str:
@@ -67,7 +71,7 @@ def sentences(results: Results) -> Sentences:
 
 def cautions(results: Results, _: Grounds) -> Iterator[str]:
     if many := [text for many, text in _calls(results) if many]:
-        yield f"{'. '.join(many)}. It never saw such patients, and its specificity says nothing of them."
+        yield f"{_called(many)} It never saw such patients, and its specificity says nothing of them."
 
 
 TOPIC = Topic(sections, sentences, cautions, shared=("other_classes",))

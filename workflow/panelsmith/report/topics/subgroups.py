@@ -10,7 +10,7 @@ from panelsmith.metrics.intervals import Interval
 from panelsmith.report import words
 from panelsmith.report.blocks import Section, section, table
 from panelsmith.report.columns import COHORT, PATIENTS, model_column, numeric, text
-from panelsmith.report.forest import Mark, embolden, forest
+from panelsmith.report.forest import Mark, forest
 from panelsmith.report.inks import BLACK, BLUE, dots
 from panelsmith.report.plots import Plot, Span
 from panelsmith.report.results import Results, matching
@@ -93,9 +93,10 @@ def subgroup_forest(results: Results) -> Iterator[Plot]:
                 names.append(f"{level} (n = {words.count(n)})")
                 marks.append(Mark(Interval(*estimate), _shown(*estimate), dots(BLUE, "s")))
         lowest = min([0.4, *own["low"].dropna(), *own["value"].dropna()])
-        figure, [ax] = forest(names, [(cohort.title, marks)], Span(metric, lowest, 1, 6), null=CHANCE)
+        figure, [ax] = forest(
+            names, [(cohort.title, marks)], Span(metric, lowest, 1, 6), null=CHANCE, headings=headings
+        )
         ax.axvline(overall.value, color=BLACK, lw=0.7, ls="--")
-        embolden(ax, headings)
         legend = (
             f"The {metric} of {results.label(results.headline)} within each subgroup, with 95% intervals. The dashed "
             "line is that of all patients, and the dotted one chance. Judge a difference by its test of interaction, "

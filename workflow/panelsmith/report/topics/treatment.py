@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from panelsmith.evaluation_sets import NESTED
 from panelsmith.metrics.intervals import Interval, Z
 from panelsmith.names import EVERYONE
 from panelsmith.report import words
 from panelsmith.report.blocks import Section, section, table
 from panelsmith.report.columns import COHORT, NOTE, PATIENTS, P, numeric, text
-from panelsmith.report.forest import ARROWS, Mark, embolden, forest, ratio_marks, ratio_span
+from panelsmith.report.forest import ARROWS, Mark, forest, ratio_marks, ratio_span
 from panelsmith.report.inks import BLACK, BLUE, dots
 from panelsmith.report.plots import Plot
 from panelsmith.report.results import Results, matching
@@ -102,18 +103,19 @@ def effects(results: Results) -> Iterator[Plot]:
         for (arm, reference), groups in own.groupby(["arm", "reference"]):
             p = groups["interaction_p"].iloc[0]
             headings.append(len(marks))
-            names += [f"{arm} against {reference}"]
+            names += [f"{results.study.treatment}: {arm} against {reference}"]
             marks += [Mark(Interval(), "" if math.isnan(p) else f"Interaction {words.p_phrase(p)}", dots(BLUE))]
             for group, n in groups[["group", "n"]].to_numpy():
                 names.append(f"{'All patients' if group == EVERYONE else f'{group.capitalize()} risk'} (n = {n:,})")
             marks += ratio_marks(groups, [dots(BLACK, "D"), *[dots(BLUE, "s")] * len(groups)])
         span = ratio_span(own)._replace(label=f"{results.ratio.capitalize()} (log scale)")
-        figure, [ax] = forest(names, [(cohort.title, marks)], span)
-        embolden(ax, headings)
+        figure, _ = forest(names, [(cohort.title, marks)], span, headings=headings)
         lower = "odds of being a case" if results.diagnosis else f"hazard of {results.event}"
         legend = (
             f"The effect of {results.study.treatment} within each risk group of {results.label(results.headline)}, "
             f"with 95% intervals. Below 1, the arm has the lower {lower}. Only the test of interaction speaks to "
             f"whether the effect differs between groups. {_UNKNOWN}{ARROWS}"
         )
+        if cohort == NESTED:
+            legend += " A patient's risk group is from the first split that tested them."
         yield Plot(f"treatment_{cohort.name}", f"Treatment by risk group in {cohort.phrase}", legend, figure)
