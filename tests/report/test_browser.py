@@ -155,6 +155,15 @@ def test_a_page_that_was_mailed_alone_has_no_dead_link_and_saves_its_figures(mai
         assert (0, 114, 178, 255) in {colour for _, colour in picture.getcolors(1 << 24)}
 
 
+@pytest.mark.parametrize("report", ["prognosis_results"], indirect=True)
+def test_the_headline_model_leads_and_the_rest_is_folded(mailed):
+    shown = mailed.eval_on_selector_all("figure:visible", "all => all.map(figure => figure.dataset.name)")
+    assert mailed.locator("h2").first.inner_text() == "Results"
+    assert "kaplan_meier_compact" in shown
+    for name in "kaplan_meier_clinical", "marker_roc", "marker_survival":
+        assert (mailed.locator(f"#figure-{name}").count(), name in shown) == (1, False)
+
+
 @one_report
 def test_a_telephone_has_a_menu_legible_figures_and_row_names(mailed, report):
     mailed.goto(report.as_uri())

@@ -36,7 +36,7 @@ def test_it_holds_what_the_page_leaves_open(report, tmp_path):
     headings = [each.text for each in document.paragraphs if each.style.name == "Heading 1"]
     assert headings[:3] == ["Summary", "Methods", "Results"]
     assert report.answer.headline in prose
-    assert all(block.text.replace("`", "") in prose for block in blocks if isinstance(block, Prose))
+    assert all(each.text.replace("`", "") in prose for each in blocks if isinstance(each, Prose) and not each.folded)
     assert all(each.finding in prose for each in sections)
     for block in (block for block in blocks if isinstance(block, Table)):
         cells = [[column.label for column in block.columns], *([cell.text for cell in row.cells] for row in block.rows)]

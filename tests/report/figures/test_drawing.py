@@ -7,8 +7,11 @@ from xml.etree import ElementTree
 
 import matplotlib
 import pytest
+from matplotlib.axes import Axes
 from PIL import ImageFont
 
+from panelsmith.findings import Findings
+from panelsmith.report import plots
 from tests.plotted import (
     HOSTILE,
     SVG,
@@ -59,6 +62,19 @@ def test_the_bytes_do_not_depend_on_the_run_or_a_matplotlibrc(results, drawn):
         assert matplotlib.rcParams["text.usetex"]
     assert again == {"roc": drawn["roc"]}
     assert "date" not in again["roc"].svg
+
+
+def test_the_quick_axes_draw_what_matplotlibs_own_do(results, drawn, monkeypatch):
+    def marks(svg):
+        own = (each for each in ElementTree.fromstring(svg).iter() if each.tag in (f"{SVG}text", f"{SVG}path"))
+        return [(each.text, *map(each.get, ("x", "y", "d", "style"))) for each in own]
+
+    monkeypatch.setattr(plots, "QuickAxes", Axes)
+    only = {name: results.findings.tables[name] for name in ("roc", "performance", "cox", "stability")}
+    plain = every_figure(replace(results, findings=Findings(only)))
+    assert len(plain) == 3
+    for name, figure in plain.items():
+        assert marks(drawn[name].svg) == marks(figure.svg)
 
 
 def test_names_stay_text(drawn):

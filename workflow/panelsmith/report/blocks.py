@@ -1,7 +1,7 @@
 """The pieces that the page and the Word file are made of. They hold plain text, which each of those marks up.
 
-A section, table, plot or equation that is `folded` opens on a click, and in print. What is not folded is what a paper
-would show, and goes into the Word file.
+A section, table, plot, equation or paragraph that is `folded` opens on a click, and in print. What is not folded is
+what a paper would show, and goes into the Word file. Outside its results, the page folds every section.
 """
 
 from collections.abc import Iterable, Sequence
@@ -54,6 +54,7 @@ class Table:
 class Prose:
     text: str
     lead: str = ""
+    folded: bool = False
 
 
 @dataclass(frozen=True)

@@ -64,7 +64,9 @@ def _provenance(results: Results) -> Block | None:
         for key, digest in files.items()
     ]
     frame = pd.DataFrame(rows, columns=["what", "value"])
-    return table("run", "What this run used", frame, [text("What", "what"), text("Value", "value")], source="")
+    return table(
+        "run", "What this run used", frame, [text("What", "what"), text("Value", "value")], source="", folded=True
+    )
 
 
 def _versions(versions: Mapping[str, str]) -> str:

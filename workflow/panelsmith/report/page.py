@@ -41,7 +41,9 @@ def write_page(report: Report, page: Path, figures: Path) -> Summary:
     for block in (block for part in report.parts.values() for section in part for block in section.blocks):
         if isinstance(block, Drawn):
             (figures / f"{block.name}.svg").write_bytes(block.svg.encode())
-    leading = dict(sorted(report.parts.items(), key=lambda part: part[0] != RESULTS))
+    leading = {title: part for title, part in report.parts.items() if title == RESULTS} | {
+        title: [each._replace(folded=True) for each in part] for title, part in report.parts.items() if title != RESULTS
+    }
     render("report.html", page, study=study, answer=found, parts=leading, printed=PRINTED_ROWS)
     return Summary(study.name, study.analysis, study.simulated, found.title, found.headline, found.cautions)
 

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import docx
+import numpy as np
 from docx.document import Document
 from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.opc.packuri import PackURI
 from docx.opc.part import Part
 from docx.oxml import parse_xml
-from docx.oxml.ns import nsdecls
+from docx.oxml.ns import nsdecls, qn
 from docx.shared import Mm, Pt, RGBColor
 from docx.text.paragraph import Paragraph
 
@@ -20,7 +21,7 @@ from panelsmith.messages import listing
 from panelsmith.report import words
 from panelsmith.report.answer import Answer
 from panelsmith.report.blocks import PRINTED_ROWS, Block, Bullets, Checklist, Equation, Flow, Prose, Section, Table
-from panelsmith.report.lettering import printable
+from panelsmith.report.lettering import printable, width_of
 from panelsmith.report.manuscript import CHECKLISTS
 from panelsmith.report.page import Report
 from panelsmith.report.plots import Drawn
@@ -29,6 +30,8 @@ from panelsmith.report.topics.registry import MANUSCRIPT
 from panelsmith.report.workbook import NO_DATE
 
 WIDTH, TALLEST = Mm(170), Mm(205)
+# At this size, the font that `width_of` measures is as wide as the cells' own at theirs.
+_CELL_TEXT = 7
 _DISPLAYS = ("Tables", "Figures", "Supplementary tables", "Reporting checklists")
 _IMAGE = "http://schemas.openxmlformats.org/officeDocument/2006/relationships/image"
 # Word draws this in place of the PNG, and can turn it into shapes and text.
@@ -187,17 +190,8 @@ class _Writer:
     ) -> None:
         """From a template, since python-docx takes a millisecond for each cell."""
         self.say(title, lead, "Caption").paragraph_format.keep_with_next = True
-        cells = [[printable(cell) for cell in row] for row in (header, *rows)]
-        # A column's width is in letters. It never breaks a word or an estimate, and a long text wraps.
-        wanted = [
-            max(
-                *(min(len(word), 20) for word in " ".join(column).split() or [""]),
-                min(max(map(len, column[1:]), default=0), 45),
-            )
-            + 3
-            for column in zip(*cells, strict=True)
-        ]
-        widths = [WIDTH.twips * each // sum(wanted) for each in wanted]
+        cells = [[printable(cell).replace("\N{EN SPACE}", " ") for cell in row] for row in (header, *rows)]
+        widths = _widths(cells)
         xml = render_text("table.xml", rows=cells, widths=widths, numeric=list(numeric))
         self.say(legend.strip(), style="Legend")._p.addprevious(parse_xml(xml))
 
@@ -215,6 +209,19 @@ class _Writer:
         self.say(figure.legend, f"{number}. {figure.title.rstrip('.')}.", "Legend")
 
 
+def _widths(rows: Sequence[Sequence[str]]) -> list[int]:
+    """In twentieths of a point. Each column has room for its longest word. Those that would wrap share the rest."""
+
+    def room(texts: Iterable[str], most: float) -> float:
+        return 20 * (7 + min(width_of(max(texts, key=len, default=""), _CELL_TEXT), most))
+
+    columns = list(zip(*rows, strict=True))
+    least = np.array([room(" ".join(column).split(), 90) for column in columns])
+    more = np.maximum(np.array([room(column[1:], 160) for column in columns]) - least, 1)
+    widths = least + more * np.clip((WIDTH.twips - least.sum()) / more.sum(), 0, 1)
+    return [int(width) for width in widths * WIDTH.twips / widths.sum()]
+
+
 def _blank(title: str) -> Document:
     """A4, in black, with the styles that the tables use."""
     document = docx.Document()
@@ -224,6 +231,8 @@ def _blank(title: str) -> Document:
     page.footer.paragraphs[0].alignment = WD_ALIGN_PARAGRAPH.CENTER
     page.footer.paragraphs[0]._p.append(parse_xml(f'<w:fldSimple {nsdecls("w")} w:instr="PAGE"/>'))
     about.title, about.author, about.comments, about.created, about.modified = title, "", "", NO_DATE, NO_DATE
+    # In the template's older mode, Word would not edit an SVG.
+    document.settings.element.xpath(".//w:compatSetting[@w:name='compatibilityMode']")[0].set(qn("w:val"), "15")
     for name in "Legend", "Cell":
         styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH).base_style = styles["Normal"]
     sizes = {"Normal": 11, "Title": 20, "Heading 1": 14, "Heading 2": 12, "Caption": 10, "Legend": 9, "Cell": 8}

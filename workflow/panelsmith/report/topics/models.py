@@ -61,9 +61,9 @@ def linear_terms(rows: pd.DataFrame) -> tuple[str, ...]:
 def _models(results: Results) -> Iterator[Block | None]:
     for name, model in results.frozen.models.items():
         title = results.label(name) + (" (the headline)" if name == results.headline else "")
-        rows = results.table("equations", model=name)
+        rows, folded = results.table("equations", model=name), name != results.headline
         if not model.names:
-            yield Prose("The panel is empty, so this model makes no call.", lead=title)
+            yield Prose("The panel is empty, so this model makes no call.", lead=title, folded=folded)
         elif isinstance(model, Combined):
             who, score = {"either": ("either member does", "larger"), "both": ("both members do", "smaller")}[
                 model.mode
@@ -72,15 +72,16 @@ def _models(results: Results) -> Iterator[Block | None]:
                 f"Calls high risk when {who}. Its score is the {score} of theirs. Together they use "
                 f"{words.joined(model.names)}.",
                 lead=title,
+                folded=folded,
             )
         elif not selects(model):
-            yield Prose(" ".join([_too_long(model), *_use(results, model)]), lead=title)
+            yield Prose(" ".join([_too_long(model), *_use(results, model)]), lead=title, folded=folded)
         elif len(rows) and rows["coefficient"].notna().all():
             yield Equation(
                 title, "score", linear_terms(rows), (*_notation(rows), *_use(results, model)), name != results.headline
             )
         else:
-            yield Prose(" ".join([_unwritable(model), *_use(results, model)]), lead=title)
+            yield Prose(" ".join([_unwritable(model), *_use(results, model)]), lead=title, folded=folded)
     yield _percentiles(results)
     yield _points(results)
 
@@ -95,9 +96,9 @@ def _signed(value: float) -> str:
 
 def _notation(rows: pd.DataFrame) -> Iterator[str]:
     if (rows["scale"] == "percentile").any():
-        yield "P(x) is the percentile of x among the training patients, from 0 to 100, as in the table below."
+        yield "P(x) is the percentile of x among the training patients, from 0 to 100, by the table of scales."
     if (rows["scale"] == "points").any():
-        yield "points(x) is what the covariate x adds, as in the table below."
+        yield "points(x) is what the covariate x adds, by the table of points."
     if (rows["scale"] == "indicator").any():
         yield "[x: level] is 1 for a patient with that level, and otherwise 0."
 

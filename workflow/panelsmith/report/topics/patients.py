@@ -30,7 +30,7 @@ _COUNTS = "Count (percent), or median (quartiles)."
 
 
 def sections(results: Results) -> Iterator[Section]:
-    yield section("flow", "Flow of patients", _flows(results), finding=map(_told, _flows(results)))
+    yield section("flow", "Flow of patients", _flows(results), finding=_numbers(results))
     yield section(
         "patients", "Characteristics", [_characteristics(results), *_by_group(results)], finding=_follow_up(results)
     )
@@ -44,9 +44,14 @@ def sentences(results: Results) -> Sentences:
 TOPIC = Topic(sections, sentences, shared=("characteristics", "characteristics_by_group"))
 
 
-def _flows(results: Results) -> Iterator[Flow]:
+def _sources(results: Results) -> dict[EvaluationSet, list[EvaluationSet]]:
+    """What was read, and the cohorts that came of each."""
     sources = {} if results.study.model else {WHOLE_STUDY: [TRAINING, VALIDATION]}
-    for source, cohorts in (sources | {each: [each] for each in results.new_cohorts}).items():
+    return sources | {each: [each] for each in results.new_cohorts}
+
+
+def _flows(results: Results) -> Iterator[Flow]:
+    for source, cohorts in _sources(results).items():
         reasons = Counter(results.table("excluded", cohort=source).get("reason", ()))
         sizes = {each: int(sum(_about(results, each, "patients").values())) for each in cohorts}
         groups = tuple(_group(results, each, size) for each, size in sizes.items() if size)
@@ -56,10 +61,17 @@ def _flows(results: Results) -> Iterator[Flow]:
         yield Flow(start, left_out, groups or (Box("Nobody could be evaluated"),))
 
 
-def _told(flow: Flow) -> str:
-    left_out = f", and these were left out: {'; '.join(flow.left_out)}" if flow.left_out else ""
-    groups = (f"{box.title}{f' ({words.joined(box.lines)})' if box.lines else ''}." for box in flow.groups)
-    return " ".join([f"{flow.start.title} had {flow.start.lines[0]}{left_out}.", *groups])
+def _numbers(results: Results) -> Iterator[str]:
+    for source, cohorts in _sources(results).items():
+        reasons = sorted(Counter(results.table("excluded", cohort=source).get("reason", ())).items())
+        if reasons:
+            whose = "the study's data" if source == WHOLE_STUDY else source.phrase
+            left_out = words.joined(f"{counted(n, 'patient')} ({why})" for why, n in reasons)
+            yield f"From {whose} we left out {left_out}."
+        for cohort in cohorts:
+            if size := sum(_about(results, cohort, "patients").values()):
+                classes = words.joined(counted(n, level) for level, n in _about(results, cohort, "class").items())
+                yield f"In {cohort.phrase} there were {counted(size, 'patient')}{f': {classes}' if classes else ''}."
 
 
 def _follow_up(results: Results) -> Iterator[str]:

@@ -125,6 +125,8 @@ def _overview(results: Results) -> Table | None:
         numeric("Permutation p", "permutation_p value", words.p_value),
     ]
     rows = by_model(results, ("n", *metrics, "permutation_p"))
+    if len(rows):
+        rows = rows[~rows["optimistic"] | (rows["model"] == results.headline)]
     return table("overview", "The saved models", rows, columns, legend="With 95% intervals.", source="performance")
 
 

@@ -149,7 +149,7 @@ def _models(results: Results) -> Iterator[Block | None]:
         legend = f"{call}, and its score in a fit of its own."
         legend += _ADJUSTED if (rows[own]["analysis"] != UNADJUSTED).any() else ""
         legend += _NESTED if cohort == NESTED else ""
-        title = f"{cohort.title}: {results.label(results.headline)}"
+        title = f"{cohort.title}: {results.ratio}s of {results.label(results.headline)}"
         yield _table(results, f"cox-{name}", title, rows[own & subject], legend, folded=cohort.optimistic)
         title = f"{cohort.label}: the covariates together, without markers"
         yield _table(results, f"covariates-{name}", title, rows[own & ~subject].assign(note=_own_notes))
@@ -177,7 +177,14 @@ def _multivariable(results: Results) -> Iterator[Block | None]:
             if cohort.optimistic
             else "The panel was chosen before these patients were seen."
         )
-        yield _table(results, f"panel-{cohort.name}", f"{cohort.title}: the panel", rows, legend, folded=place > 0)
+        yield _table(
+            results,
+            f"panel-{cohort.name}",
+            f"{cohort.title}: {results.ratio}s of the panel's members",
+            rows,
+            legend,
+            folded=place > 0,
+        )
     for cohort in results.cohorts_in(fits := matching(every, model=ALL_FEATURES)):
         rows = matching(fits, cohort=cohort)
         yield _table(results, f"all-{cohort.name}", f"{cohort.label}: all features in one model", rows)
