@@ -161,7 +161,7 @@ def test_it_says_what_it_did_with_each_value(opened, results):
 
     page.select_option("[name=stage]", HOSTILE)
     assert remarks(ihc0=training["ihc0"].max(), ihc1=training["ihc1"].min(), age=60) == ""
-    assert f"age is outside the training range {training['age'].min():g} to 79" in remarks(age=80)
+    assert f"age is outside the training range, {training['age'].min():g} to 79" in remarks(age=80)
     assert f"age is blank, and is taken as the training median, {training['age'].median():.1f}" in remarks(age="")
     assert "two ways. Type 5125 or 5,1250." in remarks(ihc0="5,125", ihc1=5)
     assert page.inner_text("#risk") == "–"

@@ -191,7 +191,7 @@ class _Writer:
         """From a template, since python-docx takes a millisecond for each cell."""
         self.say(title, lead, "Caption").paragraph_format.keep_with_next = True
         cells = [[printable(cell).replace("\N{EN SPACE}", " ") for cell in row] for row in (header, *rows)]
-        widths = _widths(cells)
+        widths = _widths(cells, numeric or [False] * len(header))
         xml = render_text("table.xml", rows=cells, widths=widths, numeric=list(numeric))
         self.say(legend.strip(), style="Legend")._p.addprevious(parse_xml(xml))
 
@@ -209,14 +209,17 @@ class _Writer:
         self.say(figure.legend, f"{number}. {figure.title.rstrip('.')}.", "Legend")
 
 
-def _widths(rows: Sequence[Sequence[str]]) -> list[int]:
-    """In twentieths of a point. Each column has room for its longest word. Those that would wrap share the rest."""
+def _widths(rows: Sequence[Sequence[str]], numeric: Sequence[bool]) -> list[int]:
+    """In twips. Each column has room for its longest word or estimate. The others share the rest."""
 
     def room(texts: Iterable[str], most: float) -> float:
-        return 20 * (7 + min(width_of(max(texts, key=len, default=""), _CELL_TEXT), most))
+        return 20 * (9 + min(width_of(max(texts, key=len, default=""), _CELL_TEXT), most))
 
     columns = list(zip(*rows, strict=True))
-    least = np.array([room(" ".join(column).split(), 90) for column in columns])
+    unbroken = (
+        [*" ".join(column).split(), *(column[1:] if n else ())] for column, n in zip(columns, numeric, strict=True)
+    )
+    least = np.array([room(texts, 80) for texts in unbroken])
     more = np.maximum(np.array([room(column[1:], 160) for column in columns]) - least, 1)
     widths = least + more * np.clip((WIDTH.twips - least.sum()) / more.sum(), 0, 1)
     return [int(width) for width in widths * WIDTH.twips / widths.sum()]

@@ -72,7 +72,7 @@ function isOutside({ ends: [low, high] }, value) {
   return typeof value === "number" && (value < low - 1e-9 * Math.abs(low) || value > high + 1e-9 * Math.abs(high));
 }
 
-const rangeOf = ({ ends, span }) => `${span} ${shown(ends[0], 4)} to ${shown(ends[1], 4)}`;
+const rangeOf = ({ ends, span }) => `${span}, ${shown(ends[0], 4)} to ${shown(ends[1], 4)}`;
 
 function remarksOn(values) {
   const outside = model.terms.filter((term) => isOutside(term, values.get(term.name)));
