@@ -36,7 +36,7 @@ def held_out(design: Design, effect: float, rng: np.random.Generator) -> dict[st
     fits.of_models({name: fit(training) for name, fit in zip(("own", BASELINE), design.fits, strict=True)})
     fits.of_panel(MarkerScales.of(training.cohort, ("m0", "m9")))
     p = {row.term.split(" (")[0]: row.p for row in fits.rows if row.analysis == ADJUSTED}
-    marker = marker_table(new, MarkerScales.of(new, ("m0",)), adjusters, (), "efron")["adjusted_p"][0]
+    marker = marker_table(MarkerScales.of(new, ("m0",)), adjusters, (), "efron")["adjusted_p"][0]
     return {"Call": p[GROUP], "Score": p[SCORE], "Marker": marker, "In the panel": p["m0"]}
 
 

@@ -1,4 +1,6 @@
-"""Odds or hazard ratios: of each model, of the panel's members together, and of each marker."""
+"""Odds or hazard ratios of the models and of each marker, and the description of the markers."""
+
+import numpy as np
 
 from panelsmith.findings import save_findings
 from panelsmith.pipeline.cohorts import gather
@@ -8,4 +10,6 @@ from panelsmith.regression.out_of_fold import load_trials
 
 
 def main(job: Job) -> None:
-    save_findings(job.output["findings"], regressions(gather(job), load_trials(job.inputs["trials"]), job.study))
+    controls = np.load(job.input("controls")) if job.inputs["controls"] else None
+    findings = regressions(gather(job), load_trials(job.inputs["trials"]), job.study, controls)
+    save_findings(job.output["findings"], findings)

@@ -166,3 +166,34 @@ def test_a_misspelt_fixed_cutoff_is_refused():
 def test_liver_marker_survives_the_correction_only_just(public_data):
     (cutoff,) = learn(liver_cohort(public_data, ["CXCL17T"])[0], horizon=36, alpha=0.001)
     assert 0.005 < cutoff.p_corrected < 0.02
+
+
+def univariate(cutoffs, **cohorts):
+    return cutoff_tables(cutoffs, by_set(cohorts), study_of()).tables
+
+
+def test_a_rounded_cutoff_divides_every_cohort_alike():
+    training, site = prognosis_cohort(0), prognosis_cohort(1, patients=2000)
+    cutoffs = [Cutoff(name, float(training.features.matrix([name])[0, 0])) for name in training.features.schema.names]
+    rows = univariate(cutoffs, training=training, site=site)["cutoffs"].query("cohort == 'site'")
+    assert [(site.features.matrix([row.marker]) >= row.rounded).sum() for row in rows.itertuples()] == list(rows.n_high)
+    assert max(len(repr(value)) for value in rows.rounded) < 10
+
+
+def test_an_effect_is_reversed_only_against_the_training_ratio():
+    training, site = prognosis_cohort(0), prognosis_cohort(1)
+    flipped = replace(site, features=features_of(-site.features.matrix(site.features.schema.names)))
+    cutoffs = [Cutoff("m000", 0.0, direction="low", fixed=True)]
+    notes = univariate(cutoffs, training=training, site=site, flipped=flipped)["cutoffs"].note
+    assert ["opposite" in note for note in notes] == [False, False, True]
+
+
+def test_curves_and_fits_are_kept_for_the_features_that_are_shown(monkeypatch):
+    monkeypatch.setattr("panelsmith.prognosis.cutoff_tables.MOST_DRAWN", 2)
+    monkeypatch.setattr("panelsmith.prognosis.cutoff_tables.MOST_FITTED", 4)
+    training = prognosis_cohort(0)
+    tables = univariate([Cutoff(name, 0.0) for name in training.features.schema.names], training=training)
+    ranked = tables["cutoffs"].sort_values("p")
+    assert set(tables["marker_roc"].marker) == set(tables["marker_survival"].marker) == set(ranked.marker[:2])
+    assert ranked.hr.notna().tolist() == [True] * 4 + [False] * 6
+    assert ranked.q.notna().all()

@@ -29,7 +29,7 @@ def liver(followed, table=LIVER):
 
 def table_of(cohort):
     scales = MarkerScales.of(cohort, cohort.features.schema.markers)
-    return marker_table(cohort, scales, Adjusters.of(cohort, cohort, 0.5, {}, 1), (), "efron")
+    return marker_table(scales, Adjusters.of(cohort, cohort, 0.5, {}, 1), (), "efron")
 
 
 @pytest.mark.parametrize(
@@ -101,7 +101,7 @@ def test_many_markers_at_once_are_each_alone(make):
     time = None if cohort.time is None else np.ceil(cohort.time * 5)
     cohort = cohort_of(x, cohort.status, time, np.tile(["a", "b"], 50), covariates=["z"])
     table = table_of(cohort)
-    values = MarkerScales.of(cohort, tuple(table.marker)).values(cohort)
+    values = MarkerScales.of(cohort, tuple(table.marker)).values(cohort.features)
     for row, own in zip(table.itertuples(), values, strict=True):
         ratio = fit_ratios(cohort, np.column_stack([x[:, 11], own])).ratio(1)
         assert (row.adjusted_effect, row.adjusted_p) == pytest.approx((ratio.value, ratio.p), rel=1e-3, nan_ok=True)

@@ -40,7 +40,7 @@ def test_the_copy_links_only_to_its_own_folder_and_the_original_to_the_same_work
 
 
 def test_no_table_of_single_patients_is_shared(folder, prognosis_results):
-    private = {"excluded", "kaplan_meier", "marker_survival", "marker_roc"}
+    private = {"excluded", "kaplan_meier", "marker_survival", "marker_roc", "component_scores"}
     shared = {path.stem for path in (folder / "tables").iterdir()}
     assert set(prognosis_results.findings.tables) - shared == private
     assert set(openpyxl.load_workbook(folder / "tables.xlsx").sheetnames) == {"contents", *shared}

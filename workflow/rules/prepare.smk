@@ -47,6 +47,7 @@ rule ingest:
         others="results/{study}/work/other-classes.npz",
         is_training="results/{study}/work/is-training.npy",
         training="results/{study}/work/training.npz",
+        controls="results/{study}/work/controls.npy",
         findings="results/{study}/work/ingest.json",
         table="results/{study}/tables/cohort.tsv",
     log:

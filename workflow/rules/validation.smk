@@ -87,11 +87,12 @@ rule evaluate:
 
 
 rule regress:
-    """Odds or hazard ratios of the models and of each marker, alone and adjusted."""
+    """Odds or hazard ratios of the models and of each marker, and the description of the markers."""
     input:
         stamp("regress"),
         unpack(judged),
         trials=trials,
+        controls=each("ingest", "work/controls.npy"),
     output:
         findings="results/{study}/work/regress.json",
     log:

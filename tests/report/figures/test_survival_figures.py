@@ -145,7 +145,7 @@ def test_drift_names_a_change_of_unit_and_keeps_to_the_panel():
 
 
 def test_a_roc_curve_names_the_side_of_its_cutoff_that_calls_high_risk(results):
-    cutoffs = results.findings.tables["cutoffs"].assign(direction="low", cutoff=2.5)
+    cutoffs = results.findings.tables["cutoffs"].assign(direction="low", rounded=2.5)
     protective = results_of(results.study, {**results.findings.tables, "cutoffs": cutoffs})
     assert "< 2.5" in texts(draw(marker_roc, protective)[0].svg)
     assert "≥ 2.5" in texts(draw(marker_survival, protective)[0].svg)

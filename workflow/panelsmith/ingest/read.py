@@ -53,6 +53,7 @@ class _Profiles(NamedTuple):
     findings: Findings = Findings()
     offered: tuple[str, ...] = ()
     codes: Mapping[str, str] = MappingProxyType({})
+    controls: pd.DataFrame | None = None
 
 
 def read_cohort(
@@ -157,10 +158,10 @@ def _profiles(assay: Assay, patients: Patients, source: Source, known: Schema | 
     failed, doubtful = all_zero(markers.values, owners)
     values = combine(markers.values, np.where(failed, -1, owners), len(patients.ids), source.ihc)
     measured = np.asarray(~np.isnan(values).all(axis=1)) | (not markers.assayed)
-    names, precision = list(markers.assayed), Findings()
+    names, precision, pools = list(markers.assayed), Findings(), None
     if source.qc:
         controls = markers.values[[patients.set_aside.get(sample) == QUALITY_CONTROL for sample in assay.ids]]
-        max_cv = None if known else source.qc.max_cv
+        max_cv, pools = None if known else source.qc.max_cv, pd.DataFrame(controls, columns=names)
         kept, precision = precise_markers(names, controls, max_cv, assay.table.origin, patients.problems)
         names, values = list(compress(names, kept)), values[:, kept]
     names += markers.clinical
@@ -180,7 +181,7 @@ def _profiles(assay: Assay, patients: Patients, source: Source, known: Schema | 
     findings = merge([Findings(tables, tuple(notes)), precision])
     offered = (*markers.assayed.values(), *markers.clinical.values())
     codes = {name: code for name in names if not known and (code := markers.assayed.get(name, name)) != name}
-    return _Profiles(tuple(sorted(names)), values, measured, findings, offered, codes)
+    return _Profiles(tuple(sorted(names)), values, measured, findings, offered, codes, pools)
 
 
 def _assemble(
@@ -245,7 +246,7 @@ def _assemble(
     patient_of = {sample: patients.ids[index] for sample, index in patients.of_sample.items()}
     named = None if training is None else training[rows]
     others = None if known else _other_classes(patients, profiles, outcomes, source, store.schema)
-    return Reading(cohort, named, findings.notes, findings.tables, patient_of, repeats, others)
+    return Reading(cohort, named, findings.notes, findings.tables, patient_of, repeats, others, profiles.controls)
 
 
 def _other_classes(

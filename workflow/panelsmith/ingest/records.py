@@ -21,6 +21,7 @@ class Reading:
     whatever else the format reports. Only a table with an `id` column may identify a patient. `patient_of` leads from
     a sample's id to its patient's. `repeats` marks the rows of a new cohort that are copies of one which counts.
     `others` are a study's patients of other classes, who are not in `cohort`.
+    `controls` has a row for each quality-control sample, and a column for each marker.
     """
 
     cohort: Cohort
@@ -30,6 +31,7 @@ class Reading:
     patient_of: Mapping[str, str] = field(default_factory=dict)
     repeats: Bools | None = None
     others: Cohort | None = None
+    controls: "pd.DataFrame | None" = None
 
 
 @dataclass(frozen=True)

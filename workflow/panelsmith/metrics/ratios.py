@@ -24,7 +24,7 @@ LARGEST_RATIO = 1e4
 ALIASED = 1e-9
 BOUND_TOLERANCE = 1e-5
 EXPLAINED = "the other terms, or the batch, leave it nothing to explain"
-SEPARATES = "this term separates the outcomes, so its size is uncertain"
+SEPARATES = "alone or with other terms it separates the outcomes, so its size is uncertain"
 UNLIMITED = "the data put no useful limit on it"
 
 

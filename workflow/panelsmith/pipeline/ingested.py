@@ -25,5 +25,8 @@ def write_ingested(folder: Path, reading: Reading, study: AnyStudy) -> None:
     save_cohort(folder / "others.npz", reading.others or cohort.take(np.zeros_like(training)))
     save_mask(folder / "is_training.npy", training)
     save_cohort(folder / "training.npz", cohort.take(training))
+    names = cohort.features.schema.names
+    controls = np.empty((0, len(names))) if reading.controls is None else reading.controls.reindex(columns=names)
+    np.save(folder / "controls.npy", np.asarray(controls, dtype=np.float64))
     write_table(folder / "table.tsv", cohort_table(cohort, training, study))
     save_findings(folder / "findings.json", Findings(reading.tables, reading.notes).of_cohort(WHOLE_STUDY.name))

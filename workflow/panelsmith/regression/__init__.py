@@ -1,1 +1,1 @@
-"""Odds and hazard ratios, alone and adjusted for the covariates. See docs/tables.md."""
+"""Odds and hazard ratios, alone and adjusted, and the description of the markers. See docs/tables.md."""

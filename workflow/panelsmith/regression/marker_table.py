@@ -1,4 +1,4 @@
-"""Each marker as a continuous term, alone and beside the covariates, in the training patients."""
+"""Each marker as a continuous term, alone and beside the covariates."""
 
 from collections.abc import Callable, Collection
 from dataclasses import replace
@@ -13,7 +13,7 @@ from panelsmith.learn.ranks import rank_scores
 from panelsmith.messages import progress
 from panelsmith.metrics.fdr import benjamini_hochberg
 from panelsmith.metrics.intervals import concordance_logit
-from panelsmith.metrics.likelihoods import Frame, Point
+from panelsmith.metrics.likelihoods import Frame, Point, count_events
 from panelsmith.metrics.partial_likelihood import Ties
 from panelsmith.metrics.ratios import ALIASED, LARGEST_RATIO, is_small_group, not_estimable, obstacle, set_apart
 from panelsmith.regression.adjusted import Adjusters, Pooled, complete_df
@@ -30,11 +30,10 @@ MOST_SEPARATING = 200
 _FIGURES = ("effect", "low", "high", "p")
 
 
-def marker_table(
-    filled: Cohort, scales: MarkerScales, adjusters: Adjusters, panel: Collection[str], ties: Ties
-) -> pd.DataFrame:
-    """The table `markers` of docs/tables.md. `filled` is the training cohort as the models see it."""
-    values, names = scales.values(filled), scales.names
+def marker_table(scales: MarkerScales, adjusters: Adjusters, panel: Collection[str], ties: Ties) -> pd.DataFrame:
+    """The table `markers` of docs/tables.md."""
+    measured, names = adjusters.cohort.features, scales.names
+    filled, values = replace(adjusters.cohort, features=scales.filled(measured)), scales.values(measured)
     first = np.isin(names, list(panel))
     none = Adjusters(filled, (), adjusters.seed)
     table = pd.DataFrame({"marker": names, **_effects(none, values, first, ties)})
@@ -54,9 +53,9 @@ def marker_table(
         x = adjusters.design([each.codes for each in adjusters.covariates])[:, keep]
         complete = _fit_markers(filled.take(keep), values[:, keep], first, ties, x)
         table = table.assign(**{f"complete_{key}": complete[key] for key in _FIGURES})
-    if filled.time is None:
+    if filled.time is None and count_events(filled) > 1:
         table = table.assign(**_separation(filled, scales))
-    missing = filled.features.missing(names).sum(axis=0)
+    missing = measured.missing(names).sum(axis=0)
     return table.assign(scale=scales.labels, sd=scales.sd, missing=missing, in_panel=first, note=notes)
 
 

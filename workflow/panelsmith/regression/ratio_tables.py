@@ -77,7 +77,7 @@ class Regressions:
             f"{name} (per SD{'' if np.isnan(shift) else ' of log'})"
             for name, shift in zip(scales.names, scales.shift, strict=True)
         ]
-        self._multivariable(PANEL, scales.names, terms, scales.values(self.adjusters.cohort).T)
+        self._multivariable(PANEL, scales.names, terms, scales.values(self.adjusters.cohort.features).T)
 
     def of_all(self, scales: MarkerScales, training: Cohort) -> None:
         """In their own units."""
@@ -99,7 +99,7 @@ class Regressions:
             return
         units = [readable_unit(name, values_of(training, name)) for name in scales.names]
         plain = scales._replace(shift=np.full(len(units), np.nan), sd=np.array([unit for _, unit in units]))
-        self._multivariable(ALL_FEATURES, scales.names, [term for term, _ in units], plain.values(cohort).T)
+        self._multivariable(ALL_FEATURES, scales.names, [term for term, _ in units], plain.values(cohort.features).T)
 
     def _multivariable(self, model: str, markers: Sequence[str], names: Sequence[str], values: Floats) -> None:
         cohort, covariates = self.adjusters.cohort, self.adjusters.design(self.adjusters.impute(values))

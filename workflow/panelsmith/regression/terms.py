@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from panelsmith.arrays import Bools, Floats, Ints, column_quantiles
-from panelsmith.cohort import Cohort
+from panelsmith.cohort import Cohort, Features, Schema
 from panelsmith.ingest.spelling import fold, meaning
 from panelsmith.learn.normal import normal_quantiles
 from panelsmith.metrics.likelihoods import penalised
@@ -180,17 +180,20 @@ class MarkerScales(NamedTuple):
         fill = filling.fill[filled.features.columns(names)] if filling else np.nan_to_num(column_quantiles(x.T, 0.5)[0])
         x = np.where(np.isnan(x), fill[:, None], x)
         unit = cls(names, fill, _log_shifts(x), np.ones(len(names)))
-        return unit._replace(sd=unit.values(filled).std(axis=1))
+        return unit._replace(sd=unit.values(filled.features).std(axis=1))
 
     @property
     def labels(self) -> list[str]:
         return ["value" if np.isnan(s) else f"log2(value + {s:.6g})" if s else "log2(value)" for s in self.shift]
 
-    def values(self, cohort: Cohort) -> Floats:
+    def filled(self, features: Features) -> Features:
+        x = features.matrix(self.names)
+        return Features.from_matrix(np.where(np.isnan(x), self.fill, x), Schema(self.names))
+
+    def values(self, features: Features) -> Floats:
         """(markers, patients). Where training had no 0, one in this cohort counts as its least positive value."""
-        x, logged = cohort.features.matrix(self.names).T, ~np.isnan(self.shift)
-        x = np.where(np.isnan(x), self.fill[:, None], x)
+        x, logged = self.filled(features).store.values, ~np.isnan(self.shift)
         shifted = x[logged] + self.shift[logged, None]
-        least = np.where(shifted > 0, shifted, np.finfo(float).max).min(axis=1, keepdims=True)
-        x[logged] = np.log2(np.maximum(shifted, least))
+        least = np.where(shifted > 0, shifted, np.inf).min(axis=1, keepdims=True, initial=np.inf)
+        x[logged] = np.log2(np.maximum(shifted, np.where(np.isinf(least), 1, least)))
         return np.asarray(x / np.where(self.sd > 0, self.sd, 1)[:, None])

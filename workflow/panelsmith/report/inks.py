@@ -19,6 +19,7 @@ COHORT_COLOURS = ("#332288", "#44aa99", "#aa4499", "#999933", "#882255", "#11773
 SHAPES = "os^Dv<>"
 # How a series is drawn: the keywords of `Axes.plot`.
 Ink = dict[str, Any]
+OUTCOME_COLOURS = {"negative": BLUE, "positive": VERMILION}
 REFERENCE: Ink = {"color": GREY, "lw": 1.0, "ls": ":"}
 UNMARKED: Ink = {"marker": ""}
 HOLLOW: Ink = {"mfc": "white", "mew": 1.1}
@@ -26,6 +27,13 @@ HOLLOW: Ink = {"mfc": "white", "mew": 1.1}
 
 def dots(colour: str, shape: str = "o", size: float = 5.5) -> Ink:
     return {"color": colour, "marker": shape, "ms": size, "ls": ""}
+
+
+def outcome_labels(results: Results) -> dict[str, str]:
+    """For the two outcomes, as the tables of the markers name them."""
+    if results.diagnosis:
+        return {"negative": "Controls", "positive": "Cases"}
+    return {"negative": f"No event by {results.horizon}", "positive": f"Event by {results.horizon}"}
 
 
 def drawn_models(results: Results, table: pd.DataFrame) -> list[str]:

@@ -9,6 +9,7 @@ from panelsmith.metrics.intervals import Interval
 
 DASH = "\N{EN DASH}"
 MINUS = "\N{MINUS SIGN}"
+Q_MEANS = "A q-value allows for the number of tests: of the findings with q ≤ 0.05, up to 5% are expected to be false."
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _METRICS = {
     "auc": "AUC",
@@ -115,7 +116,16 @@ def _in_full(ratio: float) -> str:
 
 
 def ratio(value: float, low: float, high: float, show: Callable[[float], str] = _in_full) -> str:
+    # As for one unit of a covariate that spans hundreds.
+    if show is _in_full and 0 < high - low < 0.03 and value > 0.1:
+        return estimate(value, low, high, min(1 - math.floor(math.log10(high - low)), 6))
     return show(value) if math.isnan(low) or math.isnan(high) else f"{show(value)} ({show(low)} to {show(high)})"
+
+
+def tested_ratio(value: float, low: float, high: float, p: float) -> str:
+    """'2.10 (95% CI 1.32 to 3.41; p = 0.002)'."""
+    text = ratio(value, low, high).replace("(", "(95% CI ")
+    return text if math.isnan(p) else text.replace(")", f"; {p_phrase(p)})")
 
 
 def tick(value: float) -> str:

@@ -14,12 +14,14 @@ from panelsmith.arrays import Floats
 from panelsmith.config.study import PrognosisStudy
 from panelsmith.evaluation_sets import POOLED, TRAINING, EvaluationSet
 from panelsmith.findings import FEWEST_DESCRIBED
+from panelsmith.messages import counted, listing
+from panelsmith.prognosis.cutoff_tables import MOST_DRAWN
 from panelsmith.report import words
 from panelsmith.report.blocks import Block, Section, section, table
 from panelsmith.report.columns import FEATURE, HAZARD_RATIO, NOTE, P, Q, flag, numeric, text
-from panelsmith.report.forest import ARROWS, MOST_FEATURES, NAMES_ROOM, forest, ratio_marks, ratio_span
+from panelsmith.report.forest import ARROWS, NAMES_ROOM, forest, ratio_marks, ratio_span
 from panelsmith.report.inks import MUTED, REFERENCE, Ink, cohort_ink, flagged, optimism
-from panelsmith.report.lettering import fitted
+from panelsmith.report.lettering import fitted, width_of
 from panelsmith.report.plots import SMALL, TEXT, WIDTH, Margins, Plot, Span, frame, grid, note, shortened
 from panelsmith.report.results import Results, matching
 from panelsmith.report.steps import RISK_COLOURS, follow_up, oriented
@@ -31,7 +33,20 @@ _COLUMNS = 5
 def sections(results: Results) -> Iterator[Section]:
     if isinstance(results.study, PrognosisStudy):
         blocks = [cutoff_forest, *_cutoffs(results, results.study), marker_roc, marker_survival]
-        yield section("univariate", "Each feature alone", blocks, folded=True)
+        finding = _finding(results, results.study.cutoffs.alpha)
+        yield section("univariate", "Each feature at its cutoff", blocks, words.Q_MEANS, finding=finding, folded=True)
+
+
+def _finding(results: Results, alpha: float) -> Iterator[str]:
+    for cohort in results.cohorts:
+        if len(rows := results.table("cutoffs", "q", cohort=cohort)):
+            passed = rows[rows["significant"]].sort_values("p")["marker"]
+            which = f"{words.count(len(passed))} ({listing(passed)})" if len(passed) else "none"
+            search = ", allowing for the search for the cutoff" if cohort.optimistic else ""
+            yield (
+                f"Of {counted(len(rows), 'feature')} at their training cutoffs, {which} passed a false discovery "
+                f"rate of {alpha:g} in {cohort.phrase}{search}."
+            )
 
 
 def sentences(results: Results) -> Sentences:
@@ -53,7 +68,7 @@ TOPIC = Topic(sections, sentences, shared=("cutoffs",))
 def _cutoffs(results: Results, study: PrognosisStudy) -> Iterator[Block | None]:
     columns = [
         FEATURE,
-        numeric("High from", "cutoff", words.number),
+        numeric("High from", "rounded", _cutoff),
         text("High is", "level"),
         numeric("High / low", ("n_high", "n_low"), lambda high, low: f"{words.count(high)} / {words.count(low)}"),
         numeric("AUC", "auc"),
@@ -72,6 +87,7 @@ def _cutoffs(results: Results, study: PrognosisStudy) -> Iterator[Block | None]:
                 if cohort.optimistic
                 else "The cutoffs were fixed before these patients were seen."
             )
+            legend += " Each cutoff has digits enough to give its row's counts."
             rows = rows.drop(columns="optimistic").sort_values("p", kind="stable")
             title = f"{cohort.title}: cutoffs, by rising p"
             yield table(f"cutoffs-{cohort.name}", title, rows, columns, legend=legend, source="cutoffs", folded=True)
@@ -92,7 +108,7 @@ class Strongest:
         if table.empty:
             return cls([], table, "")
         ranked = matching(table, cohort=TRAINING).sort_values(["p", "marker"])["marker"]
-        markers = list(ranked.head(MOST_FEATURES))
+        markers = list(ranked.head(MOST_DRAWN))
         caveat = " The smallest p-value in training comes first." + shortened(markers, len(ranked), "features")
         return cls(markers, table[table["marker"].isin(markers) & (table["cohort"] != POOLED.name)], caveat)
 
@@ -117,14 +133,13 @@ class Strongest:
         below = (rows["direction"] == "low") & riskier
         return [
             f"{'is not' if low else 'is'} {level}" if math.isnan(cutoff) else f"{'<' if low else '≥'} {_cutoff(cutoff)}"
-            for cutoff, level, low in zip(rows["cutoff"], rows["level"], below, strict=True)
+            for cutoff, level, low in zip(rows["rounded"], rows["level"], below, strict=True)
         ]
 
 
 def _cutoff(value: float) -> str:
-    """A cutoff is a value that somebody had, so a short one is shown as it is."""
-    exact = f"{value:g}"
-    return exact if len(exact) <= 6 and "e" not in exact else words.number(value, 4)
+    """With every digit that it has."""
+    return repr(float(value)).removesuffix(".0").replace("-", words.MINUS)
 
 
 def cutoff_forest(results: Results) -> Iterator[Plot]:
@@ -134,7 +149,7 @@ def cutoff_forest(results: Results) -> Iterator[Plot]:
     cohorts = results.cohorts_in(strongest.table)
     # After a name in a right-to-left script, a browser would mirror the ≥.
     names = [
-        f"{fitted(marker, SMALL, NAMES_ROOM - 65)}\N{LEFT-TO-RIGHT MARK} {high}"
+        f"{fitted(marker, SMALL, max(NAMES_ROOM - 22 - width_of(high, SMALL), 50))}\N{LEFT-TO-RIGHT MARK} {high}"
         for marker, high in zip(strongest.markers, strongest.conditions(), strict=True)
     ]
     columns = [(each.title, ratio_marks(strongest.rows(each), repeat(cohort_ink(results, each)))) for each in cohorts]
@@ -165,8 +180,7 @@ def marker_roc(results: Results) -> Iterator[Plot]:
             axes[marker].plot(curve["fpr"], curve["tpr"], markevery=curve["is_cutoff"].tolist(), **inks[cohort])
     legend = (
         f"How well each feature alone picks out the patients who had {results.event} by {results.horizon}. Its "
-        "cutoff and direction come from the training patients, so a held-out curve under the diagonal means that the "
-        "effect reversed. Cutoffs are rounded here, and exact in the table."
+        "cutoff and direction come from the training patients, so a held-out curve may lie under the diagonal."
     )
     yield Plot("marker_roc", "ROC curve of each feature", legend + strongest.caveats(cohorts), figure)
 

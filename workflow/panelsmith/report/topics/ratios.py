@@ -43,23 +43,6 @@ def sections(results: Results) -> Iterator[Section]:
     yield section("multivariable", "The panel's members together", _multivariable(results), intro)
 
 
-def _finding(results: Results) -> Iterator[str]:
-    calls = matching(_rows(results), model=results.headline, term=GROUP)
-    called = "called a case" if results.diagnosis else "called high risk"
-    fits = {ADJUSTED: "adjusted for the covariates", COMPLETE: "adjusted in complete cases"}
-    for cohort in results.cohorts_in(calls):
-        found = {
-            row["analysis"]: words.ratio(row["hr"], row["low"], row["high"])
-            for row in matching(calls, cohort=cohort).dropna(subset=["hr", "low", "high"]).to_dict("records")
-        }
-        if not cohort.optimistic and UNADJUSTED in found:
-            ratios = [
-                found[UNADJUSTED].replace("(", "(95% CI "),
-                *(f"{found[fit]} {fits[fit]}" for fit in fits if fit in found),
-            ]
-            yield f"In {cohort.phrase}, the {results.ratio} of the patients {called} was {', and '.join(ratios)}."
-
-
 def sentences(results: Results) -> Sentences:
     if (rows := _rows(results)).empty:
         return
@@ -92,13 +75,14 @@ def sentences(results: Results) -> Sentences:
     yield from ((Paragraph.STATISTICS, sentence) for sentence in said)
 
 
-TOPIC = Topic(sections, sentences, shared=("cox", "logistic", "markers", "proportional_hazards"))
+TOPIC = Topic(sections, sentences, shared=("cox", "logistic", "proportional_hazards"))
 
 
 def _rows(results: Results) -> pd.DataFrame:
     """Of either analysis, with the ratio under `hr`."""
     name, column = RATIOS[results.study.analysis]
-    return results.table(name, "model", "cohort", "term").rename(columns={column: "hr"})
+    rows = results.table(name).rename(columns={column: "hr"})
+    return rows if len(rows) else pd.DataFrame(columns=["model", "cohort", "term", "hr"])
 
 
 def _term(results: Results) -> Column:
@@ -130,7 +114,7 @@ def _table(
         events = "patients of the smaller class" if results.diagnosis else "events"
         legend = (
             f"There are as few as {least:.1f} {events} for each term, where about {FEW_EVENTS_PER_VARIABLE} are "
-            f"needed. So these ratios are unstable and tend to be too far from 1, with p too small. {legend}"
+            f"needed. So these ratios may be unstable and too far from 1, with p too small. {legend}"
         )
     source = RATIOS[results.study.analysis][0]
     return table(name, title, rows.drop(columns="optimistic"), columns, legend=legend, source=source, folded=folded)
@@ -138,6 +122,7 @@ def _table(
 
 def _models(results: Results) -> Iterator[Block | None]:
     every = _rows(results)
+    lead = next((each for each in results.cohorts_in(every) if not each.optimistic), None)
     for cohort in results.cohorts_in(every):
         rows, name = matching(every, cohort=cohort), cohort.name
         own, subject = rows["model"] == results.headline, rows["term"].isin([GROUP, SCORE])
@@ -150,7 +135,7 @@ def _models(results: Results) -> Iterator[Block | None]:
         legend += _ADJUSTED if (rows[own]["analysis"] != UNADJUSTED).any() else ""
         legend += _NESTED if cohort == NESTED else ""
         title = f"{cohort.title}: {results.ratio}s of {results.label(results.headline)}"
-        yield _table(results, f"cox-{name}", title, rows[own & subject], legend, folded=cohort.optimistic)
+        yield _table(results, f"cox-{name}", title, rows[own & subject], legend, folded=cohort != lead)
         title = f"{cohort.label}: the covariates together, without markers"
         yield _table(results, f"covariates-{name}", title, rows[own & ~subject].assign(note=_own_notes))
         yield _table(results, f"others-{name}", f"{cohort.title}: the other models", rows[~own & subject])
@@ -161,6 +146,27 @@ def _models(results: Results) -> Iterator[Block | None]:
     legend = "A small p means that the hazard ratio changes over follow-up. The full table has every term."
     title, rows = "Tests of proportional hazards", rows[rows["term"].isin([GROUP, "GLOBAL"])]
     yield table("proportional_hazards", title, rows, checks, legend=legend, folded=True)
+
+
+def _finding(results: Results) -> Iterator[str]:
+    """The headline's ratios, alone and then adjusted."""
+    every = matching(_rows(results), model=results.headline).dropna(subset="hr")
+    call = "a positive against a negative call" if results.diagnosis else "high against low risk"
+    for cohort in (each for each in results.cohorts_in(every) if not each.optimistic):
+        rows = matching(every, cohort=cohort)
+        for alone in True, False:
+            own = rows[(rows["analysis"] == UNADJUSTED) == alone]
+            own = own[own["analysis"] == own["analysis"].min()].drop_duplicates("term").set_index("term")
+            whose = "the score" if alone else "what the covariates leave of the score"
+            ratios = [
+                f"{words.tested_ratio(*own.loc[term, ['hr', 'low', 'high', 'p']])} for {what}"
+                for term, what in ((GROUP, call), (SCORE, f"one SD of {whose}"))
+                if term in own.index
+            ]
+            if ratios:
+                complete = " in the complete cases" if (own["analysis"] == COMPLETE).all() else ""
+                start = f"In {cohort.phrase}" if alone else f"Adjusted for the covariates{complete}"
+                yield f"{start}, the {results.ratio} was {', and '.join(ratios)}."
 
 
 def _own_notes(rows: pd.DataFrame) -> "pd.Series[str]":

@@ -20,7 +20,7 @@ _LEAST_P = 1e-100
 
 def sections(results: Results) -> Iterator[Section]:
     if isinstance(results.study, DiagnosisStudy):
-        yield section("screening", "The screen", _screen(results, results.study), folded=True)
+        yield section("screening", "The screen", _screen(results, results.study), words.Q_MEANS, folded=True)
 
 
 TOPIC = Topic(sections, shared=("screen",))

@@ -1,4 +1,4 @@
-"""The panels that logistic selection chose on all training patients."""
+"""The headline's panel, and those that logistic selection chose on all training patients."""
 
 from collections.abc import Iterator
 
@@ -17,7 +17,7 @@ def sections(results: Results) -> Iterator[Section]:
     if isinstance(results.study, DiagnosisStudy):
         intro = "These panels were chosen on all training patients, so their apparent AUC is optimistic."
         if results.study.selection.class_weights:
-            intro += " The classes are weighted, so p is the probability of a case where both are equally common."
+            intro += " In logistic selection the classes are weighted, so p is for classes of equal size."
         yield section("selected", "Selected panels", _panels(results), intro, folded=True)
 
 
@@ -25,6 +25,11 @@ TOPIC = Topic(sections, shared=("panels", "selection"))
 
 
 def _panels(results: Results) -> Iterator[Block | None]:
+    if len(rows := results.table("equations", model=results.headline)) > 1 and rows["coefficient"].notna().all():
+        remark = "The saved models, below, say how to work out each term."
+        yield Equation(f"{results.label(results.headline)} (the headline)", "score", linear_terms(rows), (remark,))
+    elif results.panel:
+        yield Prose(words.joined(results.panel) + ".", lead=f"{results.label(results.headline)} (the headline)")
     if "apparent_auc" in (panels := results.table("panels")):
         written: dict[frozenset[str], str] = {}
         for name, rows in panels[panels["apparent_auc"].notna()].groupby("panel", sort=False):
