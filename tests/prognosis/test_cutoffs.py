@@ -186,6 +186,9 @@ def test_an_effect_is_reversed_only_against_the_training_ratio():
     cutoffs = [Cutoff("m000", 0.0, direction="low", fixed=True)]
     notes = univariate(cutoffs, training=training, site=site, flipped=flipped)["cutoffs"].note
     assert ["opposite" in note for note in notes] == [False, False, True]
+    idle = replace(training, features=features_of(training.features.matrix(["m009"])))
+    notes = univariate(cutoffs, training=idle, site=site, flipped=flipped)["cutoffs"].note
+    assert not notes.str.contains("opposite").any()
 
 
 def test_curves_and_fits_are_kept_for_the_features_that_are_shown(monkeypatch):

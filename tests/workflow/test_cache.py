@@ -36,9 +36,9 @@ def test_a_cohort_and_a_classifier_come_and_go_without_a_refit(project, diagnose
         project.result(f"dx/{folder}/mine.svg").write_text("the user's own")
     project.save("new.csv", diagnosis_table(2, prefix="N"))
     project.configure(QUICK_DIAGNOSIS | {"cohorts": {"elsewhere": "new.csv"}})
-    assert jobs(project.run("-n")) == {"predict": 1, "evaluate": 1, **SUMMARIES}
+    assert jobs(project.run("-n")) == {"predict": 1, "evaluate": 1, "regress": 1, **SUMMARIES}
     project.configure(QUICK_DIAGNOSIS | {"cohorts": {"elsewhere": "new.csv"}, "classifiers": ["logistic", "boosting"]})
-    assert jobs(project.run()) == {"predict": 1, "evaluate": 1, "holdout": 1, "describe": 1, **SUMMARIES}
+    assert jobs(project.run()) == {"predict": 1, "evaluate": 1, "regress": 1, "holdout": 1, "describe": 1, **SUMMARIES}
     assert logistic.stat().st_mtime == written
     assert project.result("dx/model.json").read_bytes() == model
     assert "elsewhere" in set(project.table("dx", "performance")["cohort"])

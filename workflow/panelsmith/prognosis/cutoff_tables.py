@@ -149,10 +149,13 @@ def _test(cutoff: Cutoff, among: EvaluationSet, whole: Cohort, weights: Floats) 
 
 
 def _with_ratio(row: _Row, fit: Fit, trained: _Row | None) -> _Row:
-    """`direction` is of the risk at the horizon, and the training hazard ratio may lie on its other side."""
+    """Only an effect that training showed can reverse. `direction` names a side even where there was none."""
     ratio = fit.ratio(0)
-    before = trained.hr - 1 if trained else 1 if row.direction == "high" else -1
-    reversed_ = not set_named(row.cohort).optimistic and before * (ratio.value - 1) < 0
+    if trained:
+        reversed_ = trained.low > 1 > ratio.value or trained.high < 1 < ratio.value
+    else:
+        reversed_ = ratio.high < 1 if row.direction == "high" else ratio.low > 1
+    reversed_ = reversed_ and not set_named(row.cohort).optimistic
     notes = [ratio.note, "the effect is opposite to that in training" if reversed_ else ""]
     note = "; ".join(filter(None, notes))
     return row._replace(hr=ratio.value, low=ratio.low, high=ratio.high, method=fit.method, note=note)
