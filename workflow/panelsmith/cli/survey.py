@@ -105,7 +105,8 @@ def _by_sample(assay: Assay, layout: Format, settings: Mapping[str, Any]) -> Sur
     id_ = table.names[assay.layout[0]] if assay.layout else settings.get("id")
     own = [name for name in table.names if layout.own_columns.fullmatch(letters(name)) and name != id_]
     if assay.values is None:
-        return Survey(table, Given(id_, ignored=frozenset(own)))
+        # A long table whose columns are still open has no markers among them.
+        return Survey(table, Given(None if id_ == OPEN else id_, () if "long" in settings else None, ignored=frozenset(own)))
     first_row = {sample: row for row, sample in reversed(list(enumerate(assay.row_ids)))}
     columns = {}
     for at, name in enumerate(table.names):

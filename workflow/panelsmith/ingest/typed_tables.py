@@ -57,8 +57,10 @@ def _labelled(path: Path, content: bytes, kind: str, encoding: str | None) -> di
 
 def sas_catalogue(path: Path) -> Path | None:
     """SAS keeps value labels in a file of their own, beside the data."""
+    if ".sas7bdat" not in path.name.lower():
+        return None
     beside = (path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat"))
-    return next(filter(Path.is_file, beside), None) if ".sas7bdat" in path.name.lower() else None
+    return next(filter(Path.is_file, beside), None)
 
 
 def _texts(values: Iterable[Any], labels: Mapping[Any, str] | None = None) -> list[str]:
