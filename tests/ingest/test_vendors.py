@@ -183,3 +183,9 @@ def test_a_statistics_package_gives_its_labels_and_dates(tmp_path, write):
 
 def test_a_damaged_parquet_file_is_refused(tmp_path):
     assert "cannot be read as Parquet" in refusal(tmp_path, parquet(OLINK)[:-20])
+
+
+def test_single_precision_in_stata_is_read_as_it_shows(tmp_path):
+    table = pd.DataFrame({"id": ["A", "B"], "label": ["cancer", "benign"], "M1": np.float32([5.1, 36.1])})
+    table.to_stata(file := io.BytesIO(), write_index=False)
+    assert feature(read(tmp_path, file.getvalue()), "M1") == [5.1, 36.1]

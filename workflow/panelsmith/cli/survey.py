@@ -106,11 +106,13 @@ def _by_sample(assay: Assay, layout: Format, settings: Mapping[str, Any]) -> Sur
     own = [name for name in table.names if layout.own_columns.fullmatch(letters(name)) and name != id_]
     if assay.values is None:
         # A long table whose columns are still open has no markers among them.
-        return Survey(table, Given(None if id_ == OPEN else id_, () if "long" in settings else None, ignored=frozenset(own)))
+        return Survey(
+            table, Given(None if id_ == OPEN else id_, () if "long" in settings else None, ignored=frozenset(own))
+        )
     first_row = {sample: row for row, sample in reversed(list(enumerate(assay.row_ids)))}
     columns = {}
     for at, name in enumerate(table.names):
-        if name not in own and at not in assay.layout[1:]:
+        if name and name not in own and at not in assay.layout[1:]:
             cells = table.text(at)
             if len(set(zip(assay.row_ids, cells, strict=True))) == len(first_row):
                 columns[name] = [cells[row] for row in first_row.values()][::-1]

@@ -3,8 +3,11 @@
 import io
 import math
 from collections.abc import Iterable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from panelsmith.ingest.files import Row, Sheet, cell_text
 from panelsmith.ingest.limits import check_limit
@@ -20,6 +23,7 @@ def read_typed(path: Path, content: bytes, kind: str, encoding: str | None) -> S
 
 
 def _parquet(path: Path, content: bytes) -> dict[str, list[str]]:
+    from arro3.core import DataType
     from arro3.io import read_parquet
 
     try:
@@ -30,7 +34,15 @@ def _parquet(path: Path, content: bytes) -> dict[str, list[str]]:
             batches.append(batch)
             cells += batch.num_rows * batch.num_columns
             check_limit(str(path), cells, "cells")
-        names = batches[0].column_names if batches else []
+        names = (
+            [
+                field.name
+                for field in map(batches[0].schema.field, batches[0].column_names)
+                if not DataType.is_nested(field.type)
+            ]
+            if batches
+            else []
+        )
         return {name: _texts(value for each in batches for value in each[name].to_pylist()) for name in names}
     except (InputError, KeyboardInterrupt):
         raise
@@ -52,7 +64,8 @@ def _labelled(path: Path, content: bytes, kind: str, encoding: str | None) -> di
         except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError) as error:
             raise InputError(f"{catalogue}: cannot be read ({error}). Copy it again, or move it away.") from None
         labels = {name: formats.get(form, {}) for name, form in meta.variable_to_label.items()}
-    return {name: _texts(column, labels.get(name)) for name, column in values.items()}
+    kinds = meta.readstat_variable_types
+    return {name: _texts(column, labels.get(name), single=kinds[name] == "float") for name, column in values.items()}
 
 
 def sas_catalogue(path: Path) -> Path | None:
@@ -63,15 +76,15 @@ def sas_catalogue(path: Path) -> Path | None:
     return next(filter(Path.is_file, beside), None)
 
 
-def _texts(values: Iterable[Any], labels: Mapping[Any, str] | None = None) -> list[str]:
-    """Equal values share one text, since a long table repeats most of them."""
-    texts: dict[Any, str] = {None: "", **(labels or {})}
+def _texts(values: Iterable[Any], labels: Mapping[Any, str] | None = None, *, single: bool = False) -> list[str]:
+    """Equal values share one text, since a long table repeats most. A `single`-precision 5.1 is not 5.0999999."""
 
+    @cache
     def text(value: Any) -> str:
-        if isinstance(value, list | dict):
-            return str(value)
-        if value not in texts:
-            texts[value] = "" if isinstance(value, float) and math.isnan(value) else cell_text(value)
-        return texts[value]
+        if labels and value in labels:
+            return labels[value]
+        if value is None or (isinstance(value, float) and math.isnan(value)):
+            return ""
+        return cell_text(float(str(np.float32(value))) if single and isinstance(value, float) else value)
 
     return list(map(text, values))

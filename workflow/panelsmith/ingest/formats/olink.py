@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from panelsmith.ingest.assay import Assay, Format, Request, notation_of, read_data
+from panelsmith.ingest.assay import Assay, Format, Request, notation_of, read_data, roles
 from panelsmith.ingest.layouts import long_assay, named_ids, required, without_controls
 from panelsmith.ingest.numbers import read_numbers
 from panelsmith.ingest.problems import Problems
-from panelsmith.ingest.spelling import letters, meaning
+from panelsmith.ingest.spelling import fold, letters, meaning
 from panelsmith.ingest.table import Table
 from panelsmith.messages import InputError, Note, counted, listing
 
@@ -25,6 +25,10 @@ _CONTROL_ASSAY = re.compile(r"(inc|ext|det|amp)\w*[ _](control|ctrl)", re.I)
 # The rows of a wide export that describe its assays.
 _NO_SAMPLES = re.compile(
     r"assay(warning)?|uniprot(id)?|olinkid|unit|(max|plate)?lod|missingdatafreq|normalization|[lu]loq|lowestq.*"
+)
+_OWN = re.compile(
+    r"index|well.*|panel.*|block|count|.*npx|.*lod|.*qc.*|.*warning|.*version|.*type|assay|uniprot|missingfreq"
+    r"|normalization|dataanalysis.*|.*(intra|inter)cv|lot.*"
 )
 
 
@@ -64,6 +68,10 @@ def _read(request: Request) -> Assay:
     assay = replace(
         assay, labels=labels, set_aside=set_aside, notes=(*notes, *_below_limit(table, value, text("Assay"), request))
     )
+    # A million rows of counts need not be searched for people who were sampled twice.
+    named = {fold(role.name) for role in roles(source)}
+    names = ("" if _OWN.fullmatch(letters(name)) and fold(name) not in named else name for name in table.names)
+    assay = replace(assay, table=replace(assay.table, names=tuple(names)))
     return assay.flagging(
         {name for name, flag in zip(assay.row_ids, sample_qc, strict=True) if flag == "warn"}, "Olink"
     )
@@ -117,8 +125,5 @@ OLINK = Format(
         "detection and those with a quality warning were used as measured; those that failed were taken as missing."
     ],
     recognise=lambda glance: {} if glance.has("OlinkID") else None,
-    own_columns=re.compile(
-        r"index|well.*|panel.*|block|count|.*npx|.*lod|.*qc.*|.*warning|.*version|.*type|assay|uniprot|missingfreq"
-        r"|normalization|dataanalysis.*|.*(intra|inter)cv|lot.*"
-    ),
+    own_columns=_OWN,
 )
