@@ -186,7 +186,7 @@ def test_an_effect_is_reversed_only_against_the_training_ratio():
     cutoffs = [Cutoff("m000", 0.0, direction="low", fixed=True)]
     notes = univariate(cutoffs, training=training, site=site, flipped=flipped)["cutoffs"].note
     assert ["opposite" in note for note in notes] == [False, False, True]
-    idle = replace(training, features=features_of(training.features.matrix(["m009"])))
+    idle = replace(training, features=features_of((-1.0) ** training.time.argsort().argsort()[:, None]))
     notes = univariate(cutoffs, training=idle, site=site, flipped=flipped)["cutoffs"].note
     assert not notes.str.contains("opposite").any()
 
