@@ -67,19 +67,19 @@ def plain(training: Training) -> Model:
     return Model(preprocessor, Linear(0.0, fit.coefficients))
 
 
-def ours(cohort: Cohort) -> dict[str, float]:
+def ours(cohort: Cohort, seed: int) -> dict[str, float]:
     study = DIAGNOSIS if cohort.time is None else FOLLOW_UP
     fits = {"Plain": plain, "`clinical`": FITS[study.analysis, BASELINE]} if cohort.features.schema.covariates else {}
     fits |= {"`compact`": FITS[study.analysis, COMPACT[study.analysis]], "`full`": FITS[study.analysis, FULL]}
-    held_out = hold_out(cohort, each_split(cohort, trial_splits(cohort), study), fits)
+    held_out = hold_out(cohort, each_split(cohort, trial_splits(cohort, seed), study), fits)
     full = held_out["`full`"]
     tested = Outcome(cohort.case, cohort.time).take(np.nonzero(full.test)[1])
     slope = fit_ridge(full.score[full.test][:, None], tested, NO_PENALTY).coefficients[0]
     return {name: mean_discrimination(cohort, each) for name, each in held_out.items()} | {"Its slope": slope}
 
 
-def peers(name: str, cohort: Cohort) -> dict[str, float]:
-    splits = trial_splits(cohort)
+def peers(name: str, cohort: Cohort, seed: int) -> dict[str, float]:
+    splits = trial_splits(cohort, seed)
     with tempfile.NamedTemporaryFile() as file:
         np.savetxt(file.name, splits, fmt="%d")
         names, values = output_of("Rscript", PEERS / "panels.R", file_of(name), file.name).strip().splitlines()
@@ -99,11 +99,16 @@ def rows(figures: dict[str, dict[str, float]]) -> Iterator[dict[str, str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--no-peers", action="store_true", help="they need R's glmnet, and some minutes")
-    alone = parser.parse_args().no_peers
-    show("Death by 24 months: AUC", list(rows({name: ours(as_diagnosis(read_trial(name))) for name in PROGNOSES})))
+    parser.add_argument("--seed", type=int, default=0, help="of the splits")
+    options = parser.parse_args()
+    seed = options.seed
+    show("Death by 24 months: AUC", list(rows({n: ours(as_diagnosis(read_trial(n)), seed) for n in PROGNOSES})))
     for title, names in ("Diagnosis: AUC", DIAGNOSES), ("Prognosis: C-index", PROGNOSES):
-        cohorts = {name: read_trial(name) for name in names}
-        show(title, list(rows({name: ours(c) | ({} if alone else peers(name, c)) for name, c in cohorts.items()})))
+        figures = {}
+        for name in names:
+            cohort = read_trial(name)
+            figures[name] = ours(cohort, seed) | ({} if options.no_peers else peers(name, cohort, seed))
+        show(title, list(rows(figures)))
 
 
 if __name__ == "__main__":

@@ -107,7 +107,12 @@ class Features:
 
     def matrix(self, names: Sequence[str]) -> Floats:
         """A (patients, names) copy."""
-        return self.store.values.take(self.columns(names), axis=0).T.take(self.rows, axis=0)
+        return np.ascontiguousarray(self.by_feature(names).T)
+
+    def by_feature(self, names: Sequence[str]) -> Floats:
+        """A (names, patients) copy."""
+        values = self.store.values
+        return (values if names == self.schema.names else values.take(self.columns(names), axis=0)).take(self.rows, 1)
 
     def missing(self, names: Sequence[str]) -> Bools:
         """(patients, names): what was not measured, whether or not it has been filled in."""

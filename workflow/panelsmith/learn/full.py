@@ -27,7 +27,7 @@ def fit_full(target: Target, names: tuple[str, ...], panel: Model, *, seed: int)
     if not panel.preprocessor.names:
         return panel
     preprocessor = replace(fit_preprocessor(features, names), centre=np.zeros(len(names)), scale=np.ones(len(names)))
-    values = np.ascontiguousarray(features.matrix(names).T)
+    values = features.by_feature(names)
     knots = _knots(values)
     scores = normal_scores(values, knots)
     means = scores.mean(axis=1)

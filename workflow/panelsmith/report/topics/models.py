@@ -9,6 +9,7 @@ from panelsmith.learn.model import Combined, Model, selects
 from panelsmith.learn.rules import SupportVectors
 from panelsmith.messages import counted
 from panelsmith.models.equations import MISSING
+from panelsmith.names import BASELINE
 from panelsmith.report import words
 from panelsmith.report.blocks import Block, Equation, Prose, Section, section, table
 from panelsmith.report.columns import FEATURE, model_column, text
@@ -32,8 +33,13 @@ def sections(results: Results) -> Iterator[Section]:
 
 def sentences(results: Results) -> Sentences:
     study, version = results.fitted_study, results.frozen.versions["panelsmith"]
-    for method in (results.methods[model] for model in results.models if model in results.methods):
-        yield from ((Paragraph.MODELS, text) for text in method.sentences(study))
+    baseline = results.frozen.models.get(BASELINE)
+    if isinstance(baseline, Model) and baseline.preprocessor.names:
+        # A file from before 0.3.0, which today's sentences would misdescribe.
+        yield Paragraph.MODELS, "The covariates were candidates like any marker. The original report gives the methods."
+    else:
+        for method in (results.methods[model] for model in results.models if model in results.methods):
+            yield from ((Paragraph.MODELS, text) for text in method.sentences(study))
     yield Paragraph.MODELS, f"{results.label(results.headline)} was the primary model."
     yield Paragraph.STATISTICS, f"The models were fitted with panelsmith {version}, with seed {study.seed}."
 
