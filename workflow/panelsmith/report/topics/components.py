@@ -28,7 +28,7 @@ _OUTLIER = dots(BLACK, size=11) | Ink(mfc="none", mew=1)
 
 
 def sections(results: Results) -> Iterator[Section]:
-    yield section("components", "Principal components", [pca], finding=_finding(results))
+    yield section("components", "Principal components", [pca], finding=_finding(results), folded=True)
 
 
 def sentences(results: Results) -> Sentences:

@@ -139,7 +139,7 @@ def member_boxes(results: Results) -> Iterator[Plot]:
             else " So are the patients censored before then."
         )
         legend += shortened(markers, len(effects), "markers") + optimism([cohort])
-        yield Plot("member_boxes", f"The panel's markers by outcome: {cohort.title}", legend, figure)
+        yield Plot("member_boxes", f"The panel's markers by outcome: {cohort.title}", legend, figure, folded=True)
 
 
 def _effect(results: Results, row: Mapping[Any, Any]) -> str:
