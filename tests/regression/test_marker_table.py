@@ -118,3 +118,8 @@ def test_separation_agrees_with_firthmodels():
     assert np.log([ratio.value for ratio in fit.ratios]) == pytest.approx(oracle.coef_, abs=1e-4)
     assert np.log(fit.ratio(0)[1:3]) == pytest.approx(oracle.conf_int(method="pl")[0], abs=1e-3)
     assert fit.ratio(0).p == pytest.approx(oracle.lrt_pvalues_[0], rel=1e-3)
+
+
+def test_a_fold_change_is_of_the_measured_values():
+    x = np.array([np.nan, np.nan, np.nan, 2, 4, 5, 6, 6, 7, 9])[:, None]
+    assert table_of(cohort_of(x, np.arange(10) >= 5)).fold_change[0] == pytest.approx(2)

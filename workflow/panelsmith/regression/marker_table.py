@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from panelsmith.arrays import Bools, Floats, Ints
+from panelsmith.arrays import Bools, Floats, Ints, column_quantiles
 from panelsmith.cohort import Cohort
 from panelsmith.learn.normal import normal_scores
 from panelsmith.learn.ranks import rank_scores
@@ -54,7 +54,7 @@ def marker_table(scales: MarkerScales, adjusters: Adjusters, panel: Collection[s
         complete = _fit_markers(filled.take(keep), values[:, keep], first, ties, x)
         table = table.assign(**{f"complete_{key}": complete[key] for key in _FIGURES})
     if filled.time is None and count_events(filled) > 1:
-        table = table.assign(**_separation(filled, scales))
+        table = table.assign(**_separation(filled, scales, measured.matrix(names)))
     missing = measured.missing(names).sum(axis=0)
     return table.assign(scale=scales.labels, sd=scales.sd, missing=missing, in_panel=first, note=notes)
 
@@ -141,9 +141,12 @@ def _regular(point: Point) -> Floats:
     return np.nan_to_num(point.information, posinf=0, neginf=0) + ALIASED * np.eye(point.beta.shape[-1])
 
 
-def _separation(cohort: Cohort, scales: MarkerScales) -> dict[str, Floats]:
-    """Each marker's AUC, with DeLong's variance, and the cases' median over the controls'."""
-    x, case = cohort.features.matrix(scales.names), cohort.case
+def _separation(cohort: Cohort, scales: MarkerScales, x: Floats) -> dict[str, Floats]:
+    """Each marker's AUC, with DeLong's variance, and the cases' median over the controls'.
+
+    The medians are of the measured values `x`, since a ratio to a filled gap would be as large as the fill was small.
+    """
+    case = cohort.case
     everyone, variance = rank_scores(cohort.features, cohort.features.columns(scales.names)), np.zeros(x.shape[1])
     for own in ~case, case:
         within = rank_scores(cohort.features.take(own), cohort.features.columns(scales.names))
@@ -158,7 +161,7 @@ def _separation(cohort: Cohort, scales: MarkerScales) -> dict[str, Floats]:
     intervals = [
         concordance_logit(auc, own, *sizes) for auc, own in zip(below.mean(axis=1).tolist(), variance, strict=True)
     ]
-    cases, controls = np.median(x[case], axis=0), np.median(x[~case], axis=0)
-    amounts = (x.min(axis=0) >= 0) & (controls > 0)
+    cases, controls = (column_quantiles(x[own], 0.5)[0] for own in (case, ~case))
+    amounts = ~(x < 0).any(axis=0) & (controls > 0)
     fold = np.divide(cases, controls, out=np.full(len(cases), np.nan), where=amounts)
     return dict(zip(("auc", "auc_low", "auc_high"), np.array(intervals).T, strict=True)) | {"fold_change": fold}

@@ -118,6 +118,8 @@ def member_boxes(results: Results) -> Iterator[Plot]:
             rows, effect = matching(values, marker=marker).set_index("group"), effects.loc[marker].to_dict()
             low, high = rows["p10"].min(), rows["p90"].max()
             frame(ax, Span("", low, high, steps=3 if high < 1e4 else 2, log=0 < 20 * low < high), ["", ""])
+            ticks = [tick for tick in ax.get_xticks() if ax.get_xlim()[0] <= tick <= ax.get_xlim()[1]]
+            ax.set_xticks(ticks[::2] if len(ticks) > 3 and high >= 1e4 else ticks)
             ax.grid(visible=False, axis="y")
             note(ax, fitted(marker, SMALL, ax.bbox.width), (0, 1), (0, 16), weight="bold")
             note(ax, fitted(_effect(results, effect), SMALL, ax.bbox.width + 24), (0, 1), (0, 4), color=MUTED)
