@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, logit, ndtri
 
 from benchmarks.timing import public_data
 from benchmarks.trials import MONTHS, as_diagnosis, read_trial
@@ -21,8 +22,11 @@ from panelsmith.evaluation_sets import BY_BATCH, NESTED, VALIDATION, EvaluationS
 from panelsmith.learn.model import Predictor
 from panelsmith.messages import progress
 from panelsmith.metrics.discrimination import auc, c_index
+from panelsmith.metrics.estimates import Outcomes, SplitScores
 from panelsmith.metrics.evaluation import evaluate_cohort
 from panelsmith.metrics.incidence import censoring_weights
+from panelsmith.metrics.intervals import Interval
+from panelsmith.metrics.pooling import pool
 from panelsmith.metrics.roc import Ranking, Roc
 from panelsmith.predictions import HeldOut, Prediction
 from panelsmith.resampling.loop import each_split, hold_out
@@ -187,8 +191,8 @@ def intervals(design: Design, studies: Iterable[Study]) -> pd.DataFrame:
             ).tables
             found = [row for row in tables["performance"].itertuples() if row.model == design.source.model]
             limits = {row.metric: (row.low, row.high) for row in found}
-            for row in tables["differences"].query(f"metric == '{lead}'").itertuples():
-                limits[GAIN] = row.low, row.high
+            for row in tables["differences"].to_dict("records"):
+                limits |= {GAIN: (row["low"], row["high"])} if row["metric"] == lead else {}
             if among == BY_BATCH:
                 limits = {"auc_within_batch": limits["auc"]}
             rows += [(among.name, key, key == lead, truth[key], *limits[key]) for key in truth if key in limits]
@@ -227,5 +231,29 @@ def report(table: pd.DataFrame) -> None:
     show("Every estimate, over all designs", rows)
 
 
+def pooling_row(cohorts: int, typical: float, studies: int = 300) -> dict[str, str]:
+    """Cohorts of 25 cases and 25 controls, whose true AUCs have a standard deviation of 0.3 in logits."""
+    rng, case = generator(SEED, "pooling", cohorts, typical), np.arange(50) < 25
+    outcomes, once = Outcomes.at(cohort_from(np.zeros((50, 1)), case), None), np.zeros(50, dtype=np.int64)
+
+    def interval(truth: float) -> Interval:
+        score = rng.normal(size=50) + np.sqrt(2) * ndtri(truth) * case
+        scored = SplitScores(outcomes, once, np.arange(50), score, score, once)
+        return Roc(Ranking.of(once, score), case, outcomes.weight).concordance(scored).interval
+
+    misses = []
+    for _ in range(studies):
+        another, *truths = expit(logit(typical) + 0.3 * rng.normal(size=cohorts + 1))
+        _, mean, expected, _ = pool([interval(truth) for truth in truths])
+        misses.append([mean.low > typical, mean.high < typical, not expected.low < another < expected.high])
+    rates = zip(("Too high", "Too low", "Another cohort outside its range"), np.mean(misses, axis=0), strict=True)
+    return {"Cohorts": str(cohorts), "Typical AUC": f"{typical:.2f}"} | {title: f"{rate:.1%}" for title, rate in rates}
+
+
+def report_pooling() -> None:
+    show("Pooled cohorts", [pooling_row(cohorts, typical) for cohorts in (3, 30) for typical in (0.5, 0.8)])
+
+
 if __name__ == "__main__":
     report(pd.concat(intervals(design, simulate(design)) for design in DESIGNS))
+    report_pooling()
