@@ -100,6 +100,7 @@ DESIGNS = (
     *(Design("146 cases, 23 controls", UNEVEN, signal) for signal in ("none", "moderate")),
     Design("146 and 23, `forward-lda`", Diagnosis(146, 23, 50, "forward-lda"), "moderate", splits=160, cohorts=100),
     Design("60 and 60, `compact-svm`", Diagnosis(60, 60, 50, "compact-svm"), "weak", splits=15),
+    *(Design("60 and 60, `full`", Diagnosis(60, 60, 50, "full"), each) for each in ("none", "moderate")),
     Design("60 and 60, training on 50%", EVEN, "moderate", 0.5, 15),
     Design("60 and 60, training on 90%", EVEN, "none", 0.9, 50),
     *(Design("60 and 60 in batches", Diagnosis(60, 60, 50, batches=True), each) for each in ("none", "moderate")),
