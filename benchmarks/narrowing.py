@@ -1,6 +1,6 @@
 """Does narrowing cost the SVM search its accuracy? Run as `python -m benchmarks.narrowing`, in about 15 minutes.
 
-It prints the table of docs/svm-search.md.
+It prints the values in the table of docs/svm-search.md.
 """
 
 import time

@@ -8,6 +8,7 @@ import math
 from panelsmith.config.study import DiagnosisStudy, PrognosisStudy
 from panelsmith.names import FULL
 from panelsmith.pipeline.tasks import Planned, Task
+from panelsmith.prognosis.limits import NARROWED_TO, WHOLE_SEARCH
 
 # A user's classifier is assumed to be as slow as a random forest.
 FITS_A_SPLIT, EXTERNAL_FIT_SECONDS = 5, 0.2
@@ -54,6 +55,7 @@ def full(planned: Planned, task: Task) -> float:
 
 def eliminate(planned: Planned, task: Task) -> float:
     study, features = planned.study, planned.outline.features
+    features = features if features <= WHOLE_SEARCH else NARROWED_TO
     assert isinstance(study, PrognosisStudy)
     patients = min(planned.outline.patients, study.elimination.max_patients)
     subsets = features * (features / 8 if study.elimination.retune == "candidate" else 1 + features / 100)
