@@ -11,7 +11,7 @@ from panelsmith.learn.equation import INTERCEPT
 from panelsmith.messages import InputError
 from panelsmith.models.equations import model_tables
 from panelsmith.models.file import read_content
-from panelsmith.models.frozen import read_models, write_models
+from panelsmith.models.frozen import alone, read_models, write_models
 from tests.studies import DIAGNOSIS, PROGNOSIS, diagnosis_table, prognosis_table
 
 EVERY_KIND = DIAGNOSIS | {"freeze": ["compact-logistic", *(f"forward-{name}" for name in BUILT_IN_CLASSIFIERS)]}
@@ -94,3 +94,9 @@ def test_a_format_1_file_opens_whole_and_gives_its_scores(tmp_path, name):
     predict(model, FORMAT_1 / f"{name}.csv", {}, tmp_path / "scores.tsv")
     expected = pd.read_csv(FORMAT_1 / f"{name}.tsv", sep="\t")
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "scores.tsv", sep="\t")[expected.columns], expected, rtol=1e-6)
+
+
+def test_one_model_of_a_wide_study_leaves_out_what_it_does_not_need(train):
+    cohort, frozen = train(DIAGNOSIS, diagnosis_table(1, 40, markers=1001), freeze=["compact-logistic"])
+    one = alone(frozen, "compact-logistic", cohort)
+    assert set(one.training.landmarks.markers) == set(one.needed) < set(frozen.training.landmarks.markers)

@@ -23,6 +23,7 @@ from panelsmith.names import COMPARATORS
 from panelsmith.prognosis.frozen_cutoff import Cutoff
 
 FITTING_PACKAGES = ("numpy", "numba", "scipy", "pandas")
+WIDE = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,11 +92,22 @@ def freeze(
     return FrozenModels(analysis, versions, settings, data, models, spectra, summary, tuple(cutoffs), normaliser)
 
 
-def alone(frozen: FrozenModels, name: str, training: Cohort) -> FrozenModels:
-    """One of the models, for a file of its own. Its patients are recognised by its own panel."""
+def alone(frozen: FrozenModels, name: str, training: Cohort | None = None) -> FrozenModels:
+    """One of the models, for a file of its own. It recognises the `training` patients by its own panel, or not at all.
+
+    From a wide study, it has the cutoffs and percentiles of only the features that it needs.
+    """
     models = {name: frozen.models[name]}
-    summary = replace(frozen.training, fingerprints=_fingerprints(models, training, frozen.settings))
-    return replace(frozen, models=models, training=summary)
+    summary = replace(
+        frozen.training, fingerprints=_fingerprints(models, training, frozen.settings) if training else ()
+    )
+    one = replace(frozen, models=models, training=summary)
+    if len(summary.schema.names) <= WIDE or not summary.landmarks:
+        return one
+    needed = set(one.needed)
+    landmarks = replace(summary.landmarks, markers={k: v for k, v in summary.landmarks.markers.items() if k in needed})
+    cutoffs = tuple(cutoff for cutoff in frozen.cutoffs if cutoff.marker in needed)
+    return replace(one, training=replace(summary, landmarks=landmarks), cutoffs=cutoffs)
 
 
 def write_models(path: Path, frozen: FrozenModels) -> None:

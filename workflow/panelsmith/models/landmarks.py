@@ -16,9 +16,9 @@ DIGITS = 5
 
 @dataclass(frozen=True, eq=False)
 class Landmarks:
-    """`markers` is (markers, PERCENTILES), as measured. `bounds` go by model, and then by the number of risk groups."""
+    """`markers` has each one's PERCENTILES, as measured. `bounds` go by model, and then by the number of risk groups."""
 
-    markers: Floats
+    markers: Mapping[str, Floats]
     bounds: Mapping[str, Mapping[str, Floats]]
 
     @classmethod
@@ -26,7 +26,8 @@ class Landmarks:
         quantiles = np.nan_to_num(column_quantiles(measured.matrix(measured.schema.markers), *PERCENTILES).T)
         counts = range(3, MOST_RISK_GROUPS + 1)
         bounds = {model: {str(count): equal_groups(own, count) for count in counts} for model, own in scores.items()}
-        return cls(np.char.mod(f"%.{DIGITS}g", quantiles).astype(np.float64), bounds)
+        rounded = np.char.mod(f"%.{DIGITS}g", quantiles).astype(np.float64)
+        return cls(dict(zip(measured.schema.markers, rounded, strict=True)), bounds)
 
 
 def equal_groups(score: Floats, count: int) -> Floats:

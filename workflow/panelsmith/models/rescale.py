@@ -31,9 +31,11 @@ def rescaled(cohort: Cohort, frozen: FrozenModels) -> Cohort:
     x, undetected = cohort.features.matrix(schema.names), _undetected(frozen)
     missing = dict(zip(summary.names, summary.missing, strict=True))
     for column, name in enumerate(schema.markers):
-        if name in missing:
+        if name not in landmarks.markers:
+            x[:, column] = np.nan
+        elif name in missing:
             below = missing[name] if name in undetected else None
-            x[:, column] = _carried(x[:, column], landmarks.markers[column], below)
+            x[:, column] = _carried(x[:, column], landmarks.markers[name], below)
     return replace(cohort, features=Features.from_matrix(x, schema))
 
 

@@ -120,6 +120,7 @@ def _check(study: AnyStudy, open_spectra: bool) -> Checked:
         patients=len(training) if training else 0,
         features=len(known.names) + (0 if known.markers else ASSUMED_PEAKS),
         others=validation + sum(cohorts.values()),
+        labelled=sum(class_sizes(training.labels(study.horizon))) if training else 0,
         settings=tuple(sorted({key for method in methods for key in method.settings})),
         searches=dict(sorted(searches.items())),
         shuffles=tuple(sorted({method.shuffles for method in methods if method.shuffles})),

@@ -1,6 +1,6 @@
 """The CPU seconds of each kind of job, and the numbers that it holds. For a scheduler, and for `panelsmith check`.
 
-The constants are from runs at the papers' size and at ten times it.
+The constants are from the jobs of the studies in benchmarks/cohorts.py.
 """
 
 import math
@@ -12,6 +12,7 @@ from panelsmith.prognosis.limits import NARROWED_TO, WHOLE_SEARCH
 
 # A user's classifier is assumed to be as slow as a random forest.
 FITS_A_SPLIT, EXTERNAL_FIT_SECONDS = 5, 0.2
+TRAINING_SHARE = 0.8
 
 
 def cells(planned: Planned) -> int:
@@ -27,7 +28,7 @@ def screen(planned: Planned, task: Task) -> float:
 
 
 def select(planned: Planned, task: Task) -> float:
-    return _splits(task) * 8e-8 * planned.outline.patients * min(planned.outline.features, 500)
+    return _splits(task) * 4e-8 * planned.outline.patients * min(planned.outline.features, 500)
 
 
 def compact(planned: Planned, task: Task) -> float:
@@ -38,7 +39,7 @@ def holdout(planned: Planned, task: Task) -> float:
     study, patients = planned.study, planned.outline.patients
     assert isinstance(study, DiagnosisStudy)
     external = any(each.estimator for each in study.classifiers if each.name in task.classifiers)
-    a_split = FITS_A_SPLIT * EXTERNAL_FIT_SECONDS * max(patients / 200, 1) if external else 1e-5 * patients
+    a_split = FITS_A_SPLIT * EXTERNAL_FIT_SECONDS * max(patients / 200, 1) if external else 4e-6 * patients
     return _splits(task) * len(task.classifiers) * a_split
 
 
@@ -57,14 +58,14 @@ def eliminate(planned: Planned, task: Task) -> float:
     study, features = planned.study, planned.outline.features
     features = features if features <= WHOLE_SEARCH else NARROWED_TO
     assert isinstance(study, PrognosisStudy)
-    patients = min(planned.outline.patients, study.elimination.max_patients)
+    patients = min(TRAINING_SHARE * planned.outline.labelled, study.elimination.max_patients)
     subsets = features * (features / 8 if study.elimination.retune == "candidate" else 1 + features / 100)
-    return _splits(task) * 6e-3 * subsets * math.pow(patients / 73, 2.3)
+    return _splits(task) * (3.6e-3 * subsets * math.pow(patients / 80, 2.3) + 0.15 * reading(planned, task))
 
 
 def permute(planned: Planned, task: Task) -> float:
     slow = task.wildcards["family"] == "svm_permutations"
-    a_fit = 2 * eliminate(planned, task) if slow else compact(planned, task) + screen(planned, task)
+    a_fit = 2 * eliminate(planned, task) if slow else compact(planned, task)
     a_fit += full(planned, task) if planned.study.freeze[0] == FULL and not slow else 0
     return len(task.shuffles) * planned.study.folds * a_fit * (2 if planned.study.covariates else 1)
 

@@ -17,7 +17,7 @@ from panelsmith.pipeline.tasks import Planned, Task
 from panelsmith.pipeline.user_files import all_files, files_of, sheets_of, spectra_parts
 from panelsmith.sources import PACKAGE
 
-START_SECONDS = 1.0
+START_SECONDS = 0.7
 # For imports over a shared file system, and for a job that meets a cold cache and compiles its own kernels.
 SLACK_SECONDS = 240.0
 TIME_MARGIN = 4.0
@@ -174,7 +174,7 @@ _STAGES = (
         tasks.if_fitted,
         (*FITTING, "cutoffs"),
         analysis="prognosis",
-        seconds=lambda planned, _: 2e-4 * costs.cells(planned),
+        seconds=lambda planned, _: 3 + 1.5e-5 * costs.cells(planned),
     ),
     Stage(
         "eliminate",
@@ -224,7 +224,7 @@ _STAGES = (
         (*FITTING, "cox", "cutoffs"),
         _judging,
         analysis="prognosis",
-        seconds=lambda planned, _: 1 + 1e-4 * costs.cells(planned),
+        seconds=lambda planned, _: 1 + 1.2e-6 * costs.cells(planned),
     ),
     Stage(
         "regress",
@@ -241,7 +241,7 @@ _STAGES = (
         gathers=True,
         cites=lambda planned, _: all_files(planned.study),
         assets=templates,
-        seconds=lambda planned, _: 2 + 1e-5 * planned.outline.features,
+        seconds=lambda planned, _: 3 + 2e-4 * planned.outline.features,
         numbers=costs.whole_tables,
     ),
 )

@@ -26,12 +26,14 @@ MOST_PARTS, CELLS_A_JOB, PASSES_A_FIT = 8, 10**9, 4
 class Outline:
     """What a study's check learnt of its size and its methods, so that planning need not import them.
 
-    `others` are the patients who are only scored. `searches` leads from each panel search to the rule that makes it.
+    `others` are the patients who are only scored, and `labelled` the training ones whose class is known.
+    `searches` leads from each panel search to the rule that makes it.
     """
 
     patients: int = 0
     features: int = 0
     others: int = 0
+    labelled: int = 0
     settings: tuple[str, ...] = ()
     searches: Mapping[str, str] = field(default_factory=dict)
     shuffles: tuple[str, ...] = ()

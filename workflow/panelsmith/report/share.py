@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -10,7 +9,7 @@ import pandas as pd
 from panelsmith.findings import write_table
 from panelsmith.learn.model import Combined, Predictor
 from panelsmith.learn.rules import Linear, Quadratic, Stumps, Tree
-from panelsmith.models.frozen import FrozenModels, write_models
+from panelsmith.models.frozen import FrozenModels, alone, write_models
 from panelsmith.report.results import Results
 from panelsmith.report.topics.registry import topics
 from panelsmith.report.workbook import write_workbook
@@ -52,8 +51,7 @@ def shareable_tables(results: Results) -> dict[str, pd.DataFrame]:
 
 def shareable_models(frozen: FrozenModels) -> dict[str, FrozenModels]:
     """Each alone, and without the training patients' hashes: trying every id and every few scores would undo them."""
-    bare = replace(frozen, training=replace(frozen.training, fingerprints=()))
-    return {name: replace(bare, models={name: model}) for name, model in frozen.models.items() if _holds_no_row(model)}
+    return {name: alone(frozen, name) for name, model in frozen.models.items() if _holds_no_row(model)}
 
 
 def _holds_no_row(model: Predictor) -> bool:
