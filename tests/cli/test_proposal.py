@@ -87,3 +87,13 @@ def test_a_time_is_paired_with_its_own_event(proposed, times, events, expected):
         table.loc[::2, "days_to_death"] = np.nan
     outcome = settings(proposed(table).outcome)
     assert (outcome["time"], outcome["event"]) == expected
+
+
+def test_two_eyes_under_one_id_are_a_pair_though_the_markers_do_not_show_it(proposed):
+    eyes = followed(people(60, rows=1, markers=2)).drop(columns="who").assign(id=[f"K{n // 2}" for n in range(60)])
+    assert settings(proposed(eyes).design) == {"pair": "id"}
+
+
+def test_prothrombin_time_is_a_marker(proposed):
+    table = people(60, rows=1, markers=2).drop(columns="who").rename(columns={"M1": "protime"})
+    assert proposed(table).markers == ["M0", "protime"]

@@ -195,3 +195,15 @@ def test_quality_controls_give_each_cv_and_filter_the_study_alone(tmp_path, layo
     assert read(tmp_path, data, known=known, **settings).cohort.features.schema.markers == ("M1", "M2", "M3")
     settings["qc"]["value"] = "pool"
     assert "`qc.max_cv` needs" in refusal(tmp_path, data, **settings)
+
+
+def test_an_unused_column_that_is_headed_as_people_is_remarked_on(tmp_path):
+    eyes = followed(people(60, rows=1, markers=2)).drop(columns="who").assign(Patient=np.arange(60) // 2)
+    assert "'Patient' looks like" in notes(read(tmp_path, text(eyes), outcome=SURVIVAL))
+
+
+def test_a_third_class_is_named_and_is_no_loss(tmp_path):
+    table = people(50, rows=1)
+    said = notes(read(tmp_path, text(table.assign(label=table["label"].where(table.index >= 20, "cyst")))))
+    assert "20 (class 'cyst'" in said
+    assert "of the 50 patients" not in said

@@ -269,3 +269,12 @@ def test_the_full_model_does_without_a_trifling_marker_unless_it_is_the_headline
             score(table)
     else:
         assert score(table).predictions["score"].notna().all()
+
+
+@pytest.mark.parametrize("label", ["control", "cyst"])
+def test_a_cohort_of_one_class_is_in_other_units_only_if_it_is(train, score, label):
+    train(DIAGNOSIS, diagnosis_table(1, 200, shift=5))
+    table = diagnosis_table(2, 150, shift=5, prefix="N").query("label == 'control'").assign(label=label)
+    assert "units" not in warnings(score(table))
+    table[table.columns[2:]] /= 4
+    assert "may be in other units" in warnings(score(table))

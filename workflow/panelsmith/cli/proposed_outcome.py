@@ -151,7 +151,7 @@ def _classes(candidates: Mapping[str, list[str]]) -> list[Setting]:
     return [
         Setting("column", column, f"holds {_tally(values)}" if values else "each patient's class"),
         Setting("case", case, "a value or a list"),
-        Setting("control", control, "patients of any other class are left out"),
+        Setting("control", control, "patients of any other class are only scored"),
     ]
 
 

@@ -14,7 +14,7 @@ SURVIVAL = _words("os", r"follow\w*", r"surv\w*", "fu(time)?", "lenfol")
 UNIT = _words("months?", "days?", "years?", "weeks?")
 TIME = _words(r"\w*time\w*", "[drp]fs", SURVIVAL.pattern, UNIT.pattern)
 # These name a unit of time, or a time, but no follow-up: 'Copper (µg/day)', 'Prothrombin time (s)', 'Age (years)'.
-NO_TIME = re.compile(r"/\s*day|[(\[](s|sec|min)[)\]]|^[\W_]*age(?![a-z])|pack.?years", re.IGNORECASE)
+NO_TIME = re.compile(r"/\s*day|[(\[](s|sec|min)[)\]]|^[\W_]*age(?![a-z])|pack.?years|pro.?time|thrombin", re.IGNORECASE)
 START = _words(r"surg\w*", r"operat\w*", r"diagnos\w*", "entry", "start", r"enrol\w*", r"random\w*", "baseline")
 END = _words("last", "end", r"follow\w*", "fu", "exit")
 DEATH = _words("death", "dead", "died", "vital", "os", r"surv\w*", r"event\w*", r"cens\w*", "^status$")

@@ -1,4 +1,4 @@
-"""Whether a column names people or matched sets, judged by its rows and never by its name. See docs/design.md."""
+"""Whether a column names people or matched sets, judged by its rows before its name. See docs/design.md."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -21,6 +21,7 @@ _MUCH_ALIKE = 0.25
 # Standard errors beyond chance. A table has many columns, so each must be well beyond.
 _CLEAR = 4.0
 _MOSTLY = 0.5
+_PERSON = re.compile(r"p?id|(patient|subject|donor|person|participant)[\W_]*(id|no|number|code)?", re.IGNORECASE)
 _FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*(e[-+]?\d+)?", re.IGNORECASE)
 
 
@@ -139,4 +140,7 @@ def _judge(name: str, levels: Ints, alike: _Excess, agree: _Excess, outcome: Int
     matched = classes and mixed.mean() >= 0.9 and (agree.z <= -_CLEAR or (resemble and agree.z <= -2))
     if size <= _LARGEST_SET and (matched or (resemble and much and 1.5 <= size <= 4)):
         return Kinship(name, "pair", False, len(sizes), alike.z)
+    # A few markers cannot show that two eyes are one person's, but the header can.
+    if _PERSON.fullmatch(name) and len(sizes) <= 0.8 * len(levels):
+        return Kinship(name, "subject" if constant else "pair", False, len(sizes), alike.z)
     return None

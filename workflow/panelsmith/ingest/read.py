@@ -241,7 +241,7 @@ def _assemble(
     if absent := [quote(name) for name in source.where if not patients.has(name)]:
         notes.append(Note(f"It has no column {listing(absent)}, so `where` leaves nobody out on that.", "warning"))
     notes += [note for link in patients.links for note in link.table.notes]
-    parts = [Findings(assay.tables, assay.notes), profiles.findings, _exclusions(patients, reasons)]
+    parts = [Findings(assay.tables, assay.notes), profiles.findings, _exclusions(patients, reasons, outcomes)]
     findings = merge([*parts, Findings(notes=(*notes, *split_notes))])
     patient_of = {sample: patients.ids[index] for sample, index in patients.of_sample.items()}
     named = None if training is None else training[rows]
@@ -318,14 +318,17 @@ def _batches(patients: Patients, name: str | None) -> Texts | None:
     return np.array(joined, dtype=np.str_)
 
 
-def _exclusions(patients: Patients, reasons: list[str]) -> Findings:
+def _exclusions(patients: Patients, reasons: list[str], outcomes: Outcomes) -> Findings:
     rows = [(name, reason) for name, reason in zip(patients.ids, reasons, strict=True) if reason]
     rows += [(name, "no measurements") for name, table in patients.unmatched.items() if table == "samples"]
     rows += patients.set_aside.items()
     tables = {"excluded": pd.DataFrame(sorted(rows), columns=["id", "reason"])}
     counts = Counter(reason for _, reason in rows)
     notes = _counts("Left out", counts)
-    lost = sum(count for reason, count in counts.items() if reason not in (*_MEANT, COPY))
+    # Patients of a third class are scored and shown, so they are not lost.
+    third = () if outcomes.other_class is None else np.array(outcomes.reasons)[outcomes.other_class != ""]
+    meant = {*_MEANT, COPY, *third}
+    lost = sum(count for reason, count in counts.items() if reason not in meant)
     if lost > _HEAVY_LOSS * (everyone := lost + reasons.count("")):
         text = f"{lost:,} of the {everyone:,} patients ({lost / everyone:.0%}) were left out, so the results may not "
         notes.insert(0, Note(f"{text}hold for the whole cohort. Check the outcome's columns and values.", "warning"))

@@ -1,5 +1,7 @@
 """How a new cohort's features compare with those of the training patients."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 
@@ -21,10 +23,17 @@ MORE_MISSING = 0.25
 NEW_LEVEL = "not in training"
 
 
-def compare_distributions(name: str, features: Features, training: Distributions, panel: tuple[str, ...]) -> Findings:
-    """`drift`: a row for each numeric feature, and for each level of a categorical one. See docs/outputs.md."""
+def compare_distributions(
+    name: str, features: Features, training: Distributions, panel: tuple[str, ...], explained: Collection[str] = ()
+) -> Findings:
+    """`drift`: a row for each numeric feature, and for each level of a categorical one. See docs/outputs.md.
+
+    The size of an `explained` marker has another cause than its unit.
+    """
     own = summarise(features)
-    parts = _numbers(features, training, own, panel), _levels(len(features), training, own, panel)
+    numbers = _numbers(features, training, own, panel)
+    numbers.loc[numbers["marker"].isin(explained), "flag"] = ""
+    parts = numbers, _levels(len(features), training, own, panel)
     table = merge(Findings({"drift": part}) for part in parts).of_cohort(name).tables["drift"]
     notes = (*_unmeasured(name, features, panel, training), *_warnings(name, table[table["in_panel"]]))
     described = [column for column in ("q1", "median", "q3", "share", "shift", "ratio") if column in table]

@@ -14,6 +14,7 @@ from panelsmith.ingest.records import Reading
 from panelsmith.learn.model import Model
 from panelsmith.learn.normalise import normalised
 from panelsmith.messages import Note, counted, naming
+from panelsmith.models.case_mix import explained_by_mix
 from panelsmith.models.drift import compare_distributions
 from panelsmith.models.frozen import FrozenModels
 from panelsmith.models.matching import Matched, match_cohort
@@ -111,7 +112,8 @@ def score_cohort(name: str, source: Source, reading: Reading, frozen: FrozenMode
 
 def compare_with_training(name: str, cohort: Cohort, frozen: FrozenModels, horizon: float | None) -> Findings:
     """The checks of every cohort that the models were not fitted to: drift, units and scarce features."""
-    features = compare_distributions(name, cohort.features, frozen.training.distributions, frozen.needed)
+    explained = explained_by_mix(cohort, frozen)
+    features = compare_distributions(name, cohort.features, frozen.training.distributions, frozen.needed, explained)
     return merge([features, compare_follow_up(name, cohort, frozen.training.follow_up, horizon)])
 
 

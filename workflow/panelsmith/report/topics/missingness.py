@@ -80,10 +80,12 @@ def _by_outcome(results: Results) -> Iterator[Block | None]:
         return
     positive, negative = ("cases", "controls") if results.diagnosis else ("high-risk patients", "low-risk patients")
     overall, rows = tests.iloc[0], tests.iloc[1:]
+    verdict = "No single feature's gaps clearly follow the outcome."
+    if telling := rows["follows_outcome"].sum():
+        verdict = f"The gaps of {counted(telling, 'feature')} clearly follow the outcome."
     yield Prose(
         f"In training, {positive} lack {words.percent(overall['share_positive'])} of their values and {negative} "
-        f"{words.percent(overall['share_negative'])} ({words.p_phrase(overall['p'])}). The gaps of "
-        f"{counted(rows['follows_outcome'].sum(), 'feature')} follow the outcome beyond doubt."
+        f"{words.percent(overall['share_negative'])} ({words.p_phrase(overall['p'])}). {verdict}"
     )
     columns = [
         FEATURE,
