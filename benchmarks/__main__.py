@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 
-SPEED = ("cohorts", "interfaces", "classifiers", "kernels", "svm_search", "spectra", "growth")
+SPEED = ("cohorts", "interfaces", "nested_work", "classifiers", "kernels", "svm_search", "spectra", "growth")
 
 for name in sys.argv[1:] or SPEED:
     print(f"\n## {name}\n", flush=True)

@@ -63,10 +63,11 @@ def spectra() -> Iterator[Timing]:
             for file in sheet["file"]:
                 (folder / str(copy) / file).write_bytes((source / file).read_bytes())
         copies = [sheet.assign(id=f"{copy}-" + sheet["id"], file=f"{copy}/" + sheet["file"]) for copy in range(COPIES)]
-        pd.concat(copies).to_csv(folder / "samples.csv", index=False)
-        ours = timed(folder, *ON_TWO, "results/s/tables/cohort.tsv").wall
-        theirs = timed(folder, "Rscript", str(PEERS / "spectra.R"), "samples.csv").wall
-        yield Timing(f"{COPIES * len(sheet):,} spectra to a peak matrix, 2 cores", ours, "MALDIquant", theirs)
+        for rows in (copies[0], pd.concat(copies)):
+            rows.to_csv(folder / "samples.csv", index=False)
+            ours = timed(folder, *ON_TWO, "results/s/tables/cohort.tsv").wall
+            theirs = timed(folder, "Rscript", str(PEERS / "spectra.R"), "samples.csv").wall
+            yield Timing(f"{len(rows):,} spectra to a peak matrix, 2 cores", ours, "MALDIquant", theirs)
 
 
 def estimators() -> Iterator[Timing]:

@@ -16,7 +16,7 @@ DIGITS = 5
 
 @dataclass(frozen=True, eq=False)
 class Landmarks:
-    """`markers` has each one's PERCENTILES, as measured. `bounds` go by model, and then by the number of risk groups."""
+    """`markers` has each one's PERCENTILES, as measured. `bounds` go by model, then by the number of risk groups."""
 
     markers: Mapping[str, Floats]
     bounds: Mapping[str, Mapping[str, Floats]]
