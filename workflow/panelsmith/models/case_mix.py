@@ -19,8 +19,8 @@ def explained_by_mix(cohort: Cohort, frozen: FrozenModels) -> list[str]:
     If no class is over r times as common as in training, half of the cohort is at least 1 / 2r of training. So its
     median lies between that quantile and its mirror. A third class may be like either of the two.
     """
-    training, markers = frozen.training, frozen.training.schema.markers
-    if frozen.analysis != "diagnosis" or training.landmarks is None:
+    training = frozen.training
+    if frozen.analysis != "diagnosis" or training.landmarks is None or not (markers := training.landmarks.markers):
         return []
     third = np.mean(cohort.annotations.get(CLASS, np.array([""])) != "")
     cases = training.positives / training.patients
@@ -28,10 +28,8 @@ def explained_by_mix(cohort: Cohort, frozen: FrozenModels) -> list[str]:
     times = max((np.mean(cohort.status == status) + third) / share for status, share in shares.items())
     if times < OTHER_MIX:
         return []
-    low, high = np.array(
-        [np.interp([0.5 / times, 1 - 0.5 / times], PERCENTILES, each) for each in training.landmarks.markers]
-    ).T
-    median = column_quantiles(cohort.features.matrix(markers), 0.5)[0]
+    low, high = np.array([np.interp([0.5 / times, 1 - 0.5 / times], PERCENTILES, each) for each in markers.values()]).T
+    median = column_quantiles(cohort.features.matrix(list(markers)), 0.5)[0]
     # On a log scale, half as much again would be a long way.
     room = np.minimum(np.abs([low, high]), high - low)
     inside = (median >= low - room[0] * (1 - 1 / SLACK)) & (median <= high + room[1] * (SLACK - 1))
