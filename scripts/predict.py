@@ -8,7 +8,7 @@ from panelsmith.models.frozen import read_models
 from panelsmith.models.scoring import compare_with_training, predict, prediction_table, score_cohort
 from panelsmith.pipeline.job import Job
 from panelsmith.pipeline.reading import measured_peaks, read_new_cohort
-from panelsmith.pipeline.workfiles import load_cohort, load_mask, save_cohort
+from panelsmith.pipeline.workfiles import load_cohort, save_cohort
 
 
 def main(job: Job) -> None:
@@ -19,7 +19,7 @@ def main(job: Job) -> None:
         cohort, table, findings = scored.cohort.take(scored.counts), scored.predictions, scored.findings
         others = scored.cohort.take(scored.cohort.annotations.get(CLASS, np.full(len(scored.cohort), "")) != "")
     else:
-        cohort = load_cohort(job.input("cohort")).take(~load_mask(job.input("is_training")))
+        cohort = load_cohort(job.input("cohort")).take(~np.load(job.input("is_training")))
         table = prediction_table(cohort, predict(frozen, cohort))
         findings = compare_with_training(name, cohort, frozen, job.study.horizon)
         # Patients drawn by lot from one file cannot be in other units, so any alarm would be a false one.

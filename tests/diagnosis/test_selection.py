@@ -5,7 +5,7 @@ from scipy.special import expit
 from scipy.stats import chi2
 
 from panelsmith.config.methods import Selection
-from panelsmith.diagnosis.selection import Panels, Selector, select_panel, select_panels
+from panelsmith.diagnosis.selection import Selector
 from panelsmith.learn.logistic import fit_logistic, signed_weights
 from tests.cohorts import features_of
 
@@ -81,12 +81,8 @@ def test_after_separation_the_tests_are_made_at_firths_fit():
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_one_panel_is_the_same_as_among_all_three(seed):
-    x, case = correlated(seed)
-    features = features_of(x)
-    arguments = features, case, features.schema.markers, Selection()
-    panels = select_panels(*arguments)
-    assert panels == tuple(select_panel(name, *arguments) for name in Panels._fields)
+def test_the_common_panel_is_what_both_searches_chose(seed):
+    panels = selector_of(*correlated(seed)).panels
     assert panels.common == tuple(marker for marker in panels.forward if marker in panels.stepwise)
 
 
@@ -102,7 +98,7 @@ def test_scales_copies_constants_order_and_other_patients_change_nothing(seed, n
     wider = np.c_[x * np.tile([1e-6, 1e9], 6), x, 5 - 3 * x, np.ones(n)][::-1]
     features = features_of(np.r_[np.full((5, 37), 1e12), wider]).take(np.arange(n + 5) >= 5)
     assert expected.forward
-    assert select_panels(features, case[::-1], features.schema.markers[::-1], Selection(**settings)) == expected
+    assert Selector(features, case[::-1], features.schema.markers[::-1], Selection(**settings)).panels == expected
 
 
 def test_a_separating_marker_is_kept():
@@ -120,7 +116,7 @@ def test_panels_are_capped(controls, max_markers, size):
 
 def test_an_empty_panel_is_a_result():
     x, case = correlated(0)
-    assert select_panels(features_of(x), case, (), Selection()) == ((), (), ())
+    assert Selector(features_of(x), case, (), Selection()).panels == ((), (), ())
     assert selector_of(x, case, enter=1e-30).panels == ((), (), ())
     assert selector_of(np.ones((80, 2)), case, enter=1).panels == ((), (), ())
 

@@ -21,7 +21,7 @@ from panelsmith.cohort import Features, Schema
 from panelsmith.config import methods
 from panelsmith.config.study import Study
 from panelsmith.diagnosis.screen import screen_markers
-from panelsmith.diagnosis.selection import Panels, select_panel
+from panelsmith.diagnosis.selection import Panels, Selector
 from panelsmith.learn.gaps import fill_gaps
 from panelsmith.prognosis.search import search_features
 
@@ -96,7 +96,8 @@ class LogisticSelection(_Selector):
         if settings.pop("panel") not in Panels._fields:
             raise ValueError(f"panel must be one of {Panels._fields}, not {self.panel!r}.")
         candidates = features.usable(features.schema.markers, _MAX_MISSING)
-        return select_panel(self.panel, features, case, candidates, methods.Selection(**settings))
+        panels = Selector(features, case, candidates, methods.Selection(**settings)).panels
+        return panels[Panels._fields.index(self.panel)]
 
 
 class SVMElimination(_Selector):
@@ -120,10 +121,8 @@ class SVMElimination(_Selector):
         self.random_state = random_state
 
     def _select(self, features: Features, case: Bools) -> Collection[str]:
-        settings = methods.Elimination.model_validate(
-            {k: v for k, v in self.get_params().items() if k != "random_state"}
-        )
-        names = features.usable(features.schema.markers, _MAX_MISSING)
-        search = search_features("svm2", features, case, names, settings, seed=self.random_state)
+        settings = methods.Elimination(**{k: v for k, v in self.get_params().items() if k != "random_state"})
+        names, cost = features.usable(features.schema.markers, _MAX_MISSING), settings.false_negative_cost
+        search = search_features("svm", features, case, names, settings, cost=cost, seed=self.random_state)
         self.steps_, self.C_, self.gamma_ = search.steps, search.c, search.gamma
         return search.best.kept

@@ -111,9 +111,8 @@ def _config_lines(name: str, reading: list[Setting], proposal: Proposal) -> Iter
     yield _line(Setting("covariates", proposal.covariates, ""))
     spare: dict[str, list[str]] = {}
     for name, fault in proposal.leaks.items():
-        spare.setdefault(f". {'Each' if list(proposal.leaks.values()).count(fault) > 1 else 'It'} {fault}.", []).append(
-            name
-        )
+        subject = "Each" if list(proposal.leaks.values()).count(fault) > 1 else "It"
+        spare.setdefault(f". {subject} {fault}.", []).append(name)
     for reason, names in (spare | {"": [name for name in proposal.unused if name not in proposal.exclude]}).items():
         if names:
             text = f"Not used: {listing(map(_yaml, names), 30)}{reason}"

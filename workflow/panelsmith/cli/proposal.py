@@ -6,31 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from panelsmith.cli import vocabulary as words
 from panelsmith.cli.proposed_design import Observed, leaking, varying, who_is_who
 from panelsmith.cli.proposed_markers import as_patterns, coded, has_fractions, strays
 from panelsmith.cli.proposed_outcome import MOST_CLASSES, OPEN, Setting, first, guess_outcome, observed
-from panelsmith.cli.vocabulary import (
-    AFTERWARDS,
-    CLASS,
-    CLINICAL,
-    DESIGN,
-    EVENT,
-    ID,
-    LATER,
-    NO_TIME,
-    OF_TUMOUR,
-    PART_OF_STAGE,
-    QC,
-    REMARKS,
-    STAGE,
-    SUBSTAGE,
-    TIME,
-)
 from panelsmith.ingest.grades import grades_of
 from panelsmith.ingest.markers import is_date_name
 from panelsmith.ingest.masses import parse_mass
-from panelsmith.ingest.numbers import Notation, to_number
-from panelsmith.ingest.spelling import fold, meaning, respell
+from panelsmith.ingest.numbers import to_number
+from panelsmith.ingest.spelling import BLANKS, fold, meaning, respell
 from panelsmith.ingest.table import Table
 
 # Substages make a dozen.
@@ -81,14 +65,14 @@ def id_column(table: Table) -> str | None:
     codes = coded([name for name in cells if _is_numeric(cells[name])])
     unique = [name for name, each in cells.items() if len(set(each)) == len(table) and name not in codes]
     unique = [name for name in unique if not has_fractions(cells[name])]
-    return first(ID, unique) or next((name for name in unique if not _is_numeric(cells[name])), None)
+    return first(words.ID, unique) or next((name for name in unique if not _is_numeric(cells[name])), None)
 
 
 def _cells(table: Table, names: Iterable[str]) -> dict[str, list[str]]:
     """The filled cells of each named column."""
-    blanks, wanted = Notation().blanks, set(names) - {""}
+    wanted = set(names) - {""}
     return {
-        name: [cell for cell in table.text(column) if fold(cell) not in blanks]
+        name: [cell for cell in table.text(column) if fold(cell) not in BLANKS]
         for column, name in enumerate(table.names)
         if name in wanted
     }
@@ -100,13 +84,13 @@ def _is_numeric(cells: list[str]) -> bool:
 
 def _is_graded(cells: list[str]) -> bool:
     values = {cell: to_number(cell) for cell in set(cells)}
-    words = [cell for cell, value in values.items() if value is None]
-    return bool(grades_of(words, [value for value in values.values() if value is not None]))
+    worded = [cell for cell, value in values.items() if value is None]
+    return bool(grades_of(worded, [value for value in values.values() if value is not None]))
 
 
 def _quality_control(cells: Mapping[str, list[str]]) -> Setting | None:
     """The column that calls some rows QC in the fewest ways, which may be that of the ids."""
-    found = {name: sorted(filter(QC.fullmatch, set(each))) for name, each in cells.items()}
+    found = {name: sorted(filter(words.QC.fullmatch, set(each))) for name, each in cells.items()}
     found = {name: values for name, values in found.items() if 0 < len(values) < len(set(cells[name]))}
     column = min(found, key=lambda name: len(found[name]), default=None)
     hint = "no patients; add `max_cv: 0.3` to drop the markers that vary more in them"
@@ -119,16 +103,14 @@ def propose(table: Table, given: Given = Given()) -> Proposal:  # noqa: B008
     peaks = list(given.measured) if given.measured is not None else peaks if 2 * len(peaks) > len(table.names) else []
     cells = _cells(table, set(table.names).difference(peaks, given.ignored))
     if qc := _quality_control(cells):
-        table = table.take(
-            [cell not in qc.value["value"] for cell in table.text(table.names.index(qc.value["column"]))]
-        )
+        table = table.take([cell not in qc.value["value"] for cell in table.text_under(qc.value["column"])])
         cells = _cells(table, cells)
     numeric = dict.fromkeys(name for name, each in cells.items() if _is_numeric(each))
     id_ = given.id or id_column(table)
     codes = coded([name for name in numeric if name not in given.clinical])
     worded = [name for name in cells if name not in codes and name != id_]
 
-    timed = [name for name in worded if TIME.search(name) and not NO_TIME.search(name)]
+    timed = [name for name in worded if words.TIME.search(name) and not words.NO_TIME.search(name)]
     analysis, outcome, candidates = guess_outcome({name: cells[name] for name in worded}, numeric, timed)
 
     used = {id_, *(value for key, value, _ in outcome if key in {"column", "time", "start", "end", "event"})}
@@ -137,25 +119,23 @@ def propose(table: Table, given: Given = Given()) -> Proposal:  # noqa: B008
     rest = [name for name in cells if name not in used]
     safe = [name for name in rest if name in codes or not (name in undecided or _is_unsafe(name, cells[name], timed))]
     scored = {name for name in safe if name in numeric or _is_graded(cells[name])} - given.clinical
-    clinical = [name for name in safe if name not in codes and (CLINICAL.search(name) or name not in scored)]
-    covariates = _covariates(
-        clinical, cells, numeric, len(table), registry=len(cells) - len(scored) >= _FEWEST_OF_A_REGISTRY
-    )
-    covariates = [name for name in covariates if analysis == "prognosis" or not OF_TUMOUR.search(name)]
+    clinical = [name for name in safe if name not in codes and (words.CLINICAL.search(name) or name not in scored)]
+    registry = len(cells) - len(scored) >= _FEWEST_OF_A_REGISTRY
+    covariates = _covariates(clinical, cells, numeric, len(table), registry=registry)
+    covariates = [name for name in covariates if analysis == "prognosis" or not words.OF_TUMOUR.search(name)]
     defined = given.measured is not None
     markers = peaks if peaks or defined else list(filter(scored.difference(clinical).__contains__, safe))
     leaks = {} if peaks else dict.fromkeys(strays(markers, cells), _STRAY)
     markers = [name for name in markers if name not in leaks]
     roles: dict[str, str] = {}
+    measured = [name for name in [*markers, *covariates] if name in numeric or name in scored]
     if seen := observed(table, outcome):
-        leaks |= leaking(
-            seen, [name for name in [*markers, *covariates] if name in numeric or name in scored], covariates
-        )
+        leaks |= leaking(seen, measured, covariates)
         roles = who_is_who(seen, rest, [name for name in markers if name not in leaks])
     elif len(table):
         # Without an outcome, related rows can only be kept together. That is right whatever it proves to be.
         seen = Observed(table, np.ones(len(table), dtype=np.bool_), np.zeros(len(table), dtype=np.int64), None)
-        leaks |= leaking(seen, [name for name in [*markers, *covariates] if name in numeric or name in scored], [])
+        leaks |= leaking(seen, measured, [])
         found = who_is_who(seen, [name for name in rest if name not in undecided], markers)
         roles = {"pair": name} if (name := found.get("pair") or found.get("subject")) else {}
     leaks = {name: fault for name, fault in leaks.items() if name not in roles.values()}
@@ -166,42 +146,34 @@ def propose(table: Table, given: Given = Given()) -> Proposal:  # noqa: B008
     spare = [name for name in table.names if name and name not in taken and name not in used]
     unused = [name for name in spare if name not in leaks and name not in given.ignored]
     design = [*(Setting(key, roles[key], hint) for key, hint in _ROLES.items() if key in roles), *filter(None, [qc])]
-    if levels := {name: merged for name in filter(STAGE.search, covariates) if (merged := _stages(cells[name]))}:
+    if levels := {name: merged for name in filter(words.STAGE.search, covariates) if (merged := _stages(cells[name]))}:
         design.append(Setting("levels", levels, "substages are too small to stand alone"))
     patterns, exclude = as_patterns(markers, [name for name in spare if name not in given.clinical])
     if defined:
         # Excel made dates of these genes before the file was published, and which they were cannot be told.
-        return Proposal(
-            analysis,
-            id_,
-            outcome,
-            None,
-            list(filter(is_date_name, given.names)),
-            covariates,
-            unused,
-            design,
-            leaks,
-            candidates,
-        )
-    return Proposal(analysis, id_, outcome, patterns, exclude, covariates, unused, design, leaks, candidates)
+        exclude = list(filter(is_date_name, given.names))
+    listed = None if defined else patterns
+    return Proposal(analysis, id_, outcome, listed, exclude, covariates, unused, design, leaks, candidates)
 
 
 def _stages(cells: list[str]) -> dict[str, list[str]]:
     """The substages of each stage, where there are many."""
     stages: dict[str, list[str]] = {}
     for cell in sorted(set(respell(cells))) if len(set(map(meaning, cells))) > MOST_CLASSES else ():
-        if found := SUBSTAGE.fullmatch(cell):
+        if found := words.SUBSTAGE.fullmatch(cell):
             stages.setdefault(found[1], []).append(cell)
     return stages
 
 
 def _is_unsafe(name: str, cells: list[str], timed: list[str]) -> bool:
     """Whether its name tells of another outcome, an id or the design, and its values do not say otherwise."""
-    if name in timed or LATER.search(name) or (AFTERWARDS.search(name) and CLINICAL.search(name)):
+    if name in timed or words.LATER.search(name) or (words.AFTERWARDS.search(name) and words.CLINICAL.search(name)):
         return True
     # 'Age at diagnosis' is no diagnosis, and 'Type IV collagen' no type.
-    plain = CLINICAL.search(name) or (_is_numeric(cells) and has_fractions(cells) and len(set(cells)) > MOST_CLASSES)
-    return not plain and any(kind.search(name) for kind in (ID, EVENT, CLASS, DESIGN))
+    plain = words.CLINICAL.search(name) or (
+        _is_numeric(cells) and has_fractions(cells) and len(set(cells)) > MOST_CLASSES
+    )
+    return not plain and any(kind.search(name) for kind in (words.ID, words.EVENT, words.CLASS, words.DESIGN))
 
 
 def _covariates(
@@ -209,14 +181,13 @@ def _covariates(
 ) -> list[str]:
     """A registry's table has dozens of columns, some from after the sample. Of so many, only the usual are taken."""
     # A column of remarks is mostly empty, or says so.
-    usable = [name for name in clinical if 2 * len(cells[name]) > rows and not REMARKS.search(name)]
+    usable = [name for name in clinical if 2 * len(cells[name]) > rows and not words.REMARKS.search(name)]
     levels = {name: len(set(map(fold, cells[name]))) for name in usable}
     usable = [name for name in usable if levels[name] > 1 and (name in numeric or levels[name] < rows)]
-    usual = [name for name in usable if CLINICAL.search(name) and (name in numeric or levels[name] <= _MOST_LEVELS)]
+    named = list(filter(words.CLINICAL.search, usable))
+    usual = [name for name in named if name in numeric or levels[name] <= _MOST_LEVELS]
     # T, N and M are the parts of the stage.
-    whole = any(STAGE.search(name) and not PART_OF_STAGE.search(name) for name in usual)
-    usual = [name for name in usual if not (whole and PART_OF_STAGE.search(name))]
-    others = [
-        name for name in usable if name not in numeric and not CLINICAL.search(name) and levels[name] <= MOST_CLASSES
-    ]
+    whole = any(words.STAGE.search(name) and not words.PART_OF_STAGE.search(name) for name in usual)
+    usual = [name for name in usual if not (whole and words.PART_OF_STAGE.search(name))]
+    others = [name for name in usable if name not in numeric and name not in named and levels[name] <= MOST_CLASSES]
     return [name for name in usable if name in usual or (name in others and not registry)]

@@ -14,7 +14,7 @@ from panelsmith.ingest.leaks import OUTCOME, find_leaks
 from panelsmith.ingest.numbers import Notation, read_numbers
 from panelsmith.ingest.problems import Problems
 from panelsmith.ingest.resemblance import MOST_MARKERS, coordinates
-from panelsmith.ingest.spelling import fold, meaning
+from panelsmith.ingest.spelling import BLANKS, fold, meaning
 from panelsmith.ingest.table import Table
 
 _PERSON = re.compile(r"patient|subject|donor|person|participant", re.IGNORECASE)
@@ -33,9 +33,8 @@ class Observed:
     time: Floats | None
 
     def labels(self, name: str) -> list[str]:
-        blanks = Notation().blanks
-        cells = np.array(self.table.text(self.table.names.index(name)), dtype=object)[self.rows]
-        return ["" if fold(cell) in blanks else meaning(cell) for cell in cells]
+        cells = np.array(self.table.text_under(name), dtype=object)[self.rows]
+        return ["" if fold(cell) in BLANKS else meaning(cell) for cell in cells]
 
     def numbers(self, names: Sequence[str]) -> Floats:
         return numbers(self.table, names)[self.rows]
@@ -44,11 +43,7 @@ class Observed:
 def numbers(table: Table, names: Sequence[str]) -> Floats:
     """A cell that is no number is missing here. `check` will name it."""
     position = {name: column for column, name in enumerate(table.names)}
-    return (
-        read_numbers(table, [position[name] for name in names], Notation(), Problems())
-        if names
-        else np.empty((len(table), 0))
-    )
+    return read_numbers(table, [position[name] for name in names], Notation(), Problems())
 
 
 def leaking(seen: Observed, numeric: Sequence[str], clinical: Sequence[str]) -> dict[str, str]:
@@ -84,11 +79,8 @@ def who_is_who(seen: Observed, candidates: Sequence[str], markers: Sequence[str]
     for found in [*find_kinships(columns, points, seen.status, seen.time), *_named_people(seen, levels)]:
         own, subject = levels[found.column], levels.get(roles.get("subject", ""))
         coarser = subject is None or (nested(subject, own) and not nested(own, subject))
-        if (
-            _BATCH.search(found.column)
-            and len(own) >= _FEWEST_IN_BATCH * found.levels
-            and not _PERSON.search(found.column)
-        ):
+        named_batch = _BATCH.search(found.column) and not _PERSON.search(found.column)
+        if named_batch and len(own) >= _FEWEST_IN_BATCH * found.levels:
             roles |= {"batch": found.column} if found.leaks and "batch" not in roles else {}
         elif coarser and found.key == "subject" and all(columns[found.column]):
             roles["subject"] = found.column
@@ -101,12 +93,8 @@ def _named_people(seen: Observed, levels: dict[str, Ints]) -> Iterator[Kinship]:
     """A few markers cannot show that rows resemble each other, but a header and a shared outcome can."""
     outcomes = [seen.status, *([] if seen.time is None else [np.unique_inverse(seen.time)[1]])]
     for name, own in levels.items():
-        if (
-            _PERSON.search(name)
-            and has_small_levels(own)
-            and all(nested(own, each) for each in outcomes)
-            and own.max() + 1 <= 0.8 * len(own)
-        ):
+        repeated = _PERSON.search(name) and has_small_levels(own) and own.max() + 1 <= 0.8 * len(own)
+        if repeated and all(nested(own, each) for each in outcomes):
             yield Kinship(name, "subject", leaks=True, levels=own.max() + 1, strength=0.0)
 
 

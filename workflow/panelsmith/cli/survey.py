@@ -20,6 +20,7 @@ from panelsmith.ingest.glance import Glance
 from panelsmith.ingest.ids import id_within
 from panelsmith.ingest.numbers import to_number
 from panelsmith.ingest.problems import Problems, quote
+from panelsmith.ingest.replicates import is_first
 from panelsmith.ingest.resemblance import MOST_MARKERS
 from panelsmith.ingest.spelling import fold, letters
 from panelsmith.ingest.table import Table, table_of, top_rows
@@ -106,9 +107,8 @@ def _by_sample(assay: Assay, layout: Format, settings: Mapping[str, Any]) -> Sur
     own = [name for name in table.names if layout.own_columns.fullmatch(letters(name)) and name != id_]
     if assay.values is None:
         # A long table whose columns are still open has no markers among them.
-        return Survey(
-            table, Given(None if id_ == OPEN else id_, () if "long" in settings else None, ignored=frozenset(own))
-        )
+        measured = () if "long" in settings else None
+        return Survey(table, Given(None if id_ == OPEN else id_, measured, ignored=frozenset(own)))
     first_row = {sample: row for row, sample in reversed(list(enumerate(assay.row_ids)))}
     columns = {}
     for at, name in enumerate(table.names):
@@ -185,11 +185,11 @@ def _join(found: Survey, clinical: Table, *, inside: bool) -> bool:
     # A table of patients joins on a column that the samples have.
     shared = [name for name in clinical.names if name in table.names and name == id_column(clinical)]
     keys = dict.fromkeys(filter(None, [own, *shared]))
-    joins = [(key, find_join(_text(table, key), clinical, key, inside=inside and key == own)) for key in keys]
+    joins = [(key, find_join(table.text_under(key), clinical, key, inside=inside and key == own)) for key in keys]
     key, join = max((each for each in joins if each[1]), key=lambda each: each[1] or (), default=("", None))
     if join is None:
         return False
-    ids, theirs = _text(table, key), _text(clinical, join.column)
+    ids, theirs = table.text_under(key), clinical.text_under(join.column)
     if join.pattern:
         example = max(ids, key=lambda name: id_within(name, join.pattern or "") in theirs)
         found.set(
@@ -207,14 +207,10 @@ def _join(found: Survey, clinical: Table, *, inside: bool) -> bool:
     found.table = found.table.take([sample in row_of for sample in ids])
     ids = [sample for sample in ids if sample in row_of]
     _add_columns(found, clinical, [row_of[sample] for sample in ids], join.column)
-    if (
-        key != found.given.id
-        or len(set(ids)) < len(ids)
-        or len(set(theirs) & set(ids)) < sum(map(set(ids).__contains__, theirs))
-    ):
+    repeated = len(set(ids)) < len(ids) or len(set(theirs) & set(ids)) < sum(map(set(ids).__contains__, theirs))
+    if key != found.given.id or repeated:
         found.set("subject", key, "its rows are averaged as one patient's; `where` can pick among them")
-        first = {sample: row for row, sample in reversed(list(enumerate(ids)))}
-        found.table = found.table.take([first[sample] == row for row, sample in enumerate(ids)])
+        found.table = found.table.take(is_first(ids))
         found.given = found.given._replace(ignored=given.ignored | {key})
     return True
 
@@ -226,7 +222,3 @@ def _add_columns(found: Survey, clinical: Table, rows: Sequence[int], key: str) 
     cells = np.hstack([found.table.cells.astype(object), added])
     found.table = replace(found.table, names=(*found.table.names, *names), cells=cells)
     found.given = found.given._replace(clinical=found.given.clinical.union(names))
-
-
-def _text(table: Table, name: str) -> list[str]:
-    return table.text(table.names.index(name))

@@ -38,19 +38,8 @@ ENDPOINTS = {
 }
 # In a diagnosis, these are known only once it is made.
 _PATHOLOGY = (
-    *(
-        "stage",
-        "grade",
-        "tnm",
-        r"\w*size",
-        r"histol\w*",
-        "nodes",
-        "nod(al|e).status",
-        "margins?",
-        r"\w*invasion",
-        "lvi",
-    ),
-    *("gleason", "(er|pr|her2).status"),
+    *("stage", "grade", "tnm", r"\w*size", r"histol\w*", "nodes", "nod(al|e).status", "margins?"),
+    *(r"\w*invasion", "lvi", "gleason", "(er|pr|her2).status"),
 )
 OF_TUMOUR = _words(*_PATHOLOGY, r"tumou?r\w*", r"treat\w*", r"therap\w*")
 CLINICAL = _words(

@@ -45,22 +45,6 @@ class Panels(NamedTuple):
     common: tuple[str, ...]
 
 
-def select_panels(features: Features, case: Bools, candidates: Sequence[str], settings: Selection) -> Panels:
-    return Selector(features, case, candidates, settings).panels
-
-
-def select_panel(
-    panel: str, features: Features, case: Bools, candidates: Sequence[str], settings: Selection
-) -> tuple[str, ...]:
-    """One field of `select_panels`, for only the work that it needs."""
-    selector = Selector(features, case, candidates, settings)
-    if panel == "forward":
-        return selector.forward.panel
-    if panel == "stepwise":
-        return selector.stepwise.panel
-    return selector.panels[Panels._fields.index(panel)]
-
-
 class Selector:
     """Selection among `candidates` on one set of patients. The two searches share every model that both visit."""
 

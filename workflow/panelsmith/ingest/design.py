@@ -58,7 +58,8 @@ def find_design(
     rows = rows[(eligible & (outcomes.status != UNKNOWN))[rows]]
     copies = find_copies(values, rows)[rows]
     reasons[rows[copies]], rows = COPY, rows[~copies]
-    sets = level_codes(_pair_labels(patients, source))
+    pair = source.pair if source.pair and patients.has(source.pair) else None
+    sets = level_codes(patients.column(pair).meanings if pair else [""] * len(patients.ids))
     notes: list[Note] = []
     if len(rows) and values.shape[1]:
         said = [name for name in (source.pair, source.batch, *source.unrelated) if name and patients.has(name)]
@@ -66,7 +67,7 @@ def find_design(
         notes += _unused_columns(patients, source, markers, values[rows], outcomes, rows, explained, new=new)
         vouched = fold(source.subject or source.id or "") in map(fold, source.unrelated)
         near = np.arange(len(rows)) if vouched else near_copies(values[rows], explained)
-        sets = _merged(sets, rows, rows[near])
+        sets = joined(sets.max() + 1, sets[rows], sets[rows[near]])[sets]
         time = np.zeros(len(values)) if outcomes.time is None else outcomes.time
         same, first = _replicates(near, outcomes.status[rows], time[rows], trains[rows])
         if len(first) < len(rows):
@@ -97,18 +98,9 @@ def _replicates(near: Ints, status: Ints, time: Floats, trains: Bools) -> tuple[
     return number_groups(range(len(near)) if paired else near.tolist(), status.tolist(), time.tolist(), trains.tolist())
 
 
-def _pair_labels(patients: Patients, source: Source) -> list[str]:
-    named = source.pair and patients.has(source.pair)
-    return patients.column(source.pair or "").meanings if named else [""] * len(patients.ids)
-
-
 def _labels(patients: Patients, name: str, rows: Ints) -> list[str]:
     cells = patients.every_cell(name)
     return ["+".join(sorted({meaning(cell.text) for cell in cells[row]})) for row in rows]
-
-
-def _merged(sets: Ints, first: Ints, second: Ints) -> Ints:
-    return joined(sets.max() + 1, sets[first], sets[second])[sets]
 
 
 def _unused_columns(

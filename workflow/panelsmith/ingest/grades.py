@@ -30,11 +30,8 @@ def grades_of(words: Collection[str], numbers: Collection[float]) -> dict[str, f
     """
     plain = {word: meaning(word).translate(_DASHES) for word in words}
     bands = {form: _middle(band) for form in plain.values() if (band := _BAND.fullmatch(form))}
-    scales: list[tuple[Mapping[str, float], int]] = [
-        (_CALLS, 1),
-        (_GRADES, 4),
-        *([(_NEGATIVE | bands, 100)] if bands else []),
-    ]
+    scales: list[tuple[Mapping[str, float], int]] = [(_CALLS, 1), (_GRADES, 4)]
+    scales += [(_NEGATIVE | bands, 100)] if bands else []
     for scale, top in scales:
         fits = all(0 <= number <= top for number in numbers)
         if fits and set(plain.values()) <= scale.keys() and not set(plain.values()) <= {"-", "none"}:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from panelsmith.config.source import Source
 from panelsmith.ingest.assay import Assay
 from panelsmith.ingest.problems import Problems, quote
-from panelsmith.ingest.replicates import refuse_repeats
+from panelsmith.ingest.replicates import is_first, refuse_repeats
 from panelsmith.messages import InputError, listing
 
 NO_MATCH = "its name does not match `id_pattern`"
@@ -33,8 +33,7 @@ def with_short_ids(assay: Assay, source: Source, problems: Problems) -> Assay:
     names = [name for name in assay.row_ids if short[name]]
     if not source.subject:
         # A tumour and its normal tissue must not become replicates unseen.
-        first: dict[str, int] = {}
-        keys = [short[name] if first.setdefault(name, row) == row else row for row, name in enumerate(names)]
+        keys = [short[names[row]] if first else row for row, first in enumerate(is_first(names))]
         remedy = "If they are replicates, set `subject`; if not, narrow `id_pattern` to match only one of them."
         refuse_repeats(table, [keys], "id, as `id_pattern` finds it,", remedy, problems)
     table.cells[:, assay.layout[0]] = [short[name] for name in names]

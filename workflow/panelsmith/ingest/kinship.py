@@ -77,12 +77,8 @@ def find_kinships(
     outcome = np.eye(classes.max() + 1)[classes]
     markers, outcomes = _comparison(x), _comparison(outcome)
     whole = status if time is None else np.unique_inverse(status + 1j * time)[1]
-    found = (
-        _judge(
-            name, levels, markers(levels, _rising(columns[name], levels)), outcomes(levels, None), whole, time is None
-        )
-        for name, levels in coded.items()
-    )
+    alike = {name: markers(levels, _rising(columns[name], levels)) for name, levels in coded.items()}
+    found = (_judge(name, own, alike[name], outcomes(own, None), whole, time is None) for name, own in coded.items())
     return sorted(filter(None, found), key=lambda each: (not each.leaks, -each.strength, each.column))
 
 

@@ -6,10 +6,9 @@ from collections.abc import Collection, Mapping
 from panelsmith.cohort import Schema
 from panelsmith.config.source import Source
 from panelsmith.ingest.assay import data_path
-from panelsmith.ingest.numbers import Notation
 from panelsmith.ingest.problems import Problems
-from panelsmith.ingest.replicates import refuse_repeats
-from panelsmith.ingest.spelling import fold
+from panelsmith.ingest.replicates import is_first, refuse_repeats
+from panelsmith.ingest.spelling import BLANKS, fold
 from panelsmith.ingest.table import read_table
 from panelsmith.messages import InputError, Note, counted, listing
 
@@ -27,14 +26,10 @@ def listed_names(source: Source, names: Collection[str], problems: Problems, *, 
         if new and not listed.file:
             return {}
         raise
-    first = {pair: row for row, pair in reversed(list(enumerate(zip(codes, labels, strict=True))))}
-    distinct = [
-        code if code and first[code, label] == row else row
-        for row, (code, label) in enumerate(zip(codes, labels, strict=True))
-    ]
+    first = is_first(codes, labels)
+    distinct = [code if code and first[row] else row for row, code in enumerate(codes)]
     refuse_repeats(table, [distinct], "code", "Give each code one name.", problems)
-    blanks = Notation().blanks
-    label_of = {fold(code): label for code, label in zip(codes, labels, strict=True) if fold(label) not in blanks}
+    label_of = {fold(code): label for code, label in zip(codes, labels, strict=True) if fold(label) not in BLANKS}
     found = {name: label_of[fold(name)] for name in names if fold(name) in label_of}
     if not found and not new:
         problems.add(

@@ -84,11 +84,8 @@ def _check_names(assay: Assay, patients: Patients, source: Source, free: list[st
         counts = Counter(filter(None, table.names))
         patients.problems.add_each([name for name, count in counts.items() if count > 1], table.twice)
     clinical = [role for role in roles(source) if role.key not in {"id", "subject", "pair", "batch", "qc.column"}]
-    if (
-        assay.values is None
-        and not source.markers
-        and any(assay.table.find(role.name) is not None for role in clinical)
-    ):
+    unnamed = assay.values is None and not source.markers
+    if unnamed and any(assay.table.find(role.name) is not None for role in clinical):
         example = quote(free[-1]) if free else "'M*'"
         raise InputError(
             f"{assay.table.origin}: holds clinical columns too, and one taken for a marker could give the outcome "

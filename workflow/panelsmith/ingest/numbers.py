@@ -10,7 +10,7 @@ from panelsmith.arrays import Bools, Floats, Ints
 from panelsmith.ingest.files import Number
 from panelsmith.ingest.grades import grades_of
 from panelsmith.ingest.problems import Problems
-from panelsmith.ingest.spelling import MISSING, fold, tidy
+from panelsmith.ingest.spelling import BLANKS, MISSING, fold, tidy
 from panelsmith.ingest.table import Cells, Table
 
 _BLOCK_CELLS = 200_000
@@ -46,7 +46,7 @@ class Notation(NamedTuple):
 
     @property
     def blanks(self) -> frozenset[str]:
-        return frozenset(map(fold, MISSING)).difference(map(fold, self.levels)).union(map(fold, self.missing))
+        return BLANKS.difference(map(fold, self.levels)).union(map(fold, self.missing))
 
     def clinical(self) -> "Notation":
         """`missing: 0` speaks of undetected markers, never of a censored patient or a stage."""

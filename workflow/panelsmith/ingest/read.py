@@ -15,7 +15,6 @@ from panelsmith.cohort import CLASS, Cohort, Features, Measurements, Schema
 from panelsmith.config.source import Source
 from panelsmith.findings import Findings, merge
 from panelsmith.ingest.assay import Assay, Request, outcome_roles, roles
-from panelsmith.ingest.cores import combine
 from panelsmith.ingest.covariates import Covariate, read_covariates
 from panelsmith.ingest.design import COPY, NEAR_COPY, find_design
 from panelsmith.ingest.formats import FORMATS
@@ -29,7 +28,7 @@ from panelsmith.ingest.patients import NOT_CHOSEN, NOT_JOINED, QUALITY_CONTROL, 
 from panelsmith.ingest.precision import precise_markers
 from panelsmith.ingest.problems import Problems, quote
 from panelsmith.ingest.records import PeakMatrix, Reading
-from panelsmith.ingest.replicates import all_zero, number_groups, refuse_repeats
+from panelsmith.ingest.replicates import all_zero, combine, number_groups, refuse_repeats
 from panelsmith.ingest.spelling import fold, meaning, respell
 from panelsmith.ingest.table import Table, read_table
 from panelsmith.messages import InputError, Note, collecting, counted, listing

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from panelsmith.arrays import Bools, Floats, Ints
+from panelsmith.config.source import Ihc
 from panelsmith.ingest.problems import Problems
 from panelsmith.ingest.table import Table
 
@@ -22,6 +23,12 @@ def number_groups(*keys: Sequence[object]) -> tuple[Ints, Ints]:
     numbers: dict[tuple[object, ...], int] = {}
     groups = np.array([numbers.setdefault(key, len(numbers)) for key in zip(*keys, strict=True)], dtype=np.int64)
     return groups, np.unique(groups, return_index=True)[1]
+
+
+def is_first(*keys: Sequence[object]) -> Bools:
+    """Whether each row is the first with its combination of `keys`."""
+    groups, first = number_groups(*keys)
+    return np.equal(first[groups], np.arange(len(groups)))
 
 
 def refuse_repeats(table: Table, keys: Sequence[Sequence[object]], what: str, remedy: str, problems: Problems) -> None:
@@ -58,6 +65,15 @@ def group_means(values: Floats, groups: Ints, count: int) -> Floats:
             present += ~np.isnan(layer)
         means[alike] = total / np.where(present > 0, present, np.nan)
     return means
+
+
+def combine(values: Floats, groups: Ints, count: int, ihc: Ihc) -> Floats:
+    """From the cores or replicates of a patient to one value: as `group_means`, by the summary in `ihc.cores`."""
+    import pandas as pd
+
+    if ihc.cores == "mean":
+        return group_means(values, groups, count)
+    return np.array(pd.DataFrame(values).groupby(groups).agg(ihc.cores).reindex(range(count)), dtype=np.float64)
 
 
 def all_zero(values: Floats, groups: Ints) -> tuple[Bools, Bools]:

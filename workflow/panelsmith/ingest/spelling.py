@@ -28,6 +28,9 @@ def fold(name: str) -> str:
     return tidy(name).casefold()
 
 
+BLANKS = frozenset(map(fold, MISSING))
+
+
 def letters(name: str) -> str:
     """A fixed header without case or punctuation, so that `Substance.Mass` is `Substance Mass`."""
     return "".join(filter(str.isalnum, name.casefold()))

@@ -82,6 +82,10 @@ class Table:
             raise InputError(self.fault(cells.index(UNCALCULATED), column, ""))
         return [tidied[cell] for cell in cells]
 
+    def text_under(self, header: str) -> list[str]:
+        """Of the first column with exactly this header."""
+        return self.text(self.names.index(header))
+
     def filled(self, column: int, problems: Problems) -> list[str]:
         """The text of a column that no row may leave empty."""
         cells = self.text(column)

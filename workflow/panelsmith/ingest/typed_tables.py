@@ -34,15 +34,8 @@ def _parquet(path: Path, content: bytes) -> dict[str, list[str]]:
             batches.append(batch)
             cells += batch.num_rows * batch.num_columns
             check_limit(str(path), cells, "cells")
-        names = (
-            [
-                field.name
-                for field in map(batches[0].schema.field, batches[0].column_names)
-                if not DataType.is_nested(field.type)
-            ]
-            if batches
-            else []
-        )
+        fields = map(batches[0].schema.field, batches[0].column_names) if batches else ()
+        names = [field.name for field in fields if not DataType.is_nested(field.type)]
         return {name: _texts(value for each in batches for value in each[name].to_pylist()) for name in names}
     except (InputError, KeyboardInterrupt):
         raise

@@ -21,7 +21,10 @@ def search_svm(name: str, training: Training) -> tuple[Search, Model]:
     labels = cohort.labels(study.horizon)
     labelled, high_risk = cohort.features.take(labels != UNKNOWN), labels[labels != UNKNOWN] == POSITIVE
     names, settings = training.usable(labelled.schema.names), study.elimination
-    search = search_features(name, labelled, high_risk, names, settings, seed=study.seed, label=training.label)
+    cost = settings.false_negative_cost if name == TWO.name else 1
+    search = search_features(
+        name, labelled, high_risk, names, settings, cost=cost, seed=study.seed, label=training.label
+    )
     preprocessor = fit_preprocessor(labelled, search.best.kept)
     rule = fit_svm(preprocessor.transform(labelled), high_risk, c=search.c, gamma=search.gamma)
     return search, Model(preprocessor, rule)

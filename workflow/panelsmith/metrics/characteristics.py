@@ -22,6 +22,9 @@ HORIZON_LABELS = {POSITIVE: "event by the horizon", NEGATIVE: "no event by the h
 MOST_CODES = 5
 
 
+Cohorts = Mapping[EvaluationSet, Cohort]
+
+
 class _Row(NamedTuple):
     cohort: EvaluationSet
     variable: str
@@ -35,7 +38,7 @@ class _Row(NamedTuple):
     p: float = np.nan
 
 
-def characteristics(cohorts: Mapping[EvaluationSet, Cohort], horizon: float | None) -> Findings:
+def characteristics(cohorts: Cohorts, horizon: float | None) -> Findings:
     """The tables `characteristics` and `missing`.
 
     The variables are "patients"; "class", or "outcome", "follow-up" (by reverse Kaplan-Meier) and "at the horizon";
@@ -63,7 +66,7 @@ def group_characteristics(cohort: Cohort, groups: Mapping[str, Bools]) -> pd.Dat
     return pd.DataFrame([(names[row.cohort], *row[1:]) for row in sizes + rows], columns=["group", *_Row._fields[1:]])
 
 
-def _baseline(cohorts: Mapping[EvaluationSet, Cohort]) -> Iterator[_Row]:
+def _baseline(cohorts: Cohorts) -> Iterator[_Row]:
     schemas = [cohort.features.schema for cohort in cohorts.values()]
     for covariate in dict.fromkeys(name for schema in schemas for name in schema.covariates):
         yield from _covariate(cohorts, covariate)
@@ -76,7 +79,7 @@ def _compared(among: EvaluationSet, names: Mapping[EvaluationSet, object], cohor
     return TRAINING in names and not among.optimistic and cohort.groups is None
 
 
-def _outcomes(cohorts: Mapping[EvaluationSet, Cohort], horizon: float | None) -> Iterator[_Row]:
+def _outcomes(cohorts: Cohorts, horizon: float | None) -> Iterator[_Row]:
     words = CLASSES if horizon is None else ENDINGS
     counts = {among: Counter(map(words.__getitem__, cohort.status.tolist())) for among, cohort in cohorts.items()}
     seen = [word for code, word in words.items() if code != COMPETING or any(c[word] for c in counts.values())]
@@ -93,7 +96,7 @@ def _outcomes(cohorts: Mapping[EvaluationSet, Cohort], horizon: float | None) ->
     yield from _categories(cohorts, "at the horizon", labels, list(HORIZON_LABELS.values()))
 
 
-def _covariate(cohorts: Mapping[EvaluationSet, Cohort], variable: str) -> Iterator[_Row]:
+def _covariate(cohorts: Cohorts, variable: str) -> Iterator[_Row]:
     if any(variable in cohort.features.schema.levels for cohort in cohorts.values()):
         counts = {among: Counter(level_counts(cohort, variable)) for among, cohort in cohorts.items()}
         listed = (level for cohort in cohorts.values() for level in cohort.features.schema.levels.get(variable, ()))
@@ -109,27 +112,19 @@ def _covariate(cohorts: Mapping[EvaluationSet, Cohort], variable: str) -> Iterat
 
 
 def _categories(
-    cohorts: Mapping[EvaluationSet, Cohort],
-    variable: str,
-    counts: Mapping[EvaluationSet, Counter[str]],
-    levels: list[str],
+    cohorts: Cohorts, variable: str, counts: Mapping[EvaluationSet, Counter[str]], levels: list[str]
 ) -> Iterator[_Row]:
     tallies = {among: [count[level] for level in levels] for among, count in counts.items()}
     for among, tally in tallies.items():
-        p = (
-            compare_counts(np.array([tallies[TRAINING], tally])).p
-            if _compared(among, tallies, cohorts[among])
-            else np.nan
-        )
+        compared = _compared(among, tallies, cohorts[among])
+        p = compare_counts(np.array([tallies[TRAINING], tally])).p if compared else np.nan
         known = sum(tally)
         for level, n in zip(levels, tally, strict=True):
             percent = 100 * n / known if known else np.nan
             yield _Row(among, variable, level, n, percent, missing=len(cohorts[among]) - known, p=p)
 
 
-def _numbers(
-    cohorts: Mapping[EvaluationSet, Cohort], variable: str, known: Mapping[EvaluationSet, Floats]
-) -> Iterator[_Row]:
+def _numbers(cohorts: Cohorts, variable: str, known: Mapping[EvaluationSet, Floats]) -> Iterator[_Row]:
     for among, values in known.items():
         q1, median, q3 = np.quantile(values, [0.25, 0.5, 0.75]) if len(values) else [np.nan] * 3
         p = compare_values([known[TRAINING], values]).p if _compared(among, known, cohorts[among]) else np.nan
@@ -137,7 +132,7 @@ def _numbers(
         yield _Row(among, variable, n=len(values), median=median, q1=q1, q3=q3, missing=missing, p=p)
 
 
-def _missing(cohorts: Mapping[EvaluationSet, Cohort]) -> pd.DataFrame:
+def _missing(cohorts: Cohorts) -> pd.DataFrame:
     rows = [
         (among.name, marker, count, count / len(cohort))
         for among, cohort in cohorts.items()

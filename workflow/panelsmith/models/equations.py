@@ -26,37 +26,27 @@ def model_tables(frozen: FrozenModels, methods: Mapping[str, Method]) -> Finding
     `points`: model, covariate, value, points. What each covariate on the scale `points` adds to the score.
     `panels` gains the rows of each prognosis model, and of the compact panel's own fit.
     """
-    equations = pd.DataFrame(
-        [(name, *term) for name, model in frozen.models.items() for term in _terms(model)],
-        columns=["model", "marker", "coefficient", "scale"],
-    )
+    singles = {name: model for name, model in frozen.models.items() if isinstance(model, Model)}
+    terms = [(name, *term) for name, model in frozen.models.items() for term in _terms(model)]
     knots = [
         (name, marker, value, percentile)
-        for name, model in frozen.models.items()
-        if isinstance(model, Model)
+        for name, model in singles.items()
         for marker, scale in model.preprocessor.knots.items()
         for value, percentile in zip(scale.values, scale.percentiles, strict=True)
     ]
+    added = [(name, *row) for name, model in singles.items() for each in model.covariates for row in _points(each)]
+    equations = pd.DataFrame(terms, columns=["model", "marker", "coefficient", "scale"])
+    percentiles = pd.DataFrame(knots, columns=["model", "marker", "value", "percentile"])
+    points = pd.DataFrame(added, columns=["model", "covariate", "value", "points"])
     listed = equations["model"].map({name: method.panel for name, method in methods.items()})
     panels = equations.rename(columns={"model": "panel"}).assign(panel=listed).dropna(subset="panel")
-    percentiles = pd.DataFrame(knots, columns=["model", "marker", "value", "percentile"])
-    points = pd.DataFrame(
-        [
-            (name, covariate.name, *row)
-            for name, model in frozen.models.items()
-            if isinstance(model, Model)
-            for covariate in model.covariates
-            for row in _points(covariate)
-        ],
-        columns=["model", "covariate", "value", "points"],
-    )
     return Findings({"equations": equations, "percentiles": percentiles, "points": points, "panels": panels})
 
 
-def _points(covariate: Points) -> Iterator[tuple[str, float]]:
+def _points(covariate: Points) -> Iterator[tuple[str, str, float]]:
     labels = covariate.levels or [f"{value:.15g}" for value in covariate.values]
-    yield from zip(labels, covariate.points.tolist(), strict=True)
-    yield MISSING, covariate.missing
+    yield from zip(repeat(covariate.name), labels, covariate.points.tolist())
+    yield covariate.name, MISSING, covariate.missing
 
 
 def _terms(model: Predictor) -> Iterator[Term]:
@@ -74,9 +64,6 @@ def _terms(model: Predictor) -> Iterator[Term]:
 def _linear_terms(rule: Linear, preprocessor: Preprocessor) -> Iterator[Term]:
     intercept, *terms = unstandardised(rule, preprocessor)
     yield *intercept, ""
+    scales = dict.fromkeys(preprocessor.knots, "percentile") | dict.fromkeys(preprocessor.levels, "indicator")
     for (term, slope), group in zip(terms, preprocessor.groups, strict=True):
-        name = preprocessor.names[group]
-        scale = (
-            "indicator" if name in preprocessor.levels else "percentile" if name in preprocessor.knots else "own units"
-        )
-        yield term, slope, scale
+        yield term, slope, scales.get(preprocessor.names[group], "own units")

@@ -39,10 +39,8 @@ def compare_follow_up(name: str, cohort: Cohort, training: FollowUp | None, hori
         return Findings()
     ratio = own.mean / (training.mean if training else horizon)
     expected = patients * ratio * (training or own).events
-    changes, bound = (
-        (ratio, (expected + 1) / (patients * own.events + 1)),
-        OTHER_UNIT if training else OTHER_UNIT_BY_HORIZON,
-    )
+    changes = ratio, (expected + 1) / (patients * own.events + 1)
+    bound = OTHER_UNIT if training else OTHER_UNIT_BY_HORIZON
     doubted = min(changes) > bound or max(changes) < 1 / bound
     row = {"cohort": name, "marker": FOLLOW_UP, "in_panel": False, "ratio": ratio if training else np.nan}
     text = (

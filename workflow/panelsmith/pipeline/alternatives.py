@@ -8,12 +8,12 @@ from panelsmith.cohort import Cohort
 from panelsmith.config.study import AnyStudy
 from panelsmith.evaluation_sets import NESTED, TRAINING, EvaluationSet
 from panelsmith.findings import Findings
-from panelsmith.metrics.evaluation import evaluate_cohort
 from panelsmith.metrics.sample_level import direction, level_held_out, level_prediction, overall_level
 from panelsmith.models.gap_tables import gap_tests, with_blanks_low
 from panelsmith.names import BLANKS_LOW, BLINDED, LEVEL
 from panelsmith.pipeline.cohorts import Judged
 from panelsmith.predictions import HeldOut, Prediction
+from panelsmith.questions.question import Scored
 from panelsmith.resampling.training import Training
 
 
@@ -31,15 +31,14 @@ def alternatives(judged: Judged, blinded: Mapping[str, HeldOut], study: AnyStudy
         if not among.optimistic:
             level = overall_level(judged.measured[among])
             # A study that is given its models has no training patients. Its level goes the way of the model's scores.
-            way = sign or (
-                -1.0 if pd.Series(level).corr(pd.Series(judged.predictions[among][headline].score)) < 0 else 1.0
-            )
+            score = pd.Series(judged.predictions[among][headline].score)
+            way = sign or (-1.0 if pd.Series(level).corr(score) < 0 else 1.0)
             said = {LEVEL: level_prediction(way * level), BLANKS_LOW: with_blanks_low(model, cohort)}
             yield _judge(among, cohort, {name: each for name, each in said.items() if each}, study)
 
 
 def _judge(among: EvaluationSet, cohort: Cohort, said: Mapping[str, Prediction | HeldOut], study: AnyStudy) -> Findings:
-    found = evaluate_cohort(among, cohort, said, horizon=study.horizon, evidence=study.evidence, seed=study.seed)
+    found = Scored(among, cohort, said).evaluate(study, study.horizon)
     rows = found.tables["performance"].rename(columns={"model": "alternative"})
     rows = rows[rows["metric"] == ("c_index" if study.horizon else "auc")]
     return Findings({"alternatives": rows[["cohort", "alternative", "metric", "value", "low", "high"]]})

@@ -104,7 +104,9 @@ def _check(study: AnyStudy, open_spectra: bool) -> Checked:
         treatment = fold(study.treatment or "")
         problems += reference_problems({k: v for k, v in study.reference.items() if fold(k) != treatment}, known)
     if isinstance(study, DiagnosisStudy):
-        _check_classifiers(study, problems)
+        for spec in (spec for spec in study.classifiers if spec.estimator):
+            with collecting(problems):
+                make_classifier(spec, class_weights=study.selection.class_weights, seed=study.seed)
     cohorts = {}
     for name, source in study.cohorts.items():
         with collecting(problems):
@@ -126,13 +128,6 @@ def _check(study: AnyStudy, open_spectra: bool) -> Checked:
         shuffles=tuple(sorted({method.shuffles for method in methods if method.shuffles})),
     )
     return Checked(training, validation, cohorts, notes, outline, reading)
-
-
-def _check_classifiers(study: DiagnosisStudy, problems: list[str]) -> None:
-    for spec in study.classifiers:
-        if spec.estimator:
-            with collecting(problems):
-                make_classifier(spec, class_weights=study.selection.class_weights, seed=study.seed)
 
 
 def _check_new_cohort(
@@ -174,9 +169,8 @@ def _cohort_problems(training: Cohort, study: AnyStudy) -> Iterator[str]:
             except InputError as error:
                 yield from error.problems
     else:
-        yield from filter(
-            None, (fraction_problem(share, labels, training.groups) for share in study.holdout.train_fractions)
-        )
+        faults = (fraction_problem(share, labels, training.groups) for share in study.holdout.train_fractions)
+        yield from filter(None, faults)
     sizes = class_sizes(labels, training.groups)
     if min(sizes) < study.folds or min(size - -(-size // study.folds) for size in sizes) < FEWEST_IN_TRAINING:
         classes = "{} high-risk and {} low-risk patients" if study.horizon else "{} cases and {} controls"

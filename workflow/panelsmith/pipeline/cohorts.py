@@ -4,32 +4,25 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
 from panelsmith.cohort import Cohort
 from panelsmith.config.study import AnyStudy
-from panelsmith.evaluation_sets import (
-    BY_BATCH,
-    NESTED,
-    POOLED,
-    TRAINING,
-    VALIDATION,
-    EvaluationSet,
-    set_named,
-)
+from panelsmith.evaluation_sets import BY_BATCH, NESTED, POOLED, TRAINING, VALIDATION, EvaluationSet, set_named
 from panelsmith.findings import Findings, merge
 from panelsmith.learn.added_value import TOO_FEW, added_p
 from panelsmith.learn.normalise import normalised
 from panelsmith.messages import Note
 from panelsmith.metrics.batch import batch_checks, is_confounded
 from panelsmith.metrics.characteristics import characteristics
-from panelsmith.metrics.evaluation import evaluate_cohort
 from panelsmith.models.frozen import FrozenModels, read_models
 from panelsmith.models.scoring import predict
 from panelsmith.names import BASELINE
 from panelsmith.pipeline.job import Job
-from panelsmith.pipeline.workfiles import load_cohort, load_held_out, load_mask
+from panelsmith.pipeline.workfiles import load_cohort, load_held_out
 from panelsmith.predictions import HeldOut, Prediction
+from panelsmith.questions.question import Scored
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,13 +38,17 @@ class Judged:
     held_out: Mapping[EvaluationSet, Mapping[str, HeldOut]]
     measured: Mapping[EvaluationSet, Cohort] = field(default_factory=dict)
 
+    def resampled(self, among: EvaluationSet, training: Cohort) -> Scored:
+        empty = [name for name, model in self.frozen.models.items() if not model.names]
+        return Scored(among, training, self.held_out[among], empty)
+
 
 def gather(job: Job) -> Judged:
     study, cohorts, held_out = job.study, {}, {}
     if not study.model:
         whole, own = load_cohort(job.input("cohort" if "cohort" in job.inputs else "training")), [TRAINING]
         if "cohort" in job.inputs:
-            training = load_mask(job.input("is_training"))
+            training = np.load(job.input("is_training"))
             own = [TRAINING.of(training), VALIDATION.of(~training), POOLED]
         cohorts = {among: among.take(whole) for among in own}
         parts = {NESTED: job.inputs["nested"], BY_BATCH: job.inputs["by_batch"]}
@@ -69,7 +66,7 @@ def evaluate(judged: Judged, study: AnyStudy) -> Findings:
 
 
 def _evaluations(judged: Judged, study: AnyStudy) -> Iterator[Findings]:
-    horizon, evidence, seed = study.horizon, study.evidence, study.seed
+    horizon = study.horizon
     if judged.cohorts:
         yield characteristics(judged.cohorts, horizon)
     if training := judged.cohorts.get(TRAINING):
@@ -78,12 +75,9 @@ def _evaluations(judged: Judged, study: AnyStudy) -> Iterator[Findings]:
             # Beside another cohort's result, it must be plain whose batches these are.
             named = tuple(note.of_cohort(TRAINING.name) for note in checks.notes)
             yield Findings(checks.tables, named) if len(judged.cohorts) > 1 else checks
-        empty = [name for name, model in judged.frozen.models.items() if not model.names]
         for among, held_out in judged.held_out.items():
             if any(each.test.any() for each in held_out.values()):
-                yield evaluate_cohort(
-                    among, training, held_out, horizon=horizon, evidence=evidence, seed=seed, empty=empty
-                )
+                yield judged.resampled(among, training).evaluate(study, horizon)
             else:
                 text = "No batch can be left out and tested, as the other batches would lack one of the classes."
                 yield Findings(notes=(Note(text, "warning"),))
@@ -94,10 +88,7 @@ def _evaluations(judged: Judged, study: AnyStudy) -> Iterator[Findings]:
             yield _added_value(among, cohort, judged)
         # Models that may have learnt the batches are cleared only within batches, however even a cohort's are.
         suspect = training is not None and is_confounded(training)
-        said = judged.predictions[among]
-        yield evaluate_cohort(
-            among, cohort, said, horizon=horizon, evidence=evidence, seed=seed, within_batches=suspect
-        )
+        yield Scored(among, cohort, judged.predictions[among]).evaluate(study, horizon, within_batches=suspect)
 
 
 def _added_value(among: EvaluationSet, cohort: Cohort, judged: Judged) -> Findings:

@@ -10,7 +10,7 @@ from panelsmith.findings import Findings, save_findings, write_table
 from panelsmith.ingest.records import Reading
 from panelsmith.pipeline.reading import cohort_table
 from panelsmith.pipeline.set_aside import spectra_set_aside
-from panelsmith.pipeline.workfiles import save_cohort, save_mask
+from panelsmith.pipeline.workfiles import save_cohort
 from panelsmith.resampling.schemes import training_mask
 
 
@@ -23,7 +23,7 @@ def write_ingested(folder: Path, reading: Reading, study: AnyStudy) -> None:
         training = training_mask(cohort.labels(study.horizon), reading.training, study, cohort.groups)
     save_cohort(folder / "cohort.npz", cohort.take(np.full(len(cohort), bool(study.split))))
     save_cohort(folder / "others.npz", reading.others or cohort.take(np.zeros_like(training)))
-    save_mask(folder / "is_training.npy", training)
+    np.save(folder / "is_training.npy", training)
     save_cohort(folder / "training.npz", cohort.take(training))
     names = cohort.features.schema.names
     controls = np.empty((0, len(names))) if reading.controls is None else reading.controls.reindex(columns=names)

@@ -25,8 +25,7 @@ def asked_of(judged: Judged, study: AnyStudy, evaluated: Findings, others: Mappi
         ready = among.take(own) if own and not new else annotated(cohort, study.cohorts[among.name], study, known)
         sets[among] = Scored(among, ready, judged.predictions[among])
     if TRAINING in sets:
-        empty = [name for name, model in judged.frozen.models.items() if not model.names]
-        sets[NESTED] = Scored(NESTED, sets[TRAINING].cohort, judged.held_out[NESTED], empty)
+        sets[NESTED] = judged.resampled(NESTED, sets[TRAINING].cohort)
     return Asked(study, judged.frozen, sets, evaluated.tables.get("performance", pd.DataFrame()), others)
 
 

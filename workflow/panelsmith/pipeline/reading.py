@@ -8,10 +8,7 @@ import pandas as pd
 from panelsmith.arrays import Bools
 from panelsmith.cohort import Cohort, Schema
 from panelsmith.config.source import ClassOutcome, Source, SurvivalOutcome
-from panelsmith.evaluation_sets import (
-    TRAINING,
-    VALIDATION,
-)
+from panelsmith.evaluation_sets import TRAINING, VALIDATION
 from panelsmith.ingest.dates import DAYS
 from panelsmith.ingest.read import read_cohort
 from panelsmith.ingest.records import PeakMatrix, Reading

@@ -80,6 +80,5 @@ def _controls(values: Floats | None, judged: Judged) -> Features:
     schema = judged.frozen.training.schema
     features = Features.from_matrix(np.empty((0, len(schema.names))) if values is None else values, schema)
     blank = np.zeros(len(features), dtype=np.int64)
-    return normalised(
-        Cohort(blank.astype(np.str_), features, blank), judged.frozen.normaliser if len(blank) else None
-    ).features
+    normaliser = judged.frozen.normaliser if len(blank) else None
+    return normalised(Cohort(blank.astype(np.str_), features, blank), normaliser).features

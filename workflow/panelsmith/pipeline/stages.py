@@ -65,11 +65,9 @@ class Stage:
         """As JSON. A job for one cohort, or for some classifiers, has those alone."""
         study = planned.study
         keys = ["name", "analysis", *self.settings, *self.also(planned, task)]
-        include = {*keys, *(planned.outline.settings if self.methods else ())}
+        include = None if self.gathers else {*keys, *(planned.outline.settings if self.methods else ())}
         unread = None if self.gathers or self.asks else ASKED_OF_OUTCOMES
-        settings = study.model_dump(
-            mode="json", by_alias=True, include=None if self.gathers else include, exclude=unread
-        )
+        settings = study.model_dump(mode="json", by_alias=True, include=include, exclude=unread)
         if "cohort" in task.wildcards and "cohorts" in settings:
             settings["cohorts"] = {k: v for k, v in settings["cohorts"].items() if k == task.wildcards["cohort"]}
         if task.classifiers:
@@ -91,9 +89,8 @@ def templates(*_: object) -> list[Path]:
 
 def _classifier_code(planned: Planned, task: Task) -> list[Path]:
     """The source of the packages that users' classifiers come from. For scikit-learn, its version is in every stamp."""
-    used = [
-        each for each in getattr(planned.study, "classifiers", ()) if each.name in (task.classifiers or [each.name])
-    ]
+    listed = getattr(planned.study, "classifiers", ())
+    used = [each for each in listed if each.name in (task.classifiers or [each.name])]
     packages = {each.estimator.partition(".")[0] for each in used if each.estimator} - {"sklearn", ""}
     files = []
     for spec in filter(None, map(find_spec, packages)):

@@ -7,9 +7,7 @@ import numpy as np
 import pandas as pd
 
 from panelsmith.config.study import AnyStudy
-from panelsmith.evaluation_sets import (
-    NESTED,
-)
+from panelsmith.evaluation_sets import NESTED
 from panelsmith.findings import Findings, load_findings, merge
 from panelsmith.learn.added_value import TOO_FEW
 from panelsmith.messages import Note

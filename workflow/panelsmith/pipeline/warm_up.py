@@ -34,12 +34,12 @@ def _shared(cohort: Cohort) -> None:
 
 def _diagnosis(cohort: Cohort) -> None:
     from panelsmith.diagnosis.screen import screen
-    from panelsmith.diagnosis.selection import select_panels
+    from panelsmith.diagnosis.selection import Selector
     from panelsmith.learn.classifiers import make_classifier
 
     screen(cohort.features, cohort.case, methods.Screen())
     screen(cohort.features, cohort.case, methods.Screen(), np.arange(PATIENTS) // 2)
-    select_panels(cohort.features, cohort.case, MARKERS, methods.Selection())
+    _ = Selector(cohort.features, cohort.case, MARKERS, methods.Selection()).panels
     x = cohort.features.matrix(MARKERS)
     for name in methods.BUILT_IN_CLASSIFIERS:
         make_classifier(methods.Classifier(name=name), class_weights=True, seed=0)(x, cohort.case).score(x)

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from panelsmith.arrays import Bools
 from panelsmith.cohort import Cohort, Features, Measurements, Schema
 from panelsmith.predictions import HeldOut
 
@@ -34,14 +33,6 @@ def load_cohort(path: Path) -> Cohort:
         annotations = {k: np.array(v, dtype=np.str_) for k, v in json.loads(arrays["annotations"].tobytes()).items()}
         optional = {name: arrays.get(name) for name in _OPTIONAL}
         return Cohort(arrays["ids"], features, arrays["status"], **optional, annotations=annotations)
-
-
-def save_mask(path: Path, mask: Bools) -> None:
-    np.save(path, mask)
-
-
-def load_mask(path: Path) -> Bools:
-    return np.asarray(np.load(path))
 
 
 def save_held_out(path: Path, models: Mapping[str, HeldOut]) -> None:

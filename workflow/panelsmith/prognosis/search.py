@@ -46,13 +46,13 @@ def search_features(
     names: tuple[str, ...],
     settings: Elimination,
     *,
+    cost: int,
     seed: int,
     label: str = "",
 ) -> Search:
-    """`svm1` counts every error once, and `svm2` gives a missed high-risk patient the cost in `settings`."""
+    """A missed high-risk patient counts as `cost` errors."""
     candidates = fit_preprocessor(labelled, names)
     sample = _subsample(high_risk, settings.max_patients, seed)
-    cost = settings.false_negative_cost if name == "svm2" else 1
     x = candidates.transform(labelled.take(sample))
     kept = narrow(x, candidates.groups, high_risk[sample])
     columns, listed = np.isin(candidates.groups, kept), [names[each] for each in kept]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,14 +10,13 @@ import pandas as pd
 
 from panelsmith.arrays import Bools
 from panelsmith.cohort import Cohort
-from panelsmith.config.study import AnyStudy, PrognosisStudy
+from panelsmith.config.study import AnyStudy
 from panelsmith.evaluation_sets import NESTED, TRAINING, VALIDATION, EvaluationSet
 from panelsmith.findings import FEWEST_DESCRIBED, Findings
 from panelsmith.messages import Note
 from panelsmith.metrics.estimates import Outcomes, SplitScores
 from panelsmith.metrics.evaluation import evaluate_cohort
 from panelsmith.metrics.intervals import Interval
-from panelsmith.metrics.partial_likelihood import Ties
 from panelsmith.models.frozen import FrozenModels
 from panelsmith.predictions import HeldOut, Prediction
 
@@ -45,25 +45,15 @@ class Scored:
         tested = all(each.test.any() for each in self.said.values() if isinstance(each, HeldOut))
         return tested and len(cohort if cohort.groups is None else np.unique(cohort.groups)) >= FEWEST_DESCRIBED
 
-    def evaluate(self, study: AnyStudy, horizon: float | None) -> Findings:
-        return evaluate_cohort(
-            self.among,
-            self.cohort,
-            self.said,
-            horizon=horizon,
-            evidence=study.evidence,
-            seed=study.seed,
-            empty=self.empty,
-        )
+    def evaluate(self, study: AnyStudy, horizon: float | None, *, within_batches: bool = False) -> Findings:
+        judge = partial(evaluate_cohort, horizon=horizon, evidence=study.evidence, seed=study.seed)
+        return judge(self.among, self.cohort, self.said, within_batches=within_batches, empty=self.empty)
 
     def estimates(self, study: AnyStudy, horizon: float | None, metrics: Collection[str]) -> pd.DataFrame:
         """The columns ESTIMATE, from scores and calls alone: probabilities hold for the study's own outcome only."""
         said = {k: replace(each, probability=np.full(each.score.shape, np.nan)) for k, each in self.said.items()}
-        rows = (
-            replace(self, cohort=replace(self.cohort, batch=None), said=said)
-            .evaluate(study, horizon)
-            .tables["performance"]
-        )
+        plain = replace(self, cohort=replace(self.cohort, batch=None), said=said)
+        rows = plain.evaluate(study, horizon).tables["performance"]
         return rows.loc[rows["metric"].isin(metrics), ESTIMATE]
 
     def lacks(self, what: str) -> Findings:
@@ -106,10 +96,6 @@ class Asked:
         rows = self.performance
         own = rows[(rows["cohort"] == among.name) & (rows["metric"] == metric) & (rows["model"] == model)]
         return Interval(*own[list(Interval._fields)].to_numpy(float)[0]) if len(own) else Interval()
-
-    @property
-    def ties(self) -> Ties:
-        return self.study.cox.ties if isinstance(self.study, PrognosisStudy) else "efron"
 
     @property
     def held_out(self) -> list[Scored]:

@@ -87,7 +87,7 @@ def _table(asked: Asked, scored: Scored, cohort: Cohort, group: Ints) -> pd.Data
     names, tested, rows = RISK_GROUPS[asked.study.risk_groups], scored.among.role is not Role.RESAMPLED, []
     ends, ratios, trend = np.full(len(names) + 1, np.nan), [Ratio()] * len(names), np.nan
     if tested:
-        ends[1:-1], ties = frozen_bounds(asked), asked.ties
+        ends[1:-1], ties = frozen_bounds(asked), asked.study.ties
         if not group.min():
             ratios[1:] = fit_ratios(cohort, np.eye(len(names))[group, 1:], ties).ratios
         trend = fit_ratios(cohort, group[:, None].astype(np.float64), ties).ratio(0).p

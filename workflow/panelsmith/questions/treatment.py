@@ -42,15 +42,11 @@ def answer(asked: Asked) -> Iterator[Findings]:
         for arm in (arm for arm in arms if arm != reference):
             keep = (arms[arm] | arms[reference]) & (group != NO_CALL)
             cohort, treated = scored.cohort.take(keep), arms[arm][keep]
-            effects = by_group(cohort, treated, group[keep], names, asked.study.horizon, asked.ties)
+            effects = by_group(cohort, treated, group[keep], names, asked.study.horizon, asked.study.ties)
             balance = _balance(asked, cohort, treated, group[keep])
             which = {"cohort": scored.among.name, "arm": arm, "reference": reference}
-            yield Findings(
-                {
-                    "treatment": _led_by({"model": asked.headline} | which, effects),
-                    "treatment_balance": _led_by(which, balance),
-                }
-            )
+            effects = _led_by({"model": asked.headline} | which, effects)
+            yield Findings({"treatment": effects, "treatment_balance": _led_by(which, balance)})
 
 
 def reference_arm(study: AnyStudy, first: Cohort) -> str:

@@ -48,19 +48,17 @@ def hold_out(cohort: Cohort, splits: Iterable[Split], fits: Mapping[str, Fit]) -
     for split in splits:
         models = {name: fit(split.training) for name, fit in fits.items()}
         tests.append(~split.trains)
-        results.append(
-            {
-                name: (model.panel if selects(model) else None, _said(model, split.test))
-                for name, model in models.items()
-            }
-        )
+        results.append({name: _said(model, split.test) for name, model in models.items()})
     test = np.array(tests, dtype=np.bool_).reshape(len(tests), len(cohort))
     return {name: HeldOut.of(test, [each[name] for each in results]) for name in fits}
 
 
-def _said(model: Predictor, test: Cohort) -> Prediction:
+def _said(model: Predictor, test: Cohort) -> tuple[tuple[str, ...] | None, Prediction]:
+    """The panel, if the model chose one, and its predictions."""
     said = model.predict(test.features)
-    return said if model.names else replace(said, call=(said.score > model.threshold).astype(np.int64))
+    if not model.names:
+        said = replace(said, call=(said.score > model.threshold).astype(np.int64))
+    return model.panel if selects(model) else None, said
 
 
 def _key(trains: Bools) -> str:

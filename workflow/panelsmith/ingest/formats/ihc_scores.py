@@ -7,12 +7,11 @@ import numpy as np
 from panelsmith.arrays import Bools, Floats, Ints, Texts
 from panelsmith.config.source import Ihc, Source
 from panelsmith.ingest.assay import Assay, Format, Request, empty_matrix, notation_of, read_data
-from panelsmith.ingest.cores import combine
 from panelsmith.ingest.glance import Glance
 from panelsmith.ingest.grades import recoded_by_marker
 from panelsmith.ingest.numbers import read_numbers, with_percent_sign
 from panelsmith.ingest.problems import Problems, quote
-from panelsmith.ingest.replicates import number_groups, refuse_repeats
+from panelsmith.ingest.replicates import combine, number_groups, refuse_repeats
 from panelsmith.ingest.spelling import meaning, respell
 from panelsmith.ingest.table import Table
 from panelsmith.messages import InputError, Note, counted, listing
@@ -47,14 +46,8 @@ def _read(request: Request) -> Assay:
     found = {key: table.find_header(spellings) for key, spellings in _HEADERS.items()}
     columns = {key: column for key, column in found.items() if column is not None}
     graded = "value" not in columns or "percent" in columns or "intensity" in columns
-    needed = (
-        ["marker"]
-        if not graded
-        else ["marker", "percent"]
-        if source.ihc.score == "percent"
-        else ["marker", "percent", "intensity"]
-    )
-    if absent := [key for key in needed if key not in columns]:
+    grades = ["percent"] if source.ihc.score == "percent" else ["percent", "intensity"]
+    if absent := [key for key in ["marker", *(grades if graded else ())] if key not in columns]:
         raise InputError(*(table.lacks(key, "format: ihc-scores") for key in absent))
     sample = table.require(id_name, "id")
     ids = table.filled(sample, problems)
@@ -73,16 +66,9 @@ def _read(request: Request) -> Assay:
     for key in columns.keys() & {"intensity", "value"}:
         table = recoded_by_marker(table, columns[key], markers, source.recode)
     scores, is_count = _scores(table, columns, np.array(markers), number_groups(*keys)[0], source, problems)
-    readings = pd.DataFrame(
-        {
-            "core": number_groups(ids, markers, cores)[0],
-            "marker": markers,
-            "reader": readers,
-            "consensus": [meaning(reader) == "consensus" for reader in readers],
-            "score": scores,
-            "is_count": is_count,
-        }
-    ).dropna(subset="score")
+    core, first_of_core = number_groups(ids, markers, cores)
+    readings = pd.DataFrame({"core": core, "marker": markers, "reader": readers, "score": scores, "is_count": is_count})
+    readings = readings.assign(consensus=[meaning(reader) == "consensus" for reader in readers]).dropna(subset="score")
     kinds = readings.groupby("marker")["is_count"].nunique()
     for marker in kinds.index[kinds > 1]:
         problems.add(f"{table.origin}: {quote(marker)} has both values and grades. Use one kind for each marker.")
@@ -103,7 +89,7 @@ def _read(request: Request) -> Assay:
     rows = core_scores.index.to_numpy()
     cells, group = np.unique(patients[rows] * values.shape[1] + stains[rows], return_inverse=True)
     values.flat[cells] = combine(core_scores[["score"]].to_numpy(), group, len(cells), source.ihc)[:, 0]
-    lost = len(number_groups(ids, markers, cores)[1]) - len(core_scores)
+    lost = len(first_of_core) - len(core_scores)
     return Assay(
         table,
         ids,
@@ -120,18 +106,11 @@ def _scores(
     table: Table, columns: dict[str, int], markers: Texts, readings: Ints, source: Source, problems: Problems
 ) -> tuple[Floats, Bools]:
     """The score or value of each of the `readings`, on one of its rows; and which rows hold a value."""
-    keys = [key for key in ("percent", "intensity", "value") if key in columns]
-    numbers = read_numbers(
-        table,
-        [columns[key] for key in keys],
-        notation_of(source).clinical(),
-        problems,
-        markers=np.unique_inverse(markers)[1],
-    )
-    percent, intensity, value = (
-        numbers[:, keys.index(key)] if key in keys else np.full(len(table), np.nan)
-        for key in ("percent", "intensity", "value")
-    )
+    kinds, stains = ("percent", "intensity", "value"), np.unique_inverse(markers)[1]
+    read = {key: columns[key] for key in kinds if key in columns}
+    numbers = read_numbers(table, list(read.values()), notation_of(source).clinical(), problems, markers=stains)
+    found = dict(zip(read, numbers.T, strict=True))
+    percent, intensity, value = (found.get(key, np.full(len(table), np.nan)) for key in kinds)
 
     def refuse(faults: Bools, key: str, cause: str) -> None:
         problems.add_each(np.flatnonzero(faults), lambda row: table.fault(row, columns[key], cause))

@@ -12,7 +12,7 @@ from panelsmith.ingest.grades import grades_of, recoded
 from panelsmith.ingest.layouts import matrix_assay
 from panelsmith.ingest.numbers import Notation, to_number
 from panelsmith.ingest.replicates import group_means, number_groups
-from panelsmith.ingest.spelling import fold, letters
+from panelsmith.ingest.spelling import BLANKS, fold, letters
 from panelsmith.ingest.table import Table, read_table, turned
 from panelsmith.messages import Note, counted
 
@@ -69,10 +69,9 @@ def _kind(cell: str, blanks: frozenset[str]) -> int:
 
 def _genes(matrix: Table, annotation: set[int], request: Request) -> Assay:
     """A gene's rows are averaged, since nothing tells them apart in another cohort."""
-    blanks = Notation().blanks
     symbols, numbers = (matrix.text(matrix.find_header(headers)) for headers in (_GENES[:2], _GENES[2:]))
     names = [
-        symbol if fold(symbol) not in blanks else f"Entrez {number}" if fold(number) not in blanks else ""
+        symbol if fold(symbol) not in BLANKS else f"Entrez {number}" if fold(number) not in BLANKS else ""
         for symbol, number in zip(symbols, numbers, strict=True)
     ]
     matrix, names = matrix.take(list(map(bool, names))), list(filter(None, names))
@@ -95,21 +94,12 @@ def _recognise(glance: Glance) -> Mapping[str, object] | None:
     named = bool(_MARKERS.fullmatch(letters(table.names[0]))) or table.find_header(_GENES) is not None
     if named and len(set(table.text(0))) > len(table) / 2:
         return {}
-    if (
-        2 * len(glance.clinical.intersection(table.names))
-        > max(len(table.names), 4)
-        > 2 * len(glance.clinical.intersection(table.text(0)))
-    ):
+    shared, width = glance.clinical.intersection, max(len(table.names), 4)
+    if 2 * len(shared(table.names)) > width > 2 * len(shared(table.text(0))):
         return {}
-    blanks = Notation().blanks
-    kinds = [{_kind(cell, blanks) for cell in row[1:]} - {0} for row in table.cells[:_ROWS_TO_JUDGE].tolist()]
-    return (
-        {}
-        if {-1} in kinds
-        and kinds.count({1}) > len(kinds) / 2
-        and len(set(table.cells[kinds.index({-1}), 1:])) < len(table.names) / 2
-        else None
-    )
+    kinds = [{_kind(cell, BLANKS) for cell in row[1:]} - {0} for row in table.cells[:_ROWS_TO_JUDGE].tolist()]
+    classes = {-1} in kinds and len(set(table.cells[kinds.index({-1}), 1:])) < len(table.names) / 2
+    return {} if classes and kinds.count({1}) > len(kinds) / 2 else None
 
 
 TRANSPOSED = Format("transposed", _read, recognise=_recognise, generic=True)
