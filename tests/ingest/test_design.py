@@ -117,7 +117,9 @@ def test_a_column_of_people_stops_a_new_cohort_only_if_it_is_evaluated(tmp_path)
     ],
 )
 def test_a_marker_that_may_leak_is_named(tmp_path, column, fault):
-    (note,) = read(tmp_path, text(people(60, rows=1).assign(Mx=column))).notes
+    reading = read(tmp_path, text(people(60, rows=1).assign(Mx=column)))
+    (note,) = reading.notes
+    assert reading.tables["leaks"]["marker"].tolist() == ["Mx"]
     assert (note.level, f"'Mx' {fault}" in note.text) == ("warning", True)
 
 

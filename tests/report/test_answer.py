@@ -54,6 +54,14 @@ def test_a_disagreement_and_a_missing_test_are_said():
     assert answer_of({"nested": STRONG}).replies[0].short == "Not tested."
 
 
+def test_a_panel_that_holds_a_leak_is_not_said_to_beat_chance():
+    def leaking(marker):
+        return answer_of({"nested": STRONG}, p=0.01, panel=("a",), leaks=[{"marker": marker}])
+
+    assert (leaking("a").title, leaking("a").tone) == ("A panel was found, but a may give the outcome away", "open")
+    assert (leaking("b").title, leaking("b").tone) == ("The panel beats chance", "good")
+
+
 def test_a_batch_effect_is_named_in_the_summary():
     found = answer_of({"nested": STRONG, "leave-one-batch-out": WEAK}, p=0.4, **batches([90, 10]))
     assert found.title.startswith(NO_PANEL)

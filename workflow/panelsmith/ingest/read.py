@@ -62,8 +62,8 @@ def read_cohort(
 
     Spectra without `peaks` give a cohort without markers, as a check of the sample sheet.
 
-    Tables: `excluded` (id, reason); `unmatched` (id, only_in: data or samples) and `blank_samples` (id), where there
-    are any; and those of the format.
+    Tables: `excluded` (id, reason); `unmatched` (id, only_in: data or samples), `blank_samples` (id) and `leaks` (marker,
+    fault), where there are any; and those of the format.
     """
     problems = Problems()
     with collecting(problems.found):
@@ -219,7 +219,7 @@ def _assemble(
 
     store = _measurements(profiles._replace(values=design.values), keep, covariates)
     rows = np.flatnonzero(keep)
-    leaks = [] if known else _leaks(store, rows, patients, outcomes)
+    leaks = Findings() if known else _leaks(store, rows, patients, outcomes)
     if not (source.id or assay.layout or (source.subject and patients.has(source.subject))):
         labels = [outcomes.status, outcomes.time, training, None if batch is None else np.unique_inverse(batch)[1]]
         order = np.lexsort(np.vstack([store.values, *(each[keep] for each in labels if each is not None)])[::-1])
@@ -236,12 +236,12 @@ def _assemble(
     repeats = np.array(design.reasons)[rows] != "" if known else None
     if repeats is not None and repeats.any():
         unlabelled["a copy of another row"] = int(repeats.sum())
-    notes = [*leaks, *design.notes, *(_counts("Scored but not evaluated", unlabelled) if known else [])]
+    notes = [*design.notes, *(_counts("Scored but not evaluated", unlabelled) if known else [])]
     if absent := [quote(name) for name in source.where if not patients.has(name)]:
         notes.append(Note(f"It has no column {listing(absent)}, so `where` leaves nobody out on that.", "warning"))
     notes += [note for link in patients.links for note in link.table.notes]
     parts = [Findings(assay.tables, assay.notes), profiles.findings, _exclusions(patients, reasons, outcomes)]
-    findings = merge([*parts, Findings(notes=(*notes, *split_notes))])
+    findings = merge([leaks, *parts, Findings(notes=(*notes, *split_notes))])
     patient_of = {sample: patients.ids[index] for sample, index in patients.of_sample.items()}
     named = None if training is None else training[rows]
     others = None if known else _other_classes(patients, profiles, outcomes, source, store.schema)
@@ -258,23 +258,22 @@ def _other_classes(
     return Cohort(ids, Features(store, np.arange(len(ids))), outcomes.status[keep], annotations=classes)
 
 
-def _leaks(store: Measurements, rows: Ints, patients: Patients, outcomes: Outcomes) -> list[Note]:
+def _leaks(store: Measurements, rows: Ints, patients: Patients, outcomes: Outcomes) -> Findings:
     """Refuse a feature that is the follow-up time. Any other that may give the outcome away is the user's to judge."""
     table, owners = patients.links[0]
     present, first_row = np.unique(owners, return_index=True)
     order = np.argsort(first_row[np.searchsorted(present, rows)])
     time = None if outcomes.time is None else outcomes.time[rows[order]]
     notes = []
-    for name, fault in find_leaks(
-        store.schema.names, store.values.T[order], outcomes.status[rows[order]], time
-    ).items():
+    found = find_leaks(store.schema.names, store.values.T[order], outcomes.status[rows[order]], time)
+    for name, fault in found.items():
         remedy = "Remove it from `covariates`" if name in store.schema.covariates else "List it under `exclude`"
         if fault == TIME:
             patients.problems.add(f"{table.origin}: {quote(name)} {fault}, and so gives the outcome away. {remedy}.")
         text = f"{quote(name)} {fault}, and may give the outcome away. {remedy}, unless it is a true measurement."
         notes.append(Note(text, "warning"))
     patients.problems.refuse()
-    return notes
+    return Findings({"leaks": pd.DataFrame(found.items(), columns=["marker", "fault"])} if found else {}, tuple(notes))
 
 
 def _measurements(profiles: _Profiles, keep: Bools, covariates: dict[str, Covariate]) -> Measurements:

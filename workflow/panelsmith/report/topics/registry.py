@@ -14,6 +14,7 @@ from panelsmith.report.topics import (
     elimination,
     endpoints,
     horizons,
+    leaks,
     markers,
     members,
     missingness,
@@ -43,6 +44,7 @@ RESULTS, MANUSCRIPT = "Results", "For the manuscript"
 PARTS = {
     "The data": [
         patients.TOPIC,
+        leaks.TOPIC,
         assay.TOPIC,
         quality_control.TOPIC,
         missingness.TOPIC,
