@@ -28,7 +28,7 @@ def test_init_writes_examples_that_pass_the_check(capsys):
     printed = capsys.readouterr().out
     assert "169 patients; 146 cases and 23 controls" in printed
     assert "Validation: 75 patients" in printed
-    assert "at 36 months, " in printed
+    assert "by 36 months, " in printed
     assert "Time: roughly" in printed
 
 

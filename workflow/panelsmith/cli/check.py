@@ -31,7 +31,7 @@ def _describe(study: AnyStudy, checked: Checked) -> Iterator[str]:
     if training := checked.training:
         positive, negative = class_sizes(training.labels(study.horizon))
         if isinstance(study, PrognosisStudy):
-            classes = f"at {study.survival.horizon_text}, {positive:,} high risk, {negative:,} low risk"
+            classes = f"by {study.survival.horizon_text}, {positive:,} with the event, {negative:,} without it"
             classes += f" and {len(training) - positive - negative:,} censored earlier"
         else:
             classes = f"{positive:,} cases and {negative:,} controls"
@@ -42,7 +42,8 @@ def _describe(study: AnyStudy, checked: Checked) -> Iterator[str]:
             yield f"Covariates: {listing(schema.covariates, 20)}"
         if isinstance(study, DiagnosisStudy):
             fractions = listing(f"{share:.0%}" for share in study.holdout.train_fractions)
-            yield f"Holdout: {len(study.classifiers)} classifiers, {study.holdout.iterations:,} splits at {fractions}"
+            classifiers = counted(len(study.classifiers), "classifier")
+            yield f"Holdout: {classifiers}, {study.holdout.iterations:,} splits at {fractions}"
     if checked.validation:
         yield f"Validation: {checked.validation:,} patients"
     for name, size in checked.cohorts.items():

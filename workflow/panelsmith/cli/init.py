@@ -19,7 +19,7 @@ from panelsmith.messages import InputError, listing
 from panelsmith.sources import workflow_root
 from panelsmith.storage import atomic
 
-EXAMPLES = ("README.md", "serum.csv", "nsclc.csv", "liver.csv", "formats")
+EXAMPLES = ("README.md", "serum.csv", "nsclc.csv", "liver.csv", "formats", "tutorials")
 _WIDTH = 116
 _OPTIONAL = {
     "subject": "patient # rows that share it are replicates",
@@ -107,7 +107,7 @@ def _config_lines(name: str, reading: list[Setting], proposal: Proposal) -> Iter
         yield _line(Setting("markers", proposal.markers or [OPEN], ""))
     if proposal.exclude:
         yield _line(Setting("exclude", proposal.exclude, ""))
-    yield "    # Clinical columns: the baseline that the markers must beat."
+    yield "    # What clinicians already know, such as age or stage. The markers are judged by what they add."
     yield _line(Setting("covariates", proposal.covariates, ""))
     spare: dict[str, list[str]] = {}
     for name, fault in proposal.leaks.items():

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
 
-# Of resamples, permutations and the like. More would refine no figure, and is a slip that would fill the memory.
+# Of resamples, permutations and the like. More would refine no estimate, and is a slip that would fill the memory.
 LARGEST_COUNT = 100_000
 # Names become folders and Snakemake wildcards.
 NAME_PATTERN = r"\w[\w.-]*"

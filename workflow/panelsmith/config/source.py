@@ -243,7 +243,7 @@ class Source(Settings):
     subject: Text | None = None
     """The column whose equal values mark replicates of one patient. They are averaged."""
     pair: Text | None = None
-    """The column whose equal values mark matched or related rows. Their outcomes may differ, and they never part."""
+    """The column whose equal values mark matched or related rows. Outcomes may differ. No split divides them."""
     unrelated: OneOrMore = ()
     """Columns that look like a subject or a pair, and are none. The column of `id` here keeps near-copies apart."""
     where: dict[Text, OneOrMore] = Field(default_factory=dict)

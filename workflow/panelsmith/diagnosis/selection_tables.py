@@ -28,7 +28,7 @@ SHAPIRO_FEWEST, SHAPIRO_MOST = 3, 5000
 
 
 def selection_tables(cohort: Cohort, screen: Screen, selection: Selection, max_missing: float) -> Findings:
-    """Three tables. Every figure in them comes from the patients that chose the markers, so none is validated.
+    """Three tables. Every number in them comes from the patients that chose the markers, so none is validated.
 
     `screen`, by rising p: marker, p, p_asymptotic, q, selected, rank, threshold (rank × FDR / markers tested), exact
     (p is from the permutation distribution), auc (above 0.5 where cases are higher), median_case, median_control,

@@ -65,7 +65,7 @@ def as_in_training(
     if coded and not labels:
         name, marker = min(coded.items())
         notes.append(
-            Note(f"Knew {counted(len(coded), 'marker')} by the codes of the training file: {name} is {marker}.")
+            Note(f"Matched {counted(len(coded), 'marker')} by the codes of the training file: {name} is {marker}.")
         )
     if alike:
         text = f"Matched by name alone, since the codes differ from training: {listing(sorted(alike.values()))}."

@@ -141,6 +141,6 @@ def _refuse_one_sided_times(patients: Patients, outcome: SurvivalOutcome, status
     if len(lacking) == 1 and (group := untimed[lacking[0]]).sum() >= _FEWEST_UNTIMED:
         patients.problems.add(
             f"{patients.column(outcome.time or outcome.end or '').title}: {group.sum():,} of the {len(group):,} "
-            f"patients {lacking[0]} the event have no follow-up time, and leaving them out would bias every figure. "
+            f"patients {lacking[0]} the event have no follow-up time, and leaving them out would bias every result. "
             "Give one column that ends at the event, or at last contact for those who had none."
         )

@@ -21,7 +21,7 @@ def adjudicate(readings: pd.DataFrame) -> pd.DataFrame:
 
 
 def agreement(readings: pd.DataFrame) -> pd.DataFrame:
-    """Compares each core's two busiest readers, since a third sees only the hard cores and would bias the figure."""
+    """Compares each core's two busiest readers, since a third sees only the hard cores and would bias kappa."""
     workload = readings.groupby("reader")["score"].transform("size")
     ordered = readings.assign(workload=-workload).sort_values(["workload", "reader"])
     rank = ordered.groupby("core").cumcount()

@@ -62,8 +62,8 @@ def read_cohort(
 
     Spectra without `peaks` give a cohort without markers, as a check of the sample sheet.
 
-    Tables: `excluded` (id, reason); `unmatched` (id, only_in: data or samples), `blank_samples` (id) and `leaks` (marker,
-    fault), where there are any; and those of the format.
+    Tables: `excluded` (id, reason); `unmatched` (id, only_in: data or samples), `blank_samples` (id) and `leaks`
+    (marker, fault), where there are any; and those of the format.
     """
     problems = Problems()
     with collecting(problems.found):
@@ -338,7 +338,7 @@ def _exclusions(patients: Patients, reasons: list[str], outcomes: Outcomes) -> F
     return Findings(tables, tuple(notes))
 
 
-def _counts(fate: str, reasons: Counter[str]) -> list[Note]:
+def _counts(heading: str, reasons: Counter[str]) -> list[Note]:
     parts = [f"{count:,} ({reason})" for reason, count in sorted(reasons.items(), key=lambda pair: (-pair[1], pair[0]))]
     expected = set(reasons) <= _MEANT
-    return [Note(f"{fate}: {listing(parts, 12)}.", "info" if expected else "warning")] if parts else []
+    return [Note(f"{heading}: {listing(parts, 12)}.", "info" if expected else "warning")] if parts else []

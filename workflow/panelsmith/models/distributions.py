@@ -36,8 +36,8 @@ def summarise(features: Features) -> Distributions:
     names = features.usable(numeric, max_missing=1.0)
     x = features.matrix(names)
     magnitude = np.nan_to_num(column_quantiles(np.where(x == 0, np.nan, np.abs(x)), 0.5)[0])
-    figures = [np.nanmean(x, axis=0), np.nanstd(x, axis=0), *column_quantiles(x, 0.25, 0.5, 0.75), magnitude]
-    mean, sd, q1, median, q3, magnitude = map(_rounded, figures)
+    summaries = [np.nanmean(x, axis=0), np.nanstd(x, axis=0), *column_quantiles(x, 0.25, 0.5, 0.75), magnitude]
+    mean, sd, q1, median, q3, magnitude = map(_rounded, summaries)
     levels = {
         name: dict(
             zip(own, _rounded((features.matrix([name]) == np.arange(len(own))).mean(axis=0)).tolist(), strict=True)

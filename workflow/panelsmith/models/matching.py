@@ -53,10 +53,10 @@ def match_cohort(cohort: Cohort, known: Schema, needed: Collection[str]) -> Matc
                 notes.append(Note(f"{fault} Where no model needs it, those values count as missing."))
             elif name in known.levels:
                 unseen[name] = strange
-                fate = (
-                    f"The models that need it make no call for {counted(patients, 'patient')}, whom no figure counts."
+                lost = f"The models that need it make no call for {counted(patients, 'patient')}. No estimate counts"
+                notes.append(
+                    Note(f"{fault} {lost} them. Correct those cells, or merge levels with 'levels'.", "warning")
                 )
-                notes.append(Note(f"{fault} {fate} Correct those cells, or merge levels with 'levels'.", "warning"))
             else:
                 problems.append(f"{fault} Correct or blank those cells.")
     if problems:

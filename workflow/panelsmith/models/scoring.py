@@ -84,7 +84,7 @@ def score_cohort(name: str, source: Source, reading: Reading, frozen: FrozenMode
     if trained.any():
         text = (
             f"{trained.sum():,} of the {len(cohort):,} patients in cohort '{name}' trained the models. "
-            "They are scored, but count in no validation figure."
+            "They are scored, but count in no estimate of performance."
         )
         notes.append(Note(text, "warning"))
     if not frozen.training.fingerprints and (cohort.status != UNKNOWN).any():

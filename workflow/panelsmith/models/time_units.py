@@ -46,7 +46,7 @@ def compare_follow_up(name: str, cohort: Cohort, training: FollowUp | None, hori
     text = (
         f"Cohort '{name}' may have its times in another unit: its mean follow-up is {own.mean:,.1f}, against "
         + (f"{training.mean:,.1f} in training" if training else f"a horizon of {horizon:,g}")
-        + ". Its figures at the horizon mean nothing unless the units agree. Convert its times, or set outcome.unit "
+        + ". Its results at the horizon mean nothing unless the units agree. Convert its times, or set outcome.unit "
         "for the study and for that cohort under 'cohorts'."
     )
     table = pd.DataFrame([row | {"flag": OTHER_TIME_UNIT if doubted else ""}])

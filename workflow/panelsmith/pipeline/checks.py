@@ -173,7 +173,7 @@ def _cohort_problems(training: Cohort, study: AnyStudy) -> Iterator[str]:
         yield from filter(None, faults)
     sizes = class_sizes(labels, training.groups)
     if min(sizes) < study.folds or min(size - -(-size // study.folds) for size in sizes) < FEWEST_IN_TRAINING:
-        classes = "{} high-risk and {} low-risk patients" if study.horizon else "{} cases and {} controls"
+        classes = "{} events by the horizon and {} patients without" if study.horizon else "{} cases and {} controls"
         remedy = "Move outcome.horizon, add" if study.horizon else "Add"
         yield (
             f"training has {classes.format(*sizes)}{counted_as(training.groups)}, too few for {study.folds}-fold "

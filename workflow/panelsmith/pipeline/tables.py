@@ -65,7 +65,7 @@ def _elimination(search: Search) -> Findings:
 
 
 def _by_size(study: AnyStudy, by_split: Sequence[Sequence[float]]) -> Findings:
-    """`panel_size`: model, size, metric, and the mean and quartiles over the splits of the held-out figure."""
+    """`panel_size`: model, size, metric, and the mean and quartiles over the splits of the held-out estimate."""
     splits = pd.DataFrame(by_split)
     table = pd.DataFrame(
         {

@@ -27,7 +27,7 @@ MAX_STEPS, LONGEST_STEP, SETTLED = 25, 2.0, 1e-5
 IMPUTATIONS_IN_ALL, FEWEST_IMPUTATIONS = 20_000, 5
 # Firth's fit and its profile take a hundred times as long, so only so many markers that separate the outcomes get them.
 MOST_SEPARATING = 200
-_FIGURES = ("effect", "low", "high", "p")
+_RATIO = ("effect", "low", "high", "p")
 
 
 def marker_table(scales: MarkerScales, adjusters: Adjusters, panel: Collection[str], ties: Ties) -> pd.DataFrame:
@@ -42,7 +42,7 @@ def marker_table(scales: MarkerScales, adjusters: Adjusters, panel: Collection[s
     adjusted = (
         _effects(adjusters, values, first, ties, normal_scores(filled.features, names)) if adjusters.covariates else {}
     )
-    table = table.assign(**{f"adjusted_{key}": adjusted.get(key, np.nan) for key in _FIGURES})
+    table = table.assign(**{f"adjusted_{key}": adjusted.get(key, np.nan) for key in _RATIO})
     if adjusters.covariates:
         table["adjusted_q"] = benjamini_hochberg(table["adjusted_p"].to_numpy())
         notes = notes.where(
@@ -52,7 +52,7 @@ def marker_table(scales: MarkerScales, adjusters: Adjusters, panel: Collection[s
         keep = ~adjusters.lacking
         x = adjusters.design([each.codes for each in adjusters.covariates])[:, keep]
         complete = _fit_markers(filled.take(keep), values[:, keep], first, ties, x)
-        table = table.assign(**{f"complete_{key}": complete[key] for key in _FIGURES})
+        table = table.assign(**{f"complete_{key}": complete[key] for key in _RATIO})
     if filled.time is None and count_events(filled) > 1:
         table = table.assign(**_separation(filled, scales, measured.matrix(names)))
     missing = measured.missing(names).sum(axis=0)
@@ -86,7 +86,7 @@ def _fit_markers(
     )
     reasons = [frame.obstacle or crowded or obstacle(others) for others in apart]
     notes = np.array([reason and not_estimable(reason).note for reason in reasons], dtype=object)
-    figures, todo = np.full((len(_FIGURES), len(values)), np.nan), np.flatnonzero(notes == "")
+    ratios, todo = np.full((len(_RATIO), len(values)), np.nan), np.flatnonzero(notes == "")
     if len(todo):
         small = np.array([is_small_group(others, cohort) for others in range(len(cohort) + 1)])[apart]
         null = _maximise(frame.start(standardised(x[:1], axis=-2)))[0].beta[0].clip(-LONGEST_STEP, LONGEST_STEP)
@@ -96,13 +96,13 @@ def _fit_markers(
             own[..., -1] -= own[..., -1].mean(axis=-1, keepdims=True)
             estimates = _last_column(frame, np.concatenate(own), null, small[markers].repeat(len(x)))
             logs, variances = estimates.reshape(2, len(markers), len(x))
-            figures[:, markers] = pool(logs, variances, complete_df(cohort, x.shape[-1] + 1))
-    failed = sorted(todo[np.isnan(figures[0, todo])], key=lambda marker: not first[marker])
+            ratios[:, markers] = pool(logs, variances, complete_df(cohort, x.shape[-1] + 1))
+    failed = sorted(todo[np.isnan(ratios[0, todo])], key=lambda marker: not first[marker])
     notes[failed] = not_estimable("it separates the outcomes, or the other terms determine it").note
     for marker in failed[:MOST_SEPARATING]:
         own = joined(imputed(np.array([marker]))[0] if imputed else x, values[marker, :, None])
-        *figures[:, marker], notes[marker] = Pooled.of(cohort, own, ties).ratio(x.shape[-1])
-    return dict(zip(_FIGURES, figures, strict=True)) | {"note": notes}
+        *ratios[:, marker], notes[marker] = Pooled.of(cohort, own, ties).ratio(x.shape[-1])
+    return dict(zip(_RATIO, ratios, strict=True)) | {"note": notes}
 
 
 @np.errstate(all="ignore")

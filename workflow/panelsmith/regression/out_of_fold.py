@@ -35,7 +35,7 @@ UNTESTED = f"a test and an interval need at least {ODDS - 1} permutations"
 
 
 class Trial(NamedTuple):
-    """One fit to one permutation. Its `row` has no figures yet. `z` is 0 without an estimate."""
+    """One fit to one permutation. Its `row` has no ratio yet. `z` is 0 without an estimate."""
 
     row: Row
     log_ratio: float

@@ -184,7 +184,7 @@ def _shown_alone(grounds: Grounds) -> list[EvaluationSet]:
 
 
 def _differs_within(grounds: Grounds, cohort: EvaluationSet) -> bool:
-    """A cohort of one batch, such as one external site, has no other figure within it."""
+    """A cohort of one batch, such as one external site, has no other estimate within it."""
     fair = grounds.fair(cohort)
     return fair.exists and not math.isclose(fair.value, grounds.across(cohort).value)
 
@@ -285,5 +285,5 @@ def _optimistic(results: Results) -> tuple[str, float, str]:
     if results.study.split:
         return POOLED.name, results.estimate(POOLED).value, "This includes the patients that the model was fitted to"
     if not math.isnan(auc := published_auc(results)):
-        return "published protocol", auc, "Here the test patients helped to choose the panel"
+        return "not nested", auc, "Here the test patients helped to choose the panel"
     return TRAINING.name, results.estimate(TRAINING).value, "These are the patients that the model was fitted to"

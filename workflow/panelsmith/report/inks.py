@@ -73,7 +73,9 @@ def model_curves(
 
 def optimism(cohorts: Iterable[EvaluationSet]) -> str:
     """The sentence that a legend needs if any of `cohorts` is optimistic."""
-    text = " A cohort marked optimistic holds patients that were used in fitting, so it flatters: do not quote it."
+    text = (
+        " A cohort marked optimistic holds patients that were used in fitting, so it looks too good: do not quote it."
+    )
     return text if any(cohort.optimistic for cohort in cohorts) else ""
 
 

@@ -50,7 +50,7 @@ def sections(results: Results) -> Iterator[Section]:
         intro = (
             f"Each classifier met the same {study.holdout.iterations:,} random splits at each training size. The "
             "nested protocol chooses the panel inside each split. The published protocol chooses it once, on all "
-            "patients, which flatters it. The best of many rows is optimistic too, so it does not decide the headline."
+            "patients, and is optimistic. The best of many rows is optimistic too, so it does not decide the headline."
         )
         if study.covariates:
             intro += " All of it is from the markers alone, without the covariates."

@@ -1,4 +1,4 @@
-"""Rows that belong together: the figure within pairs, and what the methods text says of the design."""
+"""Rows that belong together: the estimate within pairs, and what the methods text says of the design."""
 
 from collections.abc import Iterator
 
@@ -13,7 +13,7 @@ from panelsmith.report.results import Results
 from panelsmith.report.topic import Paragraph, Sentences, Topic
 from panelsmith.report.verdict import Grounds, beats_chance
 
-# Within pairs, the figure is worth a caution when it is this much higher.
+# Within pairs, the estimate is worth a caution when it is this much higher.
 FAR_APART = 0.1
 _ACROSS = ("across", "across_low", "across_high")
 
@@ -33,7 +33,7 @@ def sections(results: Results) -> Iterator[Section]:
     ]
     text = (
         "Within pairs, each row is compared only with the rows that it is matched or related to. That shows whether "
-        "the markers follow the outcome. Across pairs, it is compared with everyone, as a lone new patient would be."
+        "the markers follow the outcome. Across pairs, it is compared with everyone, as a new patient would be."
     )
     shown = table("within_pairs", "Within and across pairs", rows, columns, source="performance")
     yield section("pairs", "Within pairs", [Prose(text), shown])
@@ -58,7 +58,7 @@ def cautions(results: Results, grounds: Grounds) -> Iterator[str]:
     ):
         yield (
             f"Within pairs the {words.metric_label(results.metric)} is {words.phrase(within)}. The panel tells a row "
-            "from its own match better than it judges a lone new patient, for whom the figure across pairs holds."
+            "from its own match better than it judges a single new patient, for whom the estimate across pairs holds."
         )
 
 

@@ -48,9 +48,11 @@ def _finding(results: Results) -> Iterator[str]:
     every = results.table("members", "effect")
     for cohort in results.cohorts_in(every)[:1]:
         rows = matching(every, cohort=cohort)
-        sides = {"went with": rows[rows["low"] > 1], "went against": rows[rows["high"] < 1]}
-        outcome = "being a case" if results.diagnosis else results.event
-        said = [f"of {words.joined(own['marker'])} {verb} {outcome}" for verb, own in sides.items() if len(own)]
+        sides = {"higher": rows[rows["low"] > 1], "lower": rows[rows["high"] < 1]}
+        outcome = "odds of being a case" if results.diagnosis else "risk"
+        said = [
+            f"of {words.joined(own['marker'])} went with {side} {outcome}" for side, own in sides.items() if len(own)
+        ]
         clear, size = sum(map(len, sides.values())), counted(len(rows), "marker")
         yield (
             f"In {cohort.phrase}, {clear or 'none'} of the panel's {size} had an effect alone (p < 0.05)"

@@ -78,7 +78,7 @@ TOPIC = Topic(sections, sentences, cautions, shared=("missing", "missing_tests")
 def _by_outcome(results: Results) -> Iterator[Block | None]:
     if (tests := results.table("missing_tests")).empty:
         return
-    positive, negative = ("cases", "controls") if results.diagnosis else ("high-risk patients", "low-risk patients")
+    positive, negative = ("cases", "controls") if results.diagnosis else ("those with the event", "those without it")
     overall, rows = tests.iloc[0], tests.iloc[1:]
     verdict = "No single feature's gaps clearly follow the outcome."
     if telling := rows["follows_outcome"].sum():

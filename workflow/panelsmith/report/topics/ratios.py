@@ -22,11 +22,11 @@ from panelsmith.report.topic import Paragraph, Sentences, Topic
 
 _ADJUSTED = (
     " An adjusted fit also holds the covariates and the clinical model's score. Its score's ratio is for one SD of "
-    "what those leave of it."
+    "the part independent of those."
 )
 _IMPUTED = " Missing covariates are multiply imputed. Complete cases leave out the patients who lack any value."
 _NESTED = (
-    " These are the out-of-fold scores of one cross-validation. The usual tests would be too bold for them, so "
+    " These are the out-of-fold scores of one cross-validation. The usual tests would overstate them, so "
     "p-values and intervals come from repeating it on permuted data, and no p can be below 1 / (permutations + 1)."
 )
 
@@ -157,7 +157,7 @@ def _finding(results: Results) -> Iterator[str]:
         for alone in True, False:
             own = rows[(rows["analysis"] == UNADJUSTED) == alone]
             own = own[own["analysis"] == own["analysis"].min()].drop_duplicates("term").set_index("term")
-            whose = "the score" if alone else "what the covariates leave of the score"
+            whose = "the score" if alone else "the score's independent part"
             ratios = [
                 f"{words.tested_ratio(*own.loc[term, ['hr', 'low', 'high', 'p']])} for {what}"
                 for term, what in ((GROUP, call), (SCORE, f"one SD of {whose}"))

@@ -32,7 +32,7 @@ def sections(results: Results) -> Iterator[Section]:
     legend = (
         f"For {results.label(results.headline)}: logit(new probability) = intercept + slope × logit(probability). This "
         "changes no ranking. It is fitted to that cohort's outcomes, so it needs other patients to test it, and every "
-        "other figure here is from before it."
+        "other estimate here is from before it."
     )
     shown = table("recalibration", "Recalibrated probabilities", pd.concat(poor.values()), columns, legend=legend)
     yield section("recalibration", "Recalibration", [shown], finding=map(_finding, poor, poor.values()))
