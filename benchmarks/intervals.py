@@ -252,7 +252,7 @@ def pooling_row(cohorts: int, typical: float, studies: int = 300) -> dict[str, s
 
 
 def report_pooling() -> None:
-    show("Pooled cohorts", [pooling_row(cohorts, typical) for cohorts in (3, 30) for typical in (0.5, 0.8)])
+    show("Pooled cohorts", [pooling_row(cohorts, typical) for cohorts in (3, 10, 30) for typical in (0.5, 0.8)])
 
 
 if __name__ == "__main__":

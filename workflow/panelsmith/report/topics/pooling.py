@@ -39,8 +39,7 @@ def cohort_forest(results: Results) -> Iterator[Plot]:
     figure, _ = forest([name for name, *_ in rows], [(results.label(results.headline), marks)], x, null=CHANCE)
     legend = (
         f"The {metric} in each cohort that the model had not seen, with its 95% interval. Together is their mean under "
-        "random effects. The last row is where the true value of 95% of such cohorts is expected to lie; it is too "
-        "narrow where the cohorts are small. The standard "
+        "random effects. The last row is where the true value of 95% of such cohorts is expected to lie. The standard "
         f"deviation between cohorts is {words.fixed(pooled.tau)} on the logit scale. Cohorts that are too small to "
         "decide, or whose units are in doubt, are left out."
     )
