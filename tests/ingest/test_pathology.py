@@ -77,7 +77,10 @@ def test_qupath_without_missing_and_unassigned_cores(tmp_path, format):
     assert "1 missing core, and 1 that belong to no patient" in notes(reading)
     assert "row 4, column 'Missing core'" in refusal(tmp_path, QUPATH.replace("True", "WAHR"), subject="id", **settings)
     assert "`subject`" in refusal(tmp_path, QUPATH, **settings)
-    assert "across images" in notes(read(tmp_path, QUPATH + "PR,A-5,False,B,70\n", subject="id", **settings))
+    two_images = QUPATH + "PR,A-5,False,B,70\n"
+    assert "'PR' is a second image of that patient" in refusal(tmp_path, two_images, subject="id", **settings)
+    one_stain = read(tmp_path, two_images.replace("PR", "ER"), subject="id", **settings)
+    assert feature(one_stain, "H-score") == [150, 50]
 
 
 def test_qupath_with_an_image_for_each_stain(tmp_path):

@@ -53,11 +53,22 @@ def readable_cores(table: Table, source: Source) -> Table:
             table.cells[lost, column] = ""
     text = f"Passed over {counted(sum(lost), 'missing core')}, and {assigned.count(False):,} that belong to no patient."
     notes = [Note(text)] if any(lost) or not all(assigned) else []
-    slides = set(zip(table.text(table.find(key)), table.text(table.find("Image")), strict=True))
-    if source.format != "long" and len(slides) > len({patient for patient, _ in slides}):
-        text = "A patient's cores are combined across images. If each image is another stain, set `format: long`."
-        notes.append(Note(text, "warning"))
+    if source.format != "long":
+        _refuse_several_images(table, key)
     return replace(table, notes=(*table.notes, *notes))
+
+
+def _refuse_several_images(table: Table, key: str) -> None:
+    """Nothing in the file says whether they are blocks of one stain, or other stains, whose mean would be nonsense."""
+    first: dict[str, str] = {}
+    column = table.find("Image")
+    for row, (patient, image) in enumerate(zip(table.text(table.find(key)), table.text(column), strict=True)):
+        if column is not None and first.setdefault(patient, image) != image:
+            remedy = (
+                "is a second image of that patient. If each image is another stain, set `format: long` and "
+                "`long: {marker: Image, value: <the column of scores>}`. If all are one stain, give them one name here."
+            )
+            raise InputError(table.fault(row, column, remedy))
 
 
 def read_rows(request: Request) -> Assay:
