@@ -278,3 +278,22 @@ def test_a_cohort_of_one_class_is_in_other_units_only_if_it_is(train, score, lab
     assert "units" not in warnings(score(table))
     table[table.columns[2:]] /= 4
     assert "may be in other units" in warnings(score(table))
+
+
+def test_strangers_who_share_coarse_values_with_training_are_not_said_to_have_trained(train, score):
+    training, new = (diagnosis_table(seed, 150, markers=3).drop(columns="id") for seed in (1, 2))
+    for table in training, new:
+        table[table.columns[1:]] = np.ceil(10 * table[table.columns[1:]].rank(pct=True))
+    train(DIAGNOSIS, training, id=None)
+    scored = score(new)
+    assert "have the same values as a training patient" in warnings(scored)
+    assert "trained the models" not in warnings(scored)
+    assert not score(training[:50]).counts.any()
+
+
+def test_a_third_class_in_a_new_cohort_is_not_said_to_lack_an_outcome(train, score):
+    train(DIAGNOSIS, diagnosis_table(1))
+    table = diagnosis_table(2, prefix="N")
+    table.loc[:1, "label"] = ["cyst", None]
+    reasons = score(table).findings.tables["excluded"]["reason"].tolist()
+    assert reasons == ["neither case nor control (scored only)", "no outcome (scored only)"]

@@ -77,3 +77,20 @@ def test_a_diagnosis_with_other_classes_and_a_poorly_calibrated_site(study, tmp_
         )
     else:
         assert not any("benign" in caution for caution in answer(results).cautions)
+
+
+def test_a_manuscript_says_how_many_sets_the_rows_form(study, tmp_path):
+    table = trial_table().assign(person=np.arange(300) // 2)
+    page = page_of(results_of(study, "diagnosis", table, pair="person", freeze="compact-logistic"), tmp_path)
+    assert page.count("the 300 rows of the training cohort formed 150 sets by person") == 2
+
+
+def test_a_cohort_of_controls_alone_gets_no_empty_plot_or_sentence(study, tmp_path):
+    table, settings = trial_table(), {"split": {"fraction": 0.5}, "freeze": "compact-logistic"}
+    trains = ((table.index < 200) | (table["label"] == "cancer")).to_numpy()
+    results = results_of(study, "diagnosis", table, trains, **settings)
+    page = page_of(results, tmp_path)
+    assert "which has only controls, the specificity was 0." in page
+    assert "figure-subgroups_validation" not in page
+    assert "level alone was \N{EN DASH}" not in page
+    assert "the share of cases was 0.00" not in page

@@ -36,6 +36,8 @@ def _describe(study: AnyStudy, checked: Checked) -> Iterator[str]:
         else:
             classes = f"{positive:,} cases and {negative:,} controls"
         yield f"Training: {len(training):,} patients; {classes}"
+        if training.groups is not None:
+            yield f"Related rows: each counts as a patient, in {counted(len(set(training.groups)), 'set')}"
         schema = training.features.schema
         yield f"Markers: {len(schema.markers):,} ({listing(schema.markers, 6)})" if schema.markers else "Markers: peaks"
         if schema.covariates:

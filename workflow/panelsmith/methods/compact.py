@@ -61,9 +61,9 @@ def sentences(study: AnyStudy) -> Iterator[str]:
 def on_top_sentences(study: AnyStudy) -> Iterator[str]:
     if study.covariates:
         yield (
-            "It kept all the covariates, outside that cap, and chose markers for what they add: the search regressed "
-            "the clinical model's residuals on what the covariates left of each marker's percentiles, and the panel's "
-            "score was added to the clinical one."
+            "The compact panel kept all the covariates, beside its markers, and chose those for what they add: the "
+            "search regressed the clinical model's residuals on what the covariates left of each marker's percentiles, "
+            "and the panel's score was added to the clinical one."
         )
 
 

@@ -41,12 +41,19 @@ class _Row(NamedTuple):
 def characteristics(cohorts: Cohorts, horizon: float | None) -> Findings:
     """The tables `characteristics` and `missing`.
 
-    The variables are "patients"; "class", or "outcome", "follow-up" (by reverse Kaplan-Meier) and "at the horizon";
-    each covariate; and "batch". A category has a row for each level in every cohort, with the percent of the patients
+    The variables are "patients"; "sets" of related rows; "class", or "outcome", "follow-up" (by reverse Kaplan-Meier)
+    and "at the horizon"; each covariate; and "batch".
+
+    A category has a row for each level in every cohort, with the percent of the patients
     who have a value. A number has one row with its quartiles. `p` compares a cohort with training, so it stands in the
     rows of "validation" and of new cohorts.
     """
     rows = [_Row(among, "patients", n=len(cohort)) for among, cohort in cohorts.items()]
+    rows += [
+        _Row(among, "sets", n=len(np.unique(cohort.groups)))
+        for among, cohort in cohorts.items()
+        if cohort.groups is not None
+    ]
     rows += _outcomes(cohorts, horizon)
     rows += _baseline(cohorts)
     table = pd.DataFrame([(row.cohort.name, *row[1:]) for row in rows], columns=_Row._fields)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from panelsmith.arrays import Bools, Texts
-from panelsmith.cohort import UNKNOWN, Cohort
+from panelsmith.cohort import CLASS, UNKNOWN, Cohort
 from panelsmith.config.source import Source
 from panelsmith.findings import Findings, merge
 from panelsmith.ingest.records import Reading
@@ -81,7 +81,16 @@ def score_cohort(name: str, source: Source, reading: Reading, frozen: FrozenMode
     notes = [note.of_cohort(name) for note in (*reading.notes, *matched.notes)]
     for model, reason in _lacked(frozen, cohort).items():
         notes.append(Note(f"The model '{model}' gives no score, as {reason}.").of_cohort(name))
-    if trained.any():
+    # Without ids, strangers match too where the values are coarse. To count them might let training patients in.
+    by_id = any(known.with_id for known in frozen.training.fingerprints)
+    if trained.any() and not by_id:
+        text = (
+            f"{trained.sum():,} of the {len(cohort):,} patients in cohort '{name}' have the same values as a training "
+            "patient, and may be that patient. They are scored, but not evaluated. To tell them apart, give each row "
+            "an id, set `id` and run the study again."
+        )
+        notes.append(Note(text, "warning"))
+    elif trained.any():
         text = (
             f"{trained.sum():,} of the {len(cohort):,} patients in cohort '{name}' trained the models. "
             "They are scored, but count in no estimate of performance."
@@ -92,8 +101,9 @@ def score_cohort(name: str, source: Source, reading: Reading, frozen: FrozenMode
         notes.append(Note(text, "warning"))
     unseen = _unseen_levels(matched, frozen.needed) != ""
     left_out = {
-        "a training patient (scored only)": trained,
+        f"{'a' if by_id else 'the same values as a'} training patient (scored only)": trained,
         "a level that training lacked": unseen,
+        "neither case nor control (scored only)": cohort.annotations.get(CLASS, np.full(len(cohort), "")) != "",
         "no outcome (scored only)": cohort.status == UNKNOWN,
         "a copy of another row (scored only)": np.zeros_like(trained) if reading.repeats is None else reading.repeats,
     }

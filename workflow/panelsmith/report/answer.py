@@ -150,6 +150,7 @@ def _headline(results: Results, grounds: Grounds, verdict: Verdict) -> Iterator[
     if alone := [f"{words.fixed(each.value)} for the {who}" for who, each in _alone(results, grounds.basis).items()]:
         yield f"That compares with {words.joined(f'{each} alone' for each in alone)}."
     yield from _other_cohorts(grounds, "the panel had" if alone else "it was")
+    yield from _small_cohorts(results, grounds)
     if verdict is Verdict.BATCH:
         yield "But the outcome goes with the batch, and nothing shows that the panel works within a batch."
         if grounds.by_batch.exists:
@@ -175,7 +176,19 @@ def _other_cohorts(grounds: Grounds, had: str) -> Iterator[str]:
             f"Over {pooled.cohorts} cohorts together {had} {words.phrase(pooled.mean)}, and singly from "
             f"{words.interval(min(values), max(values))}."
         )
-    if small := grounds.too_small:
+
+
+def _small_cohorts(results: Results, grounds: Grounds) -> Iterator[str]:
+    """Controls alone have no AUC, but do test the specificity."""
+    small = []
+    for each in grounds.too_small:
+        size, cases = (results.estimate(each, count).value for count in ("n", "n_positive"))
+        kind, measure = ("cases", "sensitivity") if cases else ("controls", "specificity")
+        if results.diagnosis and cases in (0, size) and (estimate := results.estimate(each, measure)).exists:
+            yield f"In {each.phrase}, which has only {kind}, the {measure} was {words.phrase(estimate)}."
+        else:
+            small.append(each)
+    if small:
         yield f"There are too few of some outcome in {words.cohorts(small)} to show anything."
 
 

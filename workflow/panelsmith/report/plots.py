@@ -122,7 +122,8 @@ def grid(
     """
     left, right, above, below, indent, foot = margins
     labels = [fitted(label, TEXT, WIDTH / 2) for label in key]
-    widths = [width_of(label, TEXT) + 3 * TEXT for label in labels]
+    # A legend gives each label a line 2 letters long, 0.8 before the text and 1.5 after it.
+    widths = [width_of(label, TEXT) + 4.3 * TEXT for label in labels]
     in_a_line = len(key) if sum(widths) < WIDTH else int(WIDTH // max(widths))
     rows, top = math.ceil(count / columns), 8 + (15 * math.ceil(len(key) / in_a_line) if key else 0)
     total, cell = top + rows * (above + height + below) + foot, (WIDTH - indent) / columns

@@ -148,7 +148,8 @@ class _Writer:
             case Flow():
                 boxes = [block.start, ("Left out", block.left_out or ("Nobody",)), *block.groups]
                 rows = [(title, "; ".join(lines)) for title, lines in boxes]
-                self._grid(f"{self.numbers[id(block)]}.", "Flow of patients", ("Patients", "Of whom"), rows)
+                title = f"Flow of patients. {block.start.title}"
+                self._grid(f"{self.numbers[id(block)]}.", title, ("Patients", "Of whom"), rows)
             case Checklist():
                 self._checklist(block)
             case _:

@@ -49,6 +49,7 @@ def sentences(results: Results) -> Sentences:
     if study.pair or len(results.table("performance", metric=_metric(results))):
         rows = f"Rows with the same {study.pair}" if study.pair else "Rows whose markers were near-copies"
         yield Paragraph.VALIDATION, f"{rows} were drawn together in every split, fold, permutation and bootstrap."
+        yield Paragraph.STATISTICS, "Variances allowed for the likeness of related rows."
 
 
 def cautions(results: Results, grounds: Grounds) -> Iterator[str]:

@@ -23,6 +23,7 @@ _VARIABLES = {
     "outcome": "End of follow-up",
     "follow-up": "Follow-up",
     "at the horizon": "At the horizon",
+    "sets": "Sets of related rows",
     "batch": "Batch",
 }
 _GROUPS = {"control": "Controls", "case": "Cases", "low": "Low risk", "high": "High risk"}
@@ -66,12 +67,25 @@ def _numbers(results: Results) -> Iterator[str]:
         reasons = sorted(Counter(results.table("excluded", cohort=source).get("reason", ())).items())
         if reasons:
             whose = "the study's data" if source == WHOLE_STUDY else source.phrase
-            left_out = words.joined(f"{counted(n, 'patient')} ({why})" for why, n in reasons)
+            left_out = words.joined(
+                f"{counted(n, 'patient')} ({why.removesuffix(' (scored only)')})" for why, n in reasons
+            )
             yield f"From {whose} we left out {left_out}."
         for cohort in cohorts:
             if size := sum(_about(results, cohort, "patients").values()):
                 classes = words.joined(counted(n, level) for level, n in _about(results, cohort, "class").items())
                 yield f"In {cohort.phrase} there were {counted(size, 'patient')}{f': {classes}' if classes else ''}."
+                yield from _sets(results, cohort)
+
+
+def _sets(results: Results, cohort: EvaluationSet) -> Iterator[str]:
+    """Two eyes or three visits are no two or three people, and a manuscript must say so."""
+    for sets in _about(results, cohort, "sets").values():
+        rows, pair = sum(_about(results, cohort, "patients").values()), results.study.pair
+        yield (
+            f"Each row is counted as a patient: the {words.count(rows)} rows of {cohort.phrase} formed "
+            f"{counted(sets, 'set')}{f' by {pair}' if pair else ' of related rows'}."
+        )
 
 
 def _follow_up(results: Results) -> Iterator[str]:
@@ -144,7 +158,7 @@ def _side_by_side(source: pd.DataFrame, key: str, heading: Callable[[str], str])
 
 
 def _described(record: Mapping[Any, Any]) -> str:
-    if record["variable"] == "patients":
+    if record["variable"] in ("patients", "sets"):
         return words.count(record["n"])
     if record["level"]:
         return f"{words.count(record['n'])} ({words.percent(record['percent'] / 100)})"
@@ -173,6 +187,7 @@ def _patients(results: Results, study: AnyStudy) -> Iterator[str]:
     if schema.covariates:
         candidates += f" and {counted(len(schema.covariates), 'covariate')} ({words.joined(schema.covariates)})"
     yield f"The models {verb} on {counted(training.patients, 'patient')} ({groups}), from {candidates}."
+    yield from _sets(results, TRAINING)
     if isinstance(outcome, SurvivalOutcome):
         yield f"High risk was defined as {results.event} at or before {results.horizon}."
         if outcome.competing:

@@ -63,6 +63,8 @@ def _bounds(results: Results) -> str:
 def _finding(results: Results, rows: pd.DataFrame) -> Iterator[str]:
     for cohort in results.cohorts_in(rows := rows.dropna(subset="risk")):
         own = matching(rows, cohort=cohort)
+        if not results.estimate(cohort).exists:
+            continue
         each = (
             f"{words.phrase(Interval(*risk))} in the {group} group"
             for group, *risk in own[["group", "risk", "low", "high"]].to_numpy()
@@ -77,7 +79,7 @@ def sentences(results: Results) -> Sentences:
             f"Patients were put in {results.study.risk_groups} risk groups, at quantiles of the training patients' "
             "scores that were then kept fixed."
         )
-        yield Paragraph.MODELS, text
+        yield Paragraph.STATISTICS, text
 
 
 TOPIC = Topic(sections, sentences, shared=("risk_strata",))

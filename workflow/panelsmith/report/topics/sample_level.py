@@ -24,7 +24,7 @@ _SUBTRAHENDS = {"total": "mean", "median": "median", "quotient": "median differe
 
 def sections(results: Results) -> Iterator[Section]:
     rows, metric = (
-        results.honest_first(results.table("alternatives", alternative=LEVEL)),
+        results.honest_first(results.table("alternatives", "value", alternative=LEVEL)),
         words.metric_label(results.metric),
     )
     if len(rows):

@@ -23,7 +23,8 @@ def sections(results: Results) -> Iterator[Section]:
     finding = (
         f"By the criteria of Riley et al. (2021), a validation study would need {counted(most['n'], 'patient')}, with "
         f"{counted(most['positives'], noun)}{by}, if its AUC were {words.fixed(most['auc'], 3)} and its "
-        f"share of {noun}s {words.percent(most['prevalence'])}."
+        f"{'share of cases' if results.diagnosis else 'risk by then, allowing for censoring,'} "
+        f"{words.percent(most['prevalence'])}."
     )
     legend = (
         f"The AUC is that of {grounds.basis.phrase}. The model is taken to be well calibrated, with logits that are "

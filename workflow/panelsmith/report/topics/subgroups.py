@@ -80,7 +80,7 @@ TOPIC = Topic(sections, sentences, cautions, shared=("subgroups",))
 
 def subgroup_forest(results: Results) -> Iterator[Plot]:
     rows, metric = _leading(results), words.metric_label(results.metric)
-    for cohort in results.cohorts_in(rows):
+    for cohort in results.cohorts_in(rows[rows["value"].notna()] if len(rows) else rows):
         own, overall = matching(rows, cohort=cohort), results.estimate(cohort)
         names = [f"All patients (n = {words.count(results.estimate(cohort, 'n').value)})"]
         marks, headings = [Mark(overall, _shown(*overall), dots(BLACK, "D"))], [0]
