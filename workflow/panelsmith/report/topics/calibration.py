@@ -59,7 +59,7 @@ def faults(results: Results, cohort: EvaluationSet) -> str:
     slope, intercept = _line(results, cohort)
     found = {
         "too extreme": slope.value < FAIR_SLOPE[0] and slope.high < 1,
-        "too timid": slope.value > FAIR_SLOPE[1] and slope.low > 1,
+        "too moderate": slope.value > FAIR_SLOPE[1] and slope.low > 1,
         "too low on the whole": intercept.value > FAIR_INTERCEPT and intercept.low > 0,
         "too high on the whole": intercept.value < -FAIR_INTERCEPT and intercept.high < 0,
     }
