@@ -33,3 +33,9 @@ def column_quantiles(x: Floats, *levels: float) -> Floats:
     position = np.multiply.outer(levels, last)
     low, high = (np.take_along_axis(ordered, end(position).astype(np.int64), 0) for end in (np.floor, np.ceil))
     return np.asarray(low + (high - low) * (position % 1))
+
+
+def median(values: Floats) -> Floats:
+    """Of finite values, along the last axis. np.median spends most of its time on checks."""
+    rising, count = np.sort(values), values.shape[-1]
+    return (rising[..., (count - 1) // 2] + rising[..., count // 2]) / 2

@@ -163,6 +163,11 @@ class Cohort:
             raise TypeError("a diagnosis cohort has no follow-up")
         return self.time
 
+    @property
+    def metric(self) -> str:
+        """How a ranking of these patients is judged."""
+        return "auc" if self.time is None else "c_index"
+
     def take(self, keep: Bools) -> "Cohort":
         return Cohort(
             self.ids[keep],

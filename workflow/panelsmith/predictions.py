@@ -23,6 +23,18 @@ class Prediction:
     call: Ints
     n_imputed: Ints
 
+    @classmethod
+    def of(cls, score: Floats, call: Ints | None = None) -> "Prediction":
+        """From scores alone, and perhaps calls."""
+        n = len(score)
+        return cls(score, np.full(n, np.nan), np.full(n, NO_CALL) if call is None else call, np.zeros(n, np.int64))
+
+    def in_splits(self, test: Bools | None = None) -> "HeldOut":
+        """The same in every split. By default there is one, which tests everyone."""
+        test = np.ones((1, len(self.score)), dtype=np.bool_) if test is None else test
+        score, probability = (np.broadcast_to(each, test.shape) for each in (self.score, self.probability))
+        return HeldOut(test, score, probability, np.broadcast_to(self.call, test.shape), panels=())
+
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:

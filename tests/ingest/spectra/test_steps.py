@@ -12,12 +12,12 @@ from pydantic import ValidationError
 from scipy.stats import spearmanr
 
 import panelsmith
+from panelsmith.arrays import median
 from panelsmith.config.source import Spectra
 from panelsmith.ingest.records import SpectrumFile
 from panelsmith.ingest.spectra.assemble import assemble
 from panelsmith.ingest.spectra.detect import detect
 from panelsmith.ingest.spectra.measure import measure
-from panelsmith.ingest.spectra.median import median
 from panelsmith.ingest.spectra.peaks import snip
 from panelsmith.messages import InputError
 from tests.spectra import PEAKS, SETTINGS, as_json, process, save, simulate, stored

@@ -21,7 +21,7 @@ def predict(model: Path, data: Path, reading: Mapping[str, str | list[str]], out
     cohort = {"data": str(data), "outcome": None, **reading}
     [study] = load_config({"studies": [{"name": name, "model": str(model), "cohorts": {name: cohort}}]}, Path()).studies
     source, peaks = study.cohorts[name], None
-    if source.format == "spectra":
+    if source.is_spectra:
         if frozen.spectra is None:
             raise InputError(f"{model} was not fitted to raw spectra, so it cannot score them.")
         peaks, _ = read_peaks(source, frozen.spectra)

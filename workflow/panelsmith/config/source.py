@@ -284,5 +284,10 @@ class Source(Settings):
         return self
 
     @property
+    def is_spectra(self) -> bool:
+        """Whether `data` only lists raw spectra, whose peaks are found by jobs of their own."""
+        return self.format == "spectra"
+
+    @property
     def horizon(self) -> float | None:
         return self.outcome.horizon if isinstance(self.outcome, SurvivalOutcome) else None

@@ -12,9 +12,7 @@ from panelsmith.config.base import Count, File, Name, Settings, Share, Text, one
 from panelsmith.config.inheritance import inherit
 from panelsmith.config.questions import Questions
 from panelsmith.config.source import ClassOutcome, Source, SurvivalOutcome
-from panelsmith.evaluation_sets import (
-    BUILT_IN_SETS,
-)
+from panelsmith.evaluation_sets import BUILT_IN_SETS
 from panelsmith.messages import listing, suggest
 from panelsmith.names import BASELINE, COMPACT, FULL, MARKERS_ALONE
 

@@ -48,6 +48,11 @@ class Model:
         return self.preprocessor.names or self.names
 
     @property
+    def members(self) -> tuple["Model", ...]:
+        """As a `Combined` has them."""
+        return (self,)
+
+    @property
     def weights(self) -> Floats:
         """Of a rule that is linear in columns of about unit variance."""
         assert isinstance(self.rule, Linear | NormalScores)

@@ -35,13 +35,13 @@ def fit_ridge(x: Floats, outcome: Outcome, penalty: float) -> Ridge:
     time = np.empty(0) if outcome.time is None else outcome.time[order].astype(np.float64)
     design = np.ones((x.shape[1] + 1, len(x)))
     design[1:] = x[order].T
-    small, information = np.zeros((3, len(design))), np.empty((len(design), len(design)))
+    by_term, information = np.zeros((3, len(design))), np.empty((len(design), len(design)))
     if outcome.time is None:
-        small[0, 0] = np.log(np.count_nonzero(outcome.event) / np.count_nonzero(~outcome.event))
-    work, terms = np.empty((4, len(x))), np.empty((2, len(x)))
-    gain = _newton(design, outcome.event[order], time, float(penalty), small, information, work)
-    terms[:, order] = work[1:3]
-    return Ridge(small[0, 1:], gain, *terms)
+        by_term[0, 0] = np.log(np.count_nonzero(outcome.event) / np.count_nonzero(~outcome.event))
+    by_patient, terms = np.empty((4, len(x))), np.empty((2, len(x)))
+    gain = _newton(design, outcome.event[order], time, float(penalty), by_term, information, by_patient)
+    terms[:, order] = by_patient[1:3]
+    return Ridge(by_term[0, 1:], gain, *terms)
 
 
 @inner_kernel
@@ -100,14 +100,14 @@ def _centre_on_risk_sets(
 
 @inner_kernel
 def _newton(
-    x: Floats, event: Bools, time: Floats, penalty: float, small: Floats, information: Floats, work: Floats
+    x: Floats, event: Bools, time: Floats, penalty: float, by_term: Floats, information: Floats, by_patient: Floats
 ) -> float:
     """The first row of `x` is ones. `time` falls, or is empty for a logistic fit.
 
-    The first row of `small` goes from the start to the solution, and the gain is returned. All else is scratch.
+    The first row of `by_term` goes from the start to the solution, and the gain is returned. All else is scratch.
     """
-    beta, step, gradient = small[0], small[1], small[2]
-    eta, residual, weight, weighted = work[0], work[1], work[2], work[3]
+    beta, step, gradient = by_term[0], by_term[1], by_term[2]
+    eta, residual, weight, weighted = by_patient[0], by_patient[1], by_patient[2], by_patient[3]
     cox, start, best, promised = len(time) > 0, 0.0, -np.inf, 0.0
     for count in range(MAX_STEPS):
         for i in range(len(eta)):

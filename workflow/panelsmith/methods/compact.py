@@ -13,7 +13,7 @@ from panelsmith.learn.risk import Target
 from panelsmith.messages import counted
 from panelsmith.methods import clinical
 from panelsmith.methods.method import Method, in_both
-from panelsmith.metrics.discrimination import auc, c_index
+from panelsmith.metrics.discrimination import discrimination
 from panelsmith.names import COMPACT, MARKERS_ALONE
 from panelsmith.resampling.training import PanelSearch, Training
 
@@ -42,10 +42,8 @@ def headline_search(training: Training) -> PanelSearch:
 
 def discrimination_by_size(training: Training, test: Cohort) -> list[float]:
     """The test patients' AUC or C-index at each size of the panel."""
-    return [
-        auc(score, test.case) if test.time is None else c_index(score, test.time, test.case)
-        for score in training.once(fit_on_top).scores_by_size(test.features)
-    ]
+    scores = training.once(fit_on_top).scores_by_size(test.features)
+    return [discrimination(score, test.case, test.time) for score in scores]
 
 
 def sentences(study: AnyStudy) -> Iterator[str]:

@@ -39,17 +39,16 @@ def patient_pairs(score: Floats, time: Floats, event: Bools) -> Pairs:
     return Pairs(event * first.concordant + second.concordant, event * first.comparable + second.comparable)
 
 
-def discrimination_by_split(cohort: Cohort, held_out: HeldOut) -> Floats:
-    """Each split's AUC, or its C-index where the cohort has follow-up."""
-    case, time, splits = cohort.case, cohort.time, zip(held_out.score, held_out.test, strict=True)
-    if time is None:
-        return np.array([auc(score[test], case[test]) for score, test in splits])
-    return np.array([c_index(score[test], time[test], case[test]) for score, test in splits])
+def discrimination(score: Floats, case: Bools, time: Floats | None) -> float:
+    """The AUC, or the C-index where there is follow-up."""
+    return auc(score, case) if time is None else c_index(score, time, case)
 
 
 def mean_discrimination(cohort: Cohort, held_out: HeldOut) -> float:
     """Averaged over splits, since the scores of different splits are not on one scale to be pooled."""
-    return mean_over_splits(discrimination_by_split(cohort, held_out), held_out.test.sum(axis=1))
+    case, time, splits = cohort.case, cohort.time, zip(held_out.score, held_out.test, strict=True)
+    values = [discrimination(score[test], case[test], None if time is None else time[test]) for score, test in splits]
+    return mean_over_splits(np.array(values), held_out.test.sum(axis=1))
 
 
 def mean_over_splits(values: Floats, sizes: Ints) -> float:

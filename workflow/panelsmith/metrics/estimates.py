@@ -37,10 +37,9 @@ class Outcomes:
 
     @classmethod
     def at(cls, cohort: Cohort, horizon: float | None) -> "Outcomes":
-        weight = (
-            np.ones(len(cohort)) if horizon is None else censoring_weights(cohort, horizon) * reaches(cohort, horizon)
-        )
-        return cls(cohort, cohort.labels(horizon), weight)
+        if horizon is None:
+            return cls(cohort, cohort.status, np.ones(len(cohort)))
+        return cls(cohort, cohort.labels(horizon), censoring_weights(cohort, horizon) * reaches(cohort, horizon))
 
     def with_bootstrap(self, horizon: float | None, resamples: int, rng: np.random.Generator) -> "Outcomes":
         if horizon is None or not self.weight.any() or self.weight.all():

@@ -53,7 +53,7 @@ def evaluate_cohort(
     The estimate within batches is given where the outcome differs between them, or on request.
     """
     name, nested = among.name, among.role is Role.RESAMPLED
-    held_out = {model: _as_splits(said) for model, said in predictions.items()}
+    held_out = {model: said if isinstance(said, HeldOut) else said.in_splits() for model, said in predictions.items()}
     outcomes = Outcomes.at(cohort, horizon)
     if not nested:
         outcomes = outcomes.with_bootstrap(horizon, evidence.bootstrap, generator(seed, "bootstrap"))
@@ -96,14 +96,6 @@ def evaluate_cohort(
         stability = {model: _selection_frequencies(splits.panels) for model, splits in held_out.items()}
         tables["stability"] = _table(name, stability, ("marker", "frequency"))
     return Findings(tables, tuple(_notes(name, performance)))
-
-
-def _as_splits(said: Prediction | HeldOut) -> HeldOut:
-    """A frozen model is the case of a single split that tests everyone."""
-    if isinstance(said, HeldOut):
-        return said
-    everyone = np.ones((1, len(said.score)), dtype=np.bool_)
-    return HeldOut(everyone, said.score[None], said.probability[None], said.call[None], panels=())
 
 
 def _table(name: str, rows: Mapping[str, Iterable[Sequence[object]]], columns: Sequence[str]) -> pd.DataFrame:

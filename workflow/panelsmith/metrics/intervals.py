@@ -23,6 +23,9 @@ class Interval(NamedTuple):
     def exists(self) -> bool:
         return not math.isnan(self.value)
 
+    def taken_from(self, whole: float) -> "Interval":
+        return Interval(whole - self.value, whole - self.high, whole - self.low)
+
 
 def wald(value: float, variance: float) -> Interval:
     """Without a variance there is no interval, rather than one of no width."""

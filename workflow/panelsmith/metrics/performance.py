@@ -73,12 +73,8 @@ def measures(
 
 def within_batch_measure(scored: SplitScores) -> Measure:
     cohort = scored.outcomes.cohort
-    return _measure(
-        f"{'auc' if cohort.time is None else 'c_index'}_within_batch",
-        harrell(scored, batch_codes(cohort)).interval,
-        "jackknife",
-        "no batch holds patients who can be compared",
-    )
+    interval, why = harrell(scored, batch_codes(cohort)).interval, "no batch holds patients who can be compared"
+    return _measure(f"{cohort.metric}_within_batch", interval, "jackknife", why)
 
 
 def within_pair_measures(scored: SplitScores) -> Iterator[Measure]:
@@ -87,10 +83,9 @@ def within_pair_measures(scored: SplitScores) -> Iterator[Measure]:
     if cohort.groups is not None:
         within = harrell(scored, scored.outcomes.unit)
         if (sets := min(within.cases, within.controls)) > FEWEST_PAIRS - 0.5:
-            metric = f"{'auc' if cohort.time is None else 'c_index'}_within_pair"
             # Both rows of every comparison are in one group, whose error would count it twice.
             estimate = replace(within.estimate, sampling=within.estimate.sampling / 2)
-            yield _measure(metric, Share(estimate, sets).interval, "Wilson", "")
+            yield _measure(f"{cohort.metric}_within_pair", Share(estimate, sets).interval, "Wilson", "")
 
 
 def _scarcer_side(outcomes: Outcomes) -> int:
@@ -152,13 +147,8 @@ def _call_measures(scored: SplitScores, prevalence: float | None) -> Iterator[Me
         why = f"nobody with a known outcome was called {side}" if defined else one_class
         yield measure(metric, scored.share(right, scored.call == call).interval if defined else Interval(), why)
         if prevalence is not None:
-            interval = first_share(hit.interval, _complement(other), prevalence if call else 1 - prevalence)
+            interval = first_share(hit.interval, other.interval.taken_from(1), prevalence if call else 1 - prevalence)
             yield measure(f"{metric}_at_prevalence", interval, why)
-
-
-def _complement(share: Share) -> Interval:
-    value, low, high = share.interval
-    return Interval(1 - value, 1 - high, 1 - low)
 
 
 def _probability_measures(scored: SplitScores) -> Iterator[Measure]:

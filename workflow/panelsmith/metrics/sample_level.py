@@ -1,12 +1,11 @@
 """What the samples' overall level alone achieves. Cases' samples may be no more than richer, or more dilute."""
 
-import numpy as np
 import pandas as pd
 
 from panelsmith.arrays import Bools, Floats
 from panelsmith.cohort import Cohort
-from panelsmith.metrics.discrimination import auc, c_index
-from panelsmith.predictions import NO_CALL, HeldOut, Prediction
+from panelsmith.metrics.discrimination import discrimination
+from panelsmith.predictions import HeldOut, Prediction
 
 
 def overall_level(cohort: Cohort) -> Floats:
@@ -17,16 +16,10 @@ def overall_level(cohort: Cohort) -> Floats:
 
 def direction(level: Floats, cohort: Cohort) -> float:
     """-1 where it is a low level that speaks for the outcome in these patients, and else 1."""
-    concordance = auc(level, cohort.case) if cohort.time is None else c_index(level, cohort.time, cohort.case)
-    return -1.0 if concordance < 0.5 else 1.0
-
-
-def level_prediction(score: Floats) -> Prediction:
-    size = len(score)
-    return Prediction(score, np.full(size, np.nan), np.full(size, NO_CALL), np.zeros(size, dtype=np.int64))
+    return -1.0 if discrimination(level, cohort.case, cohort.time) < 0.5 else 1.0
 
 
 def level_held_out(level: Floats, cohort: Cohort, tests: Bools) -> HeldOut:
     """Each split learns the direction from its own training patients."""
-    said = [level_prediction(direction(level[~test], cohort.take(~test)) * level[test]) for test in tests]
+    said = [Prediction.of(direction(level[~test], cohort.take(~test)) * level[test]) for test in tests]
     return HeldOut.of(tests, [((), each) for each in said])

@@ -9,7 +9,7 @@ from scipy.special import erfc
 from panelsmith.cohort import Cohort, Features
 from panelsmith.findings import Findings
 from panelsmith.learn.gaps import compare_gaps, fill_gaps
-from panelsmith.learn.model import Combined, Predictor
+from panelsmith.learn.model import Predictor
 from panelsmith.messages import Note, listing
 from panelsmith.metrics.fdr import benjamini_hochberg
 from panelsmith.metrics.variables import gaps
@@ -44,7 +44,7 @@ def gap_tests(training: Training) -> Findings:
 
 def with_blanks_low(model: Predictor, cohort: Cohort) -> Prediction | None:
     """The model's scores if its markers' blanks lie below this cohort's lowest values; None if it takes them so."""
-    features, members = cohort.features, model.members if isinstance(model, Combined) else [model]
+    features, members = cohort.features, model.members
     typical = {name for each in members for name in each.names if name not in each.preprocessor.undetected}
     lacking = features.missing(sorted(typical.intersection(features.schema.markers)))
     if not (lacking.any(axis=0) & ~lacking.all(axis=0)).any():

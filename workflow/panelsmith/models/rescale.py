@@ -7,7 +7,6 @@ import pandas as pd
 
 from panelsmith.arrays import Floats
 from panelsmith.cohort import Cohort, Features
-from panelsmith.learn.model import Combined
 from panelsmith.messages import InputError, Note
 from panelsmith.models.frozen import FrozenModels
 from panelsmith.models.landmarks import PERCENTILES
@@ -28,7 +27,8 @@ def rescaled(cohort: Cohort, frozen: FrozenModels) -> Cohort:
     if landmarks is None:
         raise InputError("`rescale` needs the training percentiles, which this model file lacks. Fit the model again.")
     refuse_few(cohort)
-    x, undetected = cohort.features.matrix(schema.names), _undetected(frozen)
+    x, members = cohort.features.matrix(schema.names), (own for each in frozen.models.values() for own in each.members)
+    undetected = {name for member in members for name in member.preprocessor.undetected}
     missing = dict(zip(summary.names, summary.missing, strict=True))
     for column, name in enumerate(schema.markers):
         if name not in landmarks.markers:
@@ -56,8 +56,3 @@ def _carried(values: Floats, training: Floats, undetected: float | None) -> Floa
     else:
         share = ((rank + (~seen).sum()) / len(values) - undetected) / (1 - undetected)
     return np.where(share > 0, np.interp(share, PERCENTILES, training), np.nan)
-
-
-def _undetected(frozen: FrozenModels) -> set[str]:
-    parts = (model.members if isinstance(model, Combined) else [model] for model in frozen.models.values())
-    return {name for members in parts for member in members for name in member.preprocessor.undetected}

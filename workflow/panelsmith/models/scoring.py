@@ -130,8 +130,7 @@ def compare_with_training(name: str, cohort: Cohort, frozen: FrozenModels, horiz
 def _explained_predictions(matched: Matched, frozen: FrozenModels) -> pd.DataFrame:
     """A level that training lacked has no weight in a model, and the commonest level is no stand-in for it."""
     cohort, models = matched.cohort, frozen.models
-    nothing, lacked = np.full(len(cohort), np.nan), _lacked(frozen, cohort)
-    blank = Prediction(nothing, nothing, np.full(len(cohort), NO_CALL), np.zeros(len(cohort), dtype=np.int64))
+    blank, lacked = Prediction.of(np.full(len(cohort), np.nan)), _lacked(frozen, cohort)
     table = prediction_table(cohort, dict.fromkeys(models, blank) | predict(frozen, cohort))
     reasons = np.concatenate(
         [

@@ -8,7 +8,7 @@ from panelsmith.cohort import Cohort
 from panelsmith.config.study import AnyStudy
 from panelsmith.evaluation_sets import NESTED, TRAINING, EvaluationSet
 from panelsmith.findings import Findings
-from panelsmith.metrics.sample_level import direction, level_held_out, level_prediction, overall_level
+from panelsmith.metrics.sample_level import direction, level_held_out, overall_level
 from panelsmith.models.gap_tables import gap_tests, with_blanks_low
 from panelsmith.names import BLANKS_LOW, BLINDED, LEVEL
 from panelsmith.pipeline.cohorts import Judged
@@ -33,12 +33,12 @@ def alternatives(judged: Judged, blinded: Mapping[str, HeldOut], study: AnyStudy
             # A study that is given its models has no training patients. Its level goes the way of the model's scores.
             score = pd.Series(judged.predictions[among][headline].score)
             way = sign or (-1.0 if pd.Series(level).corr(score) < 0 else 1.0)
-            said = {LEVEL: level_prediction(way * level), BLANKS_LOW: with_blanks_low(model, cohort)}
+            said = {LEVEL: Prediction.of(way * level), BLANKS_LOW: with_blanks_low(model, cohort)}
             yield _judge(among, cohort, {name: each for name, each in said.items() if each}, study)
 
 
 def _judge(among: EvaluationSet, cohort: Cohort, said: Mapping[str, Prediction | HeldOut], study: AnyStudy) -> Findings:
     found = Scored(among, cohort, said).evaluate(study, study.horizon)
     rows = found.tables["performance"].rename(columns={"model": "alternative"})
-    rows = rows[rows["metric"] == ("c_index" if study.horizon else "auc")]
+    rows = rows[rows["metric"] == cohort.metric]
     return Findings({"alternatives": rows[["cohort", "alternative", "metric", "value", "low", "high"]]})

@@ -75,7 +75,7 @@ def _check(study: AnyStudy, open_spectra: bool) -> Checked:
     notes: tuple[Note, ...] = ()
     needed: tuple[str, ...] = ()
     follow_up: FollowUp | None = None
-    training, validation, known, has_spectra = None, 0, Schema(()), study.format == "spectra"
+    training, validation, known, has_spectra = None, 0, Schema(()), study.is_spectra
     reference = peaks = reading = None
     with collecting(problems):
         if study.model:
@@ -110,7 +110,7 @@ def _check(study: AnyStudy, open_spectra: bool) -> Checked:
     cohorts = {}
     for name, source in study.cohorts.items():
         with collecting(problems):
-            if source.format == "spectra" and not has_spectra:
+            if source.is_spectra and not has_spectra:
                 raise InputError(f"Cohort '{name}' is raw spectra, but the models were not fitted to raw spectra.")
             cohort, found = _check_new_cohort(source, study, known, needed, reference)
             cohorts[name] = len(cohort or ())
@@ -134,13 +134,13 @@ def _check_new_cohort(
     source: Source, study: AnyStudy, known: Schema, needed: tuple[str, ...], reference: Reference | None
 ) -> tuple[Cohort | None, tuple[Note, ...]]:
     """With its notes. Its columns can be judged only against markers that are known already."""
-    if not known.markers and source.format != "spectra":
+    if not known.markers and not source.is_spectra:
         if source.data and not source.data.is_file():
             raise InputError(f"{source.data}: there is no such file. Check the path.")
         return None, ()
-    peaks = read_peaks(source, reference)[0] if source.format == "spectra" and reference else None
+    peaks = read_peaks(source, reference)[0] if source.is_spectra and reference else None
     reading = read_new_cohort(source, study, known, peaks)
-    if source.format == "spectra" and not peaks:
+    if source.is_spectra and not peaks:
         return reading.cohort, reading.notes
     with naming(source.data):
         matched = match_cohort(reading.cohort, known, needed)

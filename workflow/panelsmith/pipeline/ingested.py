@@ -17,7 +17,7 @@ from panelsmith.resampling.schemes import training_mask
 def write_ingested(folder: Path, reading: Reading, study: AnyStudy) -> None:
     """Each file has the name of its output. The whole cohort is kept only where it is more than the training one."""
     cohort = reading.cohort
-    if study.format == "spectra" and study.split:
+    if study.is_spectra and study.split:
         training = ~np.isin(cohort.ids, list(spectra_set_aside(study).values()))
     else:
         training = training_mask(cohort.labels(study.horizon), reading.training, study, cohort.groups)

@@ -122,7 +122,7 @@ class StudyPlan(Folder):
             return Examined(digest, problems=error.problems)
         examined = Examined(digest, checked.outline)
         self.planned = Planned(self.study, checked.outline)
-        if checked.reading and self.study.format != "spectra":
+        if checked.reading and not self.study.is_spectra:
             self._hand_over(checked.reading)
         with atomic(record) as partial:
             save(partial, Examined, examined)

@@ -35,7 +35,7 @@ def read_new_cohort(source: Source, study: Source, known: Schema, peaks: PeakMat
 
 
 def measured_peaks(job: Job, source: Source) -> PeakMatrix | None:
-    if source.format != "spectra":
+    if not source.is_spectra:
         return None
     batches = [load(path, Measured) for path in job.inputs["measured"]]
     return assemble(list_spectra(source), batches, load(job.input("reference"), Reference))

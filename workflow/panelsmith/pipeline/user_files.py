@@ -36,7 +36,7 @@ def all_files(study: AnyStudy) -> list[Path]:
 
 def spectra_batches(source: Source) -> list[tuple[SpectrumFile, ...]]:
     """One for each job."""
-    if source.format != "spectra":
+    if not source.is_spectra:
         return []
     spectra = _spectra(source)
     count = max(1 + (len(spectra) >= FEWEST_SPECTRA_TO_SHARE), -(-len(spectra) // SPECTRA_A_JOB))
@@ -58,7 +58,7 @@ def _names_file(source: Source) -> Path | None:
 
 
 def _spectra(source: Source) -> tuple[SpectrumFile, ...]:
-    return _listed(source.model_dump_json(include=set(Source.model_fields))) if source.format == "spectra" else ()
+    return _listed(source.model_dump_json(include=set(Source.model_fields))) if source.is_spectra else ()
 
 
 @cache

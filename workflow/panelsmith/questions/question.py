@@ -66,15 +66,9 @@ def _of(said: Said, keep: Bools) -> Said:
     return replace(said, **arrays)
 
 
-def as_one_split(cohort: Cohort, said: Prediction, horizon: float | None) -> SplitScores:
-    everyone = np.arange(len(cohort))
-    return SplitScores(Outcomes.at(cohort, horizon), 0 * everyone, everyone, said.score, said.probability, said.call)
-
-
 def share(cohort: Cohort, hit: Bools) -> Interval:
     """With Wilson's interval, for as many patients as the cohort's groups are worth."""
-    blank = np.zeros(len(cohort))
-    scored = as_one_split(cohort, Prediction(blank, blank, *blank[None].repeat(2, 0).astype(np.int64)), None)
+    scored = SplitScores.of(Outcomes.at(cohort, None), Prediction.of(np.zeros(len(cohort))).in_splits())
     return scored.share(hit, np.ones(len(cohort), dtype=np.bool_)).interval
 
 

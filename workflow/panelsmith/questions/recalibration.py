@@ -9,8 +9,9 @@ from scipy.special import expit, logit
 
 from panelsmith.findings import Findings
 from panelsmith.metrics.calibration import LEAST_PROBABILITY, calibration_intercept
+from panelsmith.metrics.estimates import Outcomes, SplitScores
 from panelsmith.predictions import Prediction
-from panelsmith.questions.question import Asked, Question, as_one_split
+from panelsmith.questions.question import Asked, Question
 
 COLUMNS = ["model", "cohort", "intercept", "slope", "slope_low", "slope_high"]
 
@@ -23,7 +24,8 @@ def answer(asked: Asked) -> Iterator[Findings]:
             if isinstance(said, Prediction) and slope.exists:
                 # At the slope of the joint fit, the best intercept is that of the joint fit.
                 linear = slope.value * logit(np.clip(said.probability, LEAST_PROBABILITY, 1 - LEAST_PROBABILITY))
-                tilted = as_one_split(scored.cohort, replace(said, probability=expit(linear)), asked.study.horizon)
+                said = replace(said, probability=expit(linear))
+                tilted = SplitScores.of(Outcomes.at(scored.cohort, asked.study.horizon), said.in_splits())
                 row = (model, scored.among.name, calibration_intercept(tilted).value, *slope)
                 yield Findings({"recalibration": pd.DataFrame([row], columns=COLUMNS)})
 

@@ -106,8 +106,7 @@ def observed_risk(cohort: Cohort, horizon: float | None) -> Interval:
         return Interval()
     if horizon is None:
         return share(cohort, cohort.case)
-    survival, low, high = aalen_johansen(cohort.follow_up, cohort.status).at(horizon)
-    return Interval(1 - survival, 1 - high, 1 - low)
+    return aalen_johansen(cohort.follow_up, cohort.status).at(horizon).taken_from(1)
 
 
 QUESTION = Question(answer)

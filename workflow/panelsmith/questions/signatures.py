@@ -17,7 +17,7 @@ from panelsmith.learn.model import Calibration
 from panelsmith.messages import Note, listing
 from panelsmith.methods.registry import METHODS
 from panelsmith.names import ALL_FEATURES, TREAT_ALL
-from panelsmith.predictions import NO_CALL, HeldOut, Prediction
+from panelsmith.predictions import HeldOut, Prediction
 from panelsmith.questions.question import Asked, Question, Scored
 from panelsmith.questions.variables import annotation, has_level, labels
 
@@ -60,13 +60,13 @@ def score_of(signature: Signature, cohort: Cohort) -> Floats:
 
 def _judged(name: str, signature: Signature, scored: Scored, study: AnyStudy) -> Findings:
     score, link, cutoff = score_of(signature, scored.cohort), signature.link, signature.cutoff
-    probability = np.full(len(score), np.nan) if link == "none" else Calibration(link=link).probability(score)
-    call = np.full(len(score), NO_CALL) if cutoff is None else (score > cutoff).astype(np.int64)
-    said = Prediction(score, probability, call, np.zeros(len(score), dtype=np.int64))
+    said = Prediction.of(score, None if cutoff is None else (score > cutoff).astype(np.int64))
+    if link != "none":
+        said = replace(said, probability=Calibration(link=link).probability(score))
     # It was fitted to none of these patients, so its own estimates need no splits.
     alone = Scored(replace(scored.among, role=Role.NEW), scored.cohort, {name: said}).evaluate(study, study.horizon)
     ours = next(iter(scored.said.values()))
-    paired = {name: _in_splits(said, ours) if isinstance(ours, HeldOut) else said, **scored.said}
+    paired = {name: said.in_splits(ours.test) if isinstance(ours, HeldOut) else said, **scored.said}
     rows = replace(scored, said=paired).evaluate(study, study.horizon).tables["differences"]
     rows = rows[rows["model"] == name]
     turned = {"value": -rows["value"], "low": -rows["high"], "high": -rows["low"]}
@@ -76,11 +76,6 @@ def _judged(name: str, signature: Signature, scored: Scored, study: AnyStudy) ->
         of_calls = performance["metric"].isin(["tp", "tn", "fp", "fn", "no_call_fraction"])
         performance = performance[performance["value"].notna() & ~of_calls]
     return Findings({"performance": performance, "roc": alone.tables["roc"], "differences": differences})
-
-
-def _in_splits(said: Prediction, like: HeldOut) -> HeldOut:
-    spread = {key: np.broadcast_to(getattr(said, key), like.test.shape) for key in ("score", "probability", "call")}
-    return HeldOut(like.test, **spread, panels=())
 
 
 def problems(study: AnyStudy, cohort: Cohort) -> Iterator[str]:

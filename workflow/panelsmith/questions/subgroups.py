@@ -50,7 +50,7 @@ def by_level(scored: Scored, variable: str, first: Cohort, study: AnyStudy) -> p
 
 
 def _estimates(scored: Scored, members: Mapping[str, Bools], study: AnyStudy) -> pd.DataFrame:
-    metrics, parts = ("c_index" if study.horizon else "auc", "sensitivity", "specificity"), []
+    metrics, parts = (scored.cohort.metric, "sensitivity", "specificity"), []
     for level, mask in members.items():
         if (own := scored.take(mask)).can_be_judged:
             rows = own.estimates(study, study.horizon, (*metrics, "n_effective"))
@@ -72,8 +72,7 @@ def _one_score_each(scored: Scored) -> Scored:
         assert isinstance(splits, HeldOut)
         ranks = pd.DataFrame(np.where(splits.test, splits.score, np.nan)).rank(axis="columns") - 0.5
         score = ranks.div(splits.test.sum(axis=1), axis="index").mean().to_numpy().round(9)
-        call = majority_call(splits)
-        said[model] = Prediction(score, score, call, 0 * call)
+        said[model] = Prediction.of(score, majority_call(splits))
     return Scored(replace(scored.among, role=Role.NEW), scored.cohort, said)
 
 

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from panelsmith.arrays import Floats
+from panelsmith.arrays import Floats, median
 from panelsmith.ingest.spectra.grid import HALF_WINDOW, Grid
-from panelsmith.ingest.spectra.median import median
 
 MOST_ANCHORS = 40
 FEWEST_ANCHORS = 3

@@ -81,8 +81,8 @@ def called_cases(results: Results) -> Iterator[Plot]:
     if (rows := _leading(results).head(MOST_FEATURES)).empty:
         return
     basis = weigh(results).basis
-    value, low, high = results.estimate(basis, "specificity")
-    known = {"Cases": results.estimate(basis, "sensitivity"), "Controls": Interval(1 - value, 1 - high, 1 - low)}
+    sensitivity, specificity = (results.estimate(basis, metric) for metric in ("sensitivity", "specificity"))
+    known = {"Cases": sensitivity, "Controls": specificity.taken_from(1)}
     names = [name for name, share in known.items() if share.exists]
     marks = [Mark(known[name], words.estimate(*known[name]), dots(MUTED, "D")) for name in names]
     for cohort, label, n, *share in rows[["cohort", "class", "called", "share", "low", "high"]].to_numpy():

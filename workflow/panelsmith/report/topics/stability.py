@@ -6,7 +6,6 @@ import numpy as np
 
 from panelsmith.evaluation_sets import NESTED
 from panelsmith.messages import counted
-from panelsmith.metrics.intervals import Interval
 from panelsmith.names import BASELINE, FULL
 from panelsmith.report import words
 from panelsmith.report.blocks import Section, Table, section, table
@@ -58,8 +57,7 @@ def cautions(results: Results, grounds: Grounds) -> Iterator[str]:
 
 def _cost_of_the_cap(results: Results, grounds: Grounds) -> Iterator[str]:
     cohort = grounds.basis
-    gain, full = results.gain(cohort, over=FULL), results.estimate(cohort, model=FULL)
-    lead = Interval(-gain.value, -gain.high, -gain.low)
+    lead, full = results.gain(cohort, over=FULL).taken_from(0), results.estimate(cohort, model=FULL)
     # A quarter of the interval is about one standard error.
     clear = lead.value >= MUCH and lead.value >= (lead.high - lead.low) / 4
     if clear and beats_chance(full) and cohort in grounds.sound and not grounds.confounded:
