@@ -46,11 +46,14 @@ _NO_ADDED_VALUE = (Baseline.UNCLEAR, Baseline.WORSE)
 MOST_NAMED = 3
 
 
+CardRole = Literal["headline", "honest", "optimistic"]
+
+
 class Card(NamedTuple):
     """One cohort's AUC or C-index, with the `details` under it."""
 
     title: str
-    role: Literal["headline", "honest", "optimistic"]
+    role: CardRole
     value: str
     interval: str
     details: tuple[str, ...]
@@ -132,11 +135,9 @@ def _headline(results: Results, grounds: Grounds, verdict: Verdict) -> Iterator[
         yield f"The headline method ({model}) selected nothing from the training patients, so it makes no call."
         return
     if gain := grounds.over_baseline.get(grounds.basis):
-        p, change = grounds.added_p.get(grounds.basis, math.nan), words.estimate(*gain, digits=3)
-        yield (
-            f"Over {_covariates(results)} alone, the gain in {metric} was {change.replace('(', '(95% CI ')}"
-            f"{'' if math.isnan(p) else f', with {words.p_phrase(p)} for added value'}."
-        )
+        change = words.estimate(*gain, digits=3).replace("(", "(95% CI ")
+        test = words.added_test(grounds.added_p.get(grounds.basis, math.nan))
+        yield f"Over {_covariates(results)} alone, the gain in {metric} was {change}{test}."
     subject = f"{model} ({_members(results)})"
     if grounds.estimate.exists:
         estimate = f"{'an' if results.diagnosis else 'a'} {metric} of {_phrase(grounds, grounds.basis)}"
@@ -251,12 +252,10 @@ def _cards(results: Results, grounds: Grounds) -> Iterator[Card]:
     title, value, reason = _optimistic(results)
     if not math.isnan(value) and results.panel:
         reason += ", so it tends to be too high. It is shown for comparison only."
-        yield Card(
-            f"Optimistic: {title}", "optimistic", words.fixed(value, words.digits(Interval(value))), "", (reason,)
-        )
+        yield _card(f"Optimistic: {title}", "optimistic", Interval(value), (reason,))
 
 
-def _card(title: str, role: Literal["headline", "honest"], estimate: Interval, details: tuple[str, ...]) -> Card:
+def _card(title: str, role: CardRole, estimate: Interval, details: tuple[str, ...]) -> Card:
     digits = words.digits(estimate)
     span = words.interval(estimate.low, estimate.high, digits)
     return Card(title, role, words.fixed(estimate.value, digits), span, details)

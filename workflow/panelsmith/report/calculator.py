@@ -53,12 +53,11 @@ def write_calculator(path: Path, report: Report) -> None:
             models.append({"name": name, "label": results.label(name), **_described(results, model)})
     study, normaliser = results.fitted_study, frozen.normaliser
     notation = Notation(study.decimal, (*study.missing, "0") if FORMATS[study.format].zero_is_blank else study.missing)
-    normalising = normaliser and any(model["normalised"] for model in models)
+    markers = {"markers": frozen.training.schema.markers}
+    normalising = any(model["normalised"] for model in models)
     data = {
         "models": models,
-        "normaliser": asdict(normaliser) | {"markers": frozen.training.schema.markers}
-        if normaliser and normalising
-        else None,
+        "normaliser": asdict(normaliser) | markers if normaliser and normalising else None,
         "covariates": frozen.training.schema.covariates,
         "simulated": results.study.simulated,
         "decimal": study.decimal,
@@ -123,25 +122,14 @@ def _terms(results: Results, model: Model) -> Iterator[Term]:
             points, blank, slope = slopes[at] * (knots.percentiles - centre), slopes[at] * (own.fill[at] - centre), 0
         elif isinstance(model.rule, NormalScores):
             places, ties = np.unique(model.rule.knots[at], return_inverse=True)
-            values, points = (
-                centre + scale * places,
-                model.weights[at] * np.bincount(ties, NORMAL_KNOTS) / np.bincount(ties),
-            )
+            values = centre + scale * places
+            points = model.weights[at] * np.bincount(ties, NORMAL_KNOTS) / np.bincount(ties)
             blank, slope = np.interp(fill, values, points), 0
             ends, span = values[[0, -1]], f"middle {words.percent(np.ptp(NORMAL_SHARES))} of training"
         else:
             points, blank, slope = slopes[at] * (values - centre), slopes[at] * (fill - centre), slopes[at]
         filling = "undetected, and so as low" if name in undetected else f"the training median, {words.number(fill)}"
-        yield Term(
-            name,
-            points.tolist(),
-            blank,
-            f"taken as {filling}",
-            values.tolist(),
-            ends.tolist(),
-            slope=slope,
-            span=span,
-        )
+        yield Term(name, points.tolist(), blank, f"taken as {filling}", values.tolist(), ends.tolist(), (), slope, span)
     for each in model.covariates:
         filling, values = "given the model's points for an unknown value", each.values.tolist()
         yield Term(

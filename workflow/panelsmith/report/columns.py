@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from panelsmith.evaluation_sets import set_named
+from panelsmith.metrics.intervals import Interval
 from panelsmith.report import words
 from panelsmith.report.results import Results
 
@@ -27,6 +28,11 @@ def numeric(label: str, keys: str | tuple[str, ...], show: Callable[..., str] = 
 
 def flag(label: str, key: str) -> Column:
     return text(label, key, lambda value: "yes" if value else "")
+
+
+def parts_of(metric: str) -> tuple[str, ...]:
+    """The keys of an estimate and its limits, in a table that has several metrics side by side."""
+    return tuple(f"{metric} {part}" for part in Interval._fields)
 
 
 def model_column(results: Results, label: str = "Model", key: str = "model") -> Column:

@@ -54,10 +54,8 @@ def forest(
             ax.plot(np.clip([low, high], left, right), [row, row], color=ink["color"], lw=1.2)
             if left <= value <= right:
                 ax.plot(value, row, **ink, clip_on=False)
-            for end, shape, beyond in (
-                (left, "<", np.fmin(value, low) < left),
-                (right, ">", np.fmax(value, high) > right),
-            ):
+            under, over = np.fmin(value, low) < left, np.fmax(value, high) > right
+            for end, shape, beyond in (left, "<", under), (right, ">", over):
                 if beyond:
                     ax.plot(end, row, **dots(ink["color"], shape), clip_on=False)
     return figure, axes

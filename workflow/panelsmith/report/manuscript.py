@@ -50,23 +50,20 @@ def _checklists(results: Results, targets: Mapping[str, str]) -> Iterator[Checkl
 
 def _provenance(results: Results) -> Block | None:
     frozen = results.frozen
-    software = {"panelsmith": __version__, "Python": platform.python_version()} | {
-        name: version(name) for name in _PACKAGES
-    }
+    software = {"panelsmith": __version__, "Python": platform.python_version()}
+    software |= {name: version(name) for name in _PACKAGES}
     rows = [("Software", _versions(software)), ("Seed", str(results.study.seed))]
     if results.study.model:
         rows.append(("The models were fitted with", f"{_versions(frozen.versions)}; seed {results.fitted_study.seed}"))
-    sources = {"the training study": frozen.data} if results.study.model else {"the study": frozen.data}
+    sources = {"the training study" if results.study.model else "the study": frozen.data}
     sources |= {f"cohort {name}": hashes for name, hashes in results.cohort_hashes.items()}
     rows += [
         (f"SHA-256 of {name}: {_FILES.get(key, key)}", digest)
         for name, files in sources.items()
         for key, digest in files.items()
     ]
-    frame = pd.DataFrame(rows, columns=["what", "value"])
-    return table(
-        "run", "What this run used", frame, [text("What", "what"), text("Value", "value")], source="", folded=True
-    )
+    frame, columns = pd.DataFrame(rows, columns=["what", "value"]), [text("What", "what"), text("Value", "value")]
+    return table("run", "What this run used", frame, columns, source="", folded=True)
 
 
 def _versions(versions: Mapping[str, str]) -> str:

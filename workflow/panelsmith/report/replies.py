@@ -107,7 +107,7 @@ def _baseline(results: Results, grounds: Grounds) -> Reply:
 
 def _added(results: Results, grounds: Grounds, cohort: EvaluationSet) -> Iterator[str]:
     gain, p = grounds.over_baseline[cohort], grounds.added_p.get(cohort)
-    test = "" if p is None or math.isnan(p) else f", with {words.p_phrase(p)} for added value"
+    test = "" if p is None else words.added_test(p)
     yield (
         f"In {cohort.phrase} the covariates alone reach {words.fixed(results.estimate(cohort, model=BASELINE).value)}, "
         f"and the panel's gain is {words.estimate(*gain, digits=3)}{test}."

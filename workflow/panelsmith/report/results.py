@@ -52,13 +52,12 @@ class Results:
 
     def alternative(self, cohort: EvaluationSet, name: str) -> Interval:
         """The AUC or C-index of another explanation of the headline model's."""
-        rows = self.table("alternatives", "value", cohort=cohort, alternative=name)
-        return Interval(*rows[list(Interval._fields)].iloc[0]) if len(rows) else Interval()
+        return first_estimate(self.table("alternatives", "value", cohort=cohort, alternative=name))
 
     def gain(self, cohort: EvaluationSet, over: str = BASELINE) -> Interval:
         """The headline model's AUC or C-index, less that of another."""
         rows = self.table("differences", cohort=cohort, model=self.headline, reference=over, metric=self.metric)
-        return Interval(*rows.iloc[0][list(Interval._fields)]) if len(rows) else Interval()
+        return first_estimate(rows)
 
     @cached_property
     def _performance(self) -> dict[tuple[str, str, str], Interval]:
@@ -162,3 +161,7 @@ def matching(table: pd.DataFrame, **where: object) -> pd.DataFrame:
     for column, value in where.items():
         table = table[table[column] == (value.name if isinstance(value, EvaluationSet) else value)]
     return table
+
+
+def first_estimate(rows: pd.DataFrame) -> Interval:
+    return Interval(*rows[list(Interval._fields)].iloc[0]) if len(rows) else Interval()

@@ -163,22 +163,12 @@ class _Writer:
         self._grid(f"{self.numbers[id(table)]}.", table.title, header, rows, numeric, legend)
 
     def _checklist(self, checklist: Checklist) -> None:
-        rows = [
-            (
-                item.number,
-                item.text,
-                item.who,
-                "; ".join(self.places.get(link.target, f"report.html: {link.title}") for link in item.links),
-            )
-            for item in checklist.items
-        ]
-        self._grid(
-            f"{checklist.title}.",
-            checklist.citation,
-            ("Item", "What to report", "Who answers", "Where"),
-            rows,
-            legend=CHECKLISTS,
-        )
+        rows = []
+        for item in checklist.items:
+            where = "; ".join(self.places.get(link.target, f"report.html: {link.title}") for link in item.links)
+            rows.append((item.number, item.text, item.who, where))
+        header = ("Item", "What to report", "Who answers", "Where")
+        self._grid(f"{checklist.title}.", checklist.citation, header, rows, legend=CHECKLISTS)
 
     def _grid(
         self,

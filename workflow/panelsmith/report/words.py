@@ -85,9 +85,18 @@ def p_value(p: float) -> str:
     return fixed(p, 3 if p < 0.1 else 2)
 
 
-def p_phrase(p: float, name: str = "p") -> str:
+def p_phrase(p: float) -> str:
     """'p = 0.012', 'p < 0.001'."""
-    return f"{name} < 0.001" if p < 0.001 else f"{name} = {p_value(p)}"
+    return "p < 0.001" if p < 0.001 else f"p = {p_value(p)}"
+
+
+def added_test(p: float) -> str:
+    """The clause that follows a gain over the covariates. Empty where there was no test."""
+    return "" if math.isnan(p) else f", with {p_phrase(p)} for added value"
+
+
+def quartiles(median: float, q1: float, q3: float) -> str:
+    return f"{number(median)} ({number(q1)} to {number(q3)})"
 
 
 def interval(low: float, high: float, digits: int = 2) -> str:
@@ -106,9 +115,13 @@ def digits(concordance: Interval) -> int:
     return 3 if 0.995 <= concordance.value < 1 or 0 < abs(concordance.low - 0.5) < 0.005 else 2
 
 
-def phrase(concordance: Interval) -> str:
+def concordance(value: float, low: float, high: float) -> str:
+    return estimate(value, low, high, digits(Interval(value, low, high)))
+
+
+def phrase(own: Interval) -> str:
     """'0.83 (95% CI 0.75 to 0.89)'."""
-    return estimate(*concordance, digits(concordance)).replace("(", "(95% CI ")
+    return concordance(*own).replace("(", "(95% CI ")
 
 
 def _in_full(ratio: float) -> str:

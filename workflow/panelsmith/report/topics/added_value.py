@@ -45,8 +45,7 @@ def sections(results: Results) -> Iterator[Section]:
 def _finding(results: Results) -> Iterator[str]:
     for cohort in results.cohorts:
         if not cohort.optimistic and (gain := results.gain(cohort)).exists:
-            p = results.estimate(cohort, "added_p")
-            test = f", with {words.p_phrase(p.value)} for added value" if p.exists else ""
+            test = words.added_test(results.estimate(cohort, "added_p").value)
             yield (
                 f"In {cohort.phrase}, the {words.metric_label(results.metric)} of the covariates alone was "
                 f"{words.estimate(*results.estimate(cohort, model=BASELINE))}, and the markers changed it by "

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from panelsmith.evaluation_sets import BY_BATCH, NESTED
 from panelsmith.report import words
-from panelsmith.report.blocks import Block, Section, section, table
+from panelsmith.report.blocks import Section, section, table
 from panelsmith.report.columns import PATIENTS, P, numeric, text
 from panelsmith.report.results import Results
 from panelsmith.report.topic import Paragraph, Sentences, Topic
@@ -12,7 +12,17 @@ from panelsmith.report.verdict import Grounds
 
 
 def sections(results: Results) -> Iterator[Section]:
-    yield section("batches", "Batches", _batches(results), folded=True)
+    columns = [
+        text("Batch", "batch"),
+        PATIENTS,
+        numeric("Cases" if results.diagnosis else f"Events by {results.horizon}", "positives", words.count),
+        numeric("Share of cases" if results.diagnosis else "Estimated risk", "positive_share", words.percent),
+        numeric("Values missing", "missing_share", words.percent),
+    ]
+    sizes = table("batch", "Training patients by batch", results.table("batch"), columns)
+    tests = [text("Batches compared on", "test"), text("Test", "method"), P]
+    differences = table("batch_tests", "Do the batches differ?", results.table("batch_tests"), tests)
+    yield section("batches", "Batches", [sizes, differences], folded=True)
 
 
 def sentences(results: Results) -> Sentences:
@@ -27,16 +37,3 @@ def cautions(results: Results, grounds: Grounds) -> Iterator[str]:
 
 
 TOPIC = Topic(sections, sentences, cautions, shared=("batch", "batch_tests"))
-
-
-def _batches(results: Results) -> Iterator[Block | None]:
-    columns = [
-        text("Batch", "batch"),
-        PATIENTS,
-        numeric("Cases" if results.diagnosis else f"Events by {results.horizon}", "positives", words.count),
-        numeric("Share of cases" if results.diagnosis else "Estimated risk", "positive_share", words.percent),
-        numeric("Values missing", "missing_share", words.percent),
-    ]
-    yield table("batch", "Training patients by batch", results.table("batch"), columns)
-    tests = [text("Batches compared on", "test"), text("Test", "method"), P]
-    yield table("batch_tests", "Do the batches differ?", results.table("batch_tests"), tests)

@@ -5,20 +5,9 @@ from collections.abc import Iterator
 from panelsmith.evaluation_sets import EvaluationSet
 from panelsmith.metrics.intervals import Interval
 from panelsmith.names import TREAT_ALL
-from panelsmith.report import words
+from panelsmith.report import inks, words
 from panelsmith.report.blocks import Section, section
-from panelsmith.report.inks import (
-    BLACK,
-    PALE,
-    REFERENCE,
-    UNMARKED,
-    Ink,
-    drawn_models,
-    model_curves,
-    model_key,
-    optimism,
-    unshown_models,
-)
+from panelsmith.report.inks import Ink
 from panelsmith.report.plots import Plot, Span, frame, squares
 from panelsmith.report.results import Results, matching
 from panelsmith.report.topic import Paragraph, Sentences, Topic
@@ -26,7 +15,7 @@ from panelsmith.report.verdict import Grounds
 
 # Calibration is poor when it is outside this range and its interval excludes the ideal.
 FAIR_SLOPE, FAIR_INTERCEPT = (2 / 3, 1.5), 0.5
-_TREAT_ALL, _TREAT_NONE = Ink(color=PALE, lw=3), Ink(color=BLACK, lw=1.2, ls=":")
+_TREAT_ALL, _TREAT_NONE = Ink(color=inks.PALE, lw=3), Ink(color=inks.BLACK, lw=1.2, ls=":")
 
 
 def sections(results: Results) -> Iterator[Section]:
@@ -81,15 +70,15 @@ TOPIC = Topic(sections, sentences, cautions, shared=("calibration", "decision_cu
 
 def calibration(results: Results) -> Iterator[Plot]:
     table = results.table("calibration", "model", "cohort", "predicted", "observed")
-    if not (models := drawn_models(results, table)):
+    if not (models := inks.drawn_models(results, table)):
         return
     cohorts = results.cohorts_in(table)
-    figure, axes = squares(len(cohorts), model_key(results, models) | {"Perfect": REFERENCE})
+    figure, axes = squares(len(cohorts), inks.model_key(results, models) | {"Perfect": inks.REFERENCE})
     predicted, observed = ("probability of a case", "share of cases") if results.diagnosis else ("risk", "risk")
     for cohort, ax in zip(cohorts, axes, strict=True):
         frame(ax, Span(f"Predicted {predicted}"), Span(f"Observed {observed}"), cohort.title)
-        ax.plot([0, 1], [0, 1], **REFERENCE)
-        for model, groups, ink in model_curves(results, table, cohort):
+        ax.plot([0, 1], [0, 1], **inks.REFERENCE)
+        for model, groups, ink in inks.model_curves(results, table, cohort):
             if model == models[0]:
                 ax.vlines(groups["predicted"], groups["low"], groups["high"], ink["color"], lw=0.8, zorder=1)
             ax.plot(groups["predicted"], groups["observed"], **ink | {"lw": 0.7 * ink["lw"]})
@@ -101,27 +90,29 @@ def calibration(results: Results) -> Iterator[Plot]:
     )
     if results.diagnosis:
         legend += " Probabilities hold only where cases are as common as in training."
-    yield Plot("calibration", "Calibration", legend + optimism(cohorts) + unshown_models(results), figure)
+    yield Plot("calibration", "Calibration", legend + inks.optimism(cohorts) + inks.unshown_models(results), figure)
 
 
 def decision_curve(results: Results) -> Iterator[Plot]:
     table = results.table("decision_curve", "model", "cohort", "threshold", "net_benefit")
-    if not (models := drawn_models(results, table)):
+    if not (models := inks.drawn_models(results, table)):
         return
     cohorts, most = results.cohorts_in(table), max(table["net_benefit"].max(), 0.01)
-    key = model_key(results, models, marker="") | {"Treat all": _TREAT_ALL, "Treat none": _TREAT_NONE}
+    key = inks.model_key(results, models, marker="") | {"Treat all": _TREAT_ALL, "Treat none": _TREAT_NONE}
     figure, axes = squares(len(cohorts), key)
     for cohort, ax in zip(cohorts, axes, strict=True):
         frame(ax, Span("Threshold probability"), Span("Net benefit per patient", -most / 5, most, 6), cohort.title)
         ax.axhline(0, **_TREAT_NONE)
         everyone = matching(table, cohort=cohort, model=TREAT_ALL)
         ax.plot(everyone["threshold"], everyone["net_benefit"], **_TREAT_ALL)
-        for _, curve, ink in model_curves(results, table, cohort):
-            ax.plot(curve["threshold"], curve["net_benefit"], **ink | UNMARKED)
+        for _, curve, ink in inks.model_curves(results, table, cohort):
+            ax.plot(curve["threshold"], curve["net_benefit"], **ink | inks.UNMARKED)
     legend = (
         "The net benefit of acting on every patient whose predicted probability reaches a threshold: true positives "
         "per patient, less false positives weighted by the odds of that threshold. A model helps only where its curve "
         "is above both treating all and treating none, so read it at thresholds that a clinician would use. The curves "
         "have no intervals, and hold only where the outcome is as common as in that cohort."
     )
-    yield Plot("decision_curve", "Decision curves", legend + optimism(cohorts) + unshown_models(results), figure)
+    yield Plot(
+        "decision_curve", "Decision curves", legend + inks.optimism(cohorts) + inks.unshown_models(results), figure
+    )

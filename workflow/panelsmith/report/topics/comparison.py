@@ -54,14 +54,8 @@ def sections(results: Results) -> Iterator[Section]:
         )
         if study.covariates:
             intro += " All of it is from the markers alone, without the covariates."
-        yield section(
-            "comparison",
-            "Classifiers compared",
-            [comparison, *_holdout(results, study)],
-            intro,
-            finding=_finding(results),
-            folded=True,
-        )
+        blocks = [comparison, *_holdout(results, study)]
+        yield section("comparison", "Classifiers compared", blocks, intro, finding=_finding(results), folded=True)
 
 
 def _finding(results: Results) -> Iterator[str]:
@@ -103,14 +97,8 @@ def _holdout(results: Results, study: DiagnosisStudy) -> Iterator[Block | None]:
             )
     title = f"{study.folds}-fold cross-validation of the whole method"
     rows, legend = results.table("cross_validation"), "Each patient is tested once, by a panel chosen without them."
-    yield table(
-        "cross_validation",
-        title,
-        rows,
-        [text("Panel", "panel", str.capitalize), _CLASSIFIER, *_RESULTS],
-        legend=legend,
-        folded=True,
-    )
+    columns = [text("Panel", "panel", str.capitalize), _CLASSIFIER, *_RESULTS]
+    yield table("cross_validation", title, rows, columns, legend=legend, folded=True)
 
 
 def comparison(results: Results) -> Iterator[Plot]:

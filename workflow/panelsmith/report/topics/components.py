@@ -5,26 +5,16 @@ from collections.abc import Iterator
 import pandas as pd
 
 from panelsmith.messages import counted
-from panelsmith.report import words
+from panelsmith.report import inks, words
 from panelsmith.report.blocks import Section, section
-from panelsmith.report.inks import (
-    BLACK,
-    COHORT_COLOURS,
-    GREEN,
-    OUTCOME_COLOURS,
-    PALE,
-    SHAPES,
-    Ink,
-    dots,
-    outcome_labels,
-)
+from panelsmith.report.inks import Ink
 from panelsmith.report.plots import Plot, Span, frame, grid, scatter
 from panelsmith.report.results import Results
 from panelsmith.report.topic import Paragraph, Sentences, Topic
 
 _SIZE = 4.5
-_CONTROL = dots(GREEN, "P", 6.5)
-_OUTLIER = dots(BLACK, size=11) | Ink(mfc="none", mew=1)
+_CONTROL = inks.dots(inks.GREEN, "P", 6.5)
+_OUTLIER = inks.dots(inks.BLACK, size=11) | Ink(mfc="none", mew=1)
 
 
 def sections(results: Results) -> Iterator[Section]:
@@ -61,9 +51,9 @@ def pca(results: Results) -> Iterator[Plot]:
     table, shares = results.table("component_scores"), results.table("components")
     if table.empty or shares.empty:
         return
-    patients, labels = table[~table["qc"]], outcome_labels(results)
-    outcomes = {"Censored earlier": (patients[patients["outcome"] == ""], dots(PALE, "s", _SIZE - 1))} | {
-        label: (patients[patients["outcome"] == own], dots(OUTCOME_COLOURS[own], shape, _SIZE))
+    patients, labels = table[~table["qc"]], inks.outcome_labels(results)
+    outcomes = {"Censored earlier": (patients[patients["outcome"] == ""], inks.dots(inks.PALE, "s", _SIZE - 1))} | {
+        label: (patients[patients["outcome"] == own], inks.dots(inks.OUTCOME_COLOURS[own], shape, _SIZE))
         for (own, label), shape in zip(labels.items(), "o^", strict=True)
     }
     marked = {"Quality control": (table[table["qc"]], _CONTROL), "Outlier": (table[table["outlier"]], _OUTLIER)}
@@ -91,8 +81,8 @@ def pca(results: Results) -> Iterator[Plot]:
 
 def _batches(patients: pd.DataFrame) -> dict[str, tuple[pd.DataFrame, Ink]]:
     """The largest, of as many as there are colours."""
-    shown = sorted(patients["batch"].value_counts().sort_index().nlargest(len(COHORT_COLOURS)).index)
-    return {"Other batches": (patients[~patients["batch"].isin(shown)], dots(PALE, "o", _SIZE - 1))} | {
-        f"Batch {batch}": (patients[patients["batch"] == batch], dots(colour, shape, _SIZE))
-        for batch, colour, shape in zip(shown, COHORT_COLOURS, SHAPES, strict=False)
+    shown = sorted(patients["batch"].value_counts().sort_index().nlargest(len(inks.COHORT_COLOURS)).index)
+    return {"Other batches": (patients[~patients["batch"].isin(shown)], inks.dots(inks.PALE, "o", _SIZE - 1))} | {
+        f"Batch {batch}": (patients[patients["batch"] == batch], inks.dots(colour, shape, _SIZE))
+        for batch, colour, shape in zip(shown, inks.COHORT_COLOURS, inks.SHAPES, strict=False)
     }

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 import pandas as pd
 
 from panelsmith.config.source import SurvivalOutcome
-from panelsmith.metrics.intervals import Interval
 from panelsmith.report import words
 from panelsmith.report.blocks import Section, section, table
 from panelsmith.report.columns import COHORT, model_column, text
-from panelsmith.report.results import Results, matching
+from panelsmith.report.results import Results, first_estimate, matching
 from panelsmith.report.topic import Paragraph, Sentences, Topic
 from panelsmith.report.topics.horizons import measures, side_by_side
 
@@ -46,7 +45,7 @@ def _finding(results: Results, rows: pd.DataFrame) -> Iterator[str]:
         metric = "c_index" if isinstance(endpoint, SurvivalOutcome) else "auc"
         own = matching(rows, model=results.headline, endpoint=key, metric=metric).dropna(subset="value")
         for cohort in results.cohorts_in(own):
-            estimate = words.phrase(Interval(*matching(own, cohort=cohort).iloc[0][list(Interval._fields)]))
+            estimate = words.phrase(first_estimate(matching(own, cohort=cohort)))
             yield f"For {_name(results, key)}, the {words.metric_label(metric)} in {cohort.phrase} was {estimate}."
 
 

@@ -8,7 +8,7 @@ from panelsmith.config.source import SurvivalOutcome
 from panelsmith.metrics.intervals import Interval
 from panelsmith.report import words
 from panelsmith.report.blocks import Section, section, table
-from panelsmith.report.columns import COHORT, Column, model_column, numeric
+from panelsmith.report.columns import COHORT, Column, model_column, numeric, parts_of
 from panelsmith.report.results import Results, matching
 from panelsmith.report.topic import Paragraph, Sentences, Topic
 
@@ -45,7 +45,7 @@ def side_by_side(results: Results, rows: pd.DataFrame, keys: Sequence[str]) -> p
 def measures(positives: str) -> list[Column]:
     columns = [numeric("Patients", "n value", words.count), numeric(positives, "n_positive value", words.count)]
     return columns + [
-        numeric(words.metric_label(metric), tuple(f"{metric} {part}" for part in Interval._fields), words.estimate)
+        numeric(words.metric_label(metric), parts_of(metric), words.estimate)
         for metric in ("c_index", "auc", "sensitivity", "specificity")
     ]
 

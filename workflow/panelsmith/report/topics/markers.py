@@ -32,14 +32,9 @@ def sections(results: Results) -> Iterator[Section]:
             f"Each {results.ratio} is for one SD of the marker's scale, in the training patients. Those of the "
             "smallest p-values tend to be too far from 1."
         )
+        rising = rows.sort_values("p", kind="stable")
         shown = table(
-            "markers-all",
-            "Markers, by rising p",
-            rows.sort_values("p", kind="stable"),
-            columns,
-            legend=legend,
-            source="markers",
-            folded=True,
+            "markers-all", "Markers, by rising p", rising, columns, legend=legend, source="markers", folded=True
         )
         yield section("markers", "Each marker alone", [volcano, shown], words.Q_MEANS, finding=_finding(rows))
 
@@ -93,7 +88,8 @@ def volcano(results: Results) -> Iterator[Plot]:
     if (rows := results.table("markers", "effect", "p")).empty:
         return
     panels = {"": "Alone"} | ({"adjusted_": "Adjusted for the covariates"} if rows["adjusted_p"].notna().any() else {})
-    folds = results.diagnosis and (rows["fold_change"] > 0).mean() >= _MOSTLY and not _logarithms(results)
+    logarithms = results.frozen.normaliser and results.frozen.normaliser.logarithms
+    folds = results.diagnosis and (rows["fold_change"] > 0).mean() >= _MOSTLY and not logarithms
     sizes = {
         prefix: rows["fold_change" if folds else f"{prefix}effect"].clip(1 / _WIDEST_RATIO, _WIDEST_RATIO)
         for prefix in panels
@@ -127,10 +123,6 @@ def volcano(results: Results) -> Iterator[Plot]:
     yield Plot("volcano", "Volcano plot", legend, figure)
 
 
-def _logarithms(results: Results) -> bool:
-    return bool(results.frozen.normaliser and results.frozen.normaliser.logarithms)
-
-
 def _name(ax: Axes, points: pd.DataFrame) -> None:
     """On whichever side is free."""
     taken: list[Bbox] = []
@@ -141,13 +133,6 @@ def _name(ax: Axes, points: pd.DataFrame) -> None:
             box = Bbox.from_bounds(across + 5 if side > 0 else across - 5 - width, up - 4.5, width, 9)
             if ax.bbox.x0 <= box.x0 and box.x1 <= ax.bbox.x1 + 10 and not box.count_overlaps(taken):
                 taken.append(box)
-                note(
-                    ax,
-                    label,
-                    (x, y),
-                    (5 * side, -3),
-                    xycoords=ax.transData,
-                    ha="left" if side > 0 else "right",
-                    bbox=_BACKING,
-                )
+                start = "left" if side > 0 else "right"
+                note(ax, label, (x, y), (5 * side, -3), xycoords="data", ha=start, bbox=_BACKING)
                 break

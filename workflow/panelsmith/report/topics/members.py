@@ -66,10 +66,6 @@ def _finding(results: Results) -> Iterator[str]:
         )
 
 
-def _quartiles(median: float, q1: float, q3: float) -> str:
-    return f"{words.number(median)} ({words.number(q1)} to {words.number(q3)})"
-
-
 def _values(results: Results, cohort: EvaluationSet) -> Table | None:
     source, labels = results.table("member_values", cohort=cohort), {"all": "All"} | outcome_labels(results)
     if source.empty:
@@ -77,7 +73,7 @@ def _values(results: Results, cohort: EvaluationSet) -> Table | None:
     rows = matching(source, group="all")[["marker", "missing"]].set_index("marker")
     for group in labels:
         rows = rows.join(matching(source, group=group).set_index("marker")[["median", "q1", "q3"]].add_prefix(group))
-    columns = [numeric(label, (f"{own}median", f"{own}q1", f"{own}q3"), _quartiles) for own, label in labels.items()]
+    columns = [numeric(label, (f"{k}median", f"{k}q1", f"{k}q3"), words.quartiles) for k, label in labels.items()]
     columns = [MARKER, *columns, numeric("Missing", "missing", words.count)]
     title, legend = f"{cohort.label}: the members' values", "Median (quartiles) of the values that were measured."
     name = f"member-values-{cohort.name}"
@@ -93,19 +89,15 @@ def _relations(results: Results, cohort: EvaluationSet) -> Table | None:
     source = results.table("member_covariates", "marker", "covariate", cohort=cohort)
     if source.empty:
         return None
-    rows = source.assign(said=list(map(related, source.to_dict("records")))).groupby(
-        ["marker", "covariate"], sort=False
-    )
+    said = source.assign(said=list(map(related, source.to_dict("records"))))
+    rows = said.groupby(["marker", "covariate"], sort=False).agg({"said": "; ".join, "p": "first", "n": "sum"})
     columns = [MARKER, text("Covariate", "covariate"), text("Relation", "said"), P, PATIENTS]
     legend = (
         "Spearman's correlation with a number. For a category, the marker's median in each level, and the "
         "Kruskal-Wallis test. No p allows for the number of tests."
     )
-    title, joined = (
-        f"{cohort.label}: the members against the covariates",
-        rows.agg({"said": "; ".join, "p": "first", "n": "sum"}),
-    )
-    return table("member_covariates", title, joined.reset_index(), columns, legend=legend, folded=True)
+    title = f"{cohort.label}: the members against the covariates"
+    return table("member_covariates", title, rows.reset_index(), columns, legend=legend, folded=True)
 
 
 def member_boxes(results: Results) -> Iterator[Plot]:
@@ -137,11 +129,8 @@ def member_boxes(results: Results) -> Iterator[Plot]:
             "quartiles, its stroke is the median, and its line runs from the 10th to the 90th percentile. A wide range "
             "has a log axis. Missing values are left out of the boxes."
         )
-        legend += (
-            " An AUC under 0.5 means lower values in cases."
-            if results.diagnosis
-            else " So are the patients censored before then."
-        )
+        lower, censored = " An AUC under 0.5 means lower values in cases.", " So are the patients censored before then."
+        legend += lower if results.diagnosis else censored
         legend += shortened(markers, len(effects), "markers") + optimism([cohort])
         yield Plot("member_boxes", f"The panel's markers by outcome: {cohort.title}", legend, figure, folded=True)
 
@@ -156,10 +145,8 @@ def heat_map(results: Results) -> Iterator[Plot]:
     every = results.table("member_profiles", "marker", "percentile")
     for cohort in results.cohorts_in(every)[:1]:
         rows = results.table("member_profiles", cohort=cohort)
-        cells, bands = (
-            rows.pivot_table("percentile", "marker", "band", sort=False, dropna=False),
-            rows.drop_duplicates("band"),
-        )
+        cells = rows.pivot_table("percentile", "marker", "band", sort=False, dropna=False)
+        bands = rows.drop_duplicates("band")
         total, cells = len(cells), cells.head(_MOST_ROWS)
         # Those that rise with the score come first.
         cells = cells.loc[(cells.fillna(50) - 50).dot(cells.columns.to_numpy()).sort_values(ascending=False).index]

@@ -7,7 +7,7 @@ from panelsmith.messages import counted, listing
 from panelsmith.names import BLANKS_LOW, BLINDED
 from panelsmith.report import words
 from panelsmith.report.blocks import Block, Prose, Section, section, table
-from panelsmith.report.columns import COHORT, FEATURE, numeric, text
+from panelsmith.report.columns import COHORT, FEATURE, P, Q, numeric, text
 from panelsmith.report.results import Results
 from panelsmith.report.topic import Paragraph, Sentences, Topic
 from panelsmith.report.verdict import Grounds, beats_chance
@@ -91,8 +91,8 @@ def _by_outcome(results: Results) -> Iterator[Block | None]:
         FEATURE,
         numeric(f"Missing in {positive}", "share_positive", words.percent),
         numeric(f"Missing in {negative}", "share_negative", words.percent),
-        numeric("p", "p", words.p_value),
-        numeric("q", "q", words.p_value),
+        P,
+        Q,
         text("Filled as", "filled"),
     ]
     yield table("missing_tests", "Missing values by outcome", rows, columns, folded=len(rows) > 10)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pandas as pd
 
-from panelsmith.learn.model import Combined, Model, selects
+from panelsmith.learn.model import Model, Predictor, selects
 from panelsmith.learn.rules import SupportVectors
 from panelsmith.messages import counted
 from panelsmith.models.equations import MISSING
@@ -68,28 +68,23 @@ def _models(results: Results) -> Iterator[Block | None]:
     for name, model in results.frozen.models.items():
         title = results.label(name) + (" (the headline)" if name == results.headline else "")
         rows, folded = results.table("equations", model=name), name != results.headline
-        if not model.names:
-            yield Prose("The panel is empty, so this model makes no call.", lead=title, folded=folded)
-        elif isinstance(model, Combined):
-            who, score = {"either": ("either member does", "larger"), "both": ("both members do", "smaller")}[
-                model.mode
-            ]
-            yield Prose(
-                f"Calls high risk when {who}. Its score is the {score} of theirs. Together they use "
-                f"{words.joined(model.names)}.",
-                lead=title,
-                folded=folded,
-            )
-        elif not selects(model):
-            yield Prose(" ".join([_too_long(model), *_use(results, model)]), lead=title, folded=folded)
-        elif len(rows) and rows["coefficient"].notna().all():
-            yield Equation(
-                title, "score", linear_terms(rows), (*_notation(rows), *_use(results, model)), name != results.headline
-            )
+        linear = len(rows) and rows["coefficient"].notna().all()
+        if isinstance(model, Model) and model.names and selects(model) and linear:
+            yield Equation(title, "score", linear_terms(rows), (*_notation(rows), *_use(results, model)), folded)
         else:
-            yield Prose(" ".join([_unwritable(model), *_use(results, model)]), lead=title, folded=folded)
+            yield Prose(_in_words(results, model), lead=title, folded=folded)
     yield _percentiles(results)
     yield _points(results)
+
+
+def _in_words(results: Results, model: Predictor) -> str:
+    if not model.names:
+        return "The panel is empty, so this model makes no call."
+    if isinstance(model, Model):
+        return " ".join([_unwritable(model) if selects(model) else _too_long(model), *_use(results, model)])
+    who, score = ("either member does", "larger") if model.mode == "either" else ("both members do", "smaller")
+    used = words.joined(model.names)
+    return f"Calls high risk when {who}. Its score is the {score} of theirs. Together they use {used}."
 
 
 def _exact(value: float) -> str:

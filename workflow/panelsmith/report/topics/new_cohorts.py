@@ -35,9 +35,6 @@ TOPIC = Topic(sections, sentences, shared=("drift", "matches"))
 
 
 def _new_cohorts(results: Results) -> Iterator[Block | None]:
-    def quartiles(median: float, q1: float, q3: float) -> str:
-        return f"{words.number(median)} ({words.number(q1)} to {words.number(q3)})"
-
     yield drift_forest
     if len(drift := results.table("drift")):
         columns = [
@@ -45,8 +42,8 @@ def _new_cohorts(results: Results) -> Iterator[Block | None]:
             FEATURE,
             text("Level", "level"),
             flag("In a model", "in_panel"),
-            numeric("Training", ("training_median", "training_q1", "training_q3"), quartiles),
-            numeric("This cohort", ("median", "q1", "q3"), quartiles),
+            numeric("Training", ("training_median", "training_q1", "training_q3"), words.quartiles),
+            numeric("This cohort", ("median", "q1", "q3"), words.quartiles),
             numeric("Share in training", "training_share", words.percent),
             numeric("Share here", "share", words.percent),
             numeric("Shift (SD)", "shift"),
@@ -86,6 +83,5 @@ def drift_forest(results: Results) -> Iterator[Plot]:
 def _note(shift: float, ratio: float, flag: str) -> str:
     if flag == OTHER_SCALE:
         return f"Other scale: {words.number(ratio, 2)}×"
-    return (words.fixed(shift) if abs(shift) < 1000 else words.number(shift, 2)) + (
-        ", shifted" if flag == "shifted" else ""
-    )
+    size = words.fixed(shift) if abs(shift) < 1000 else words.number(shift, 2)
+    return f"{size}, shifted" if flag == "shifted" else size

@@ -91,10 +91,8 @@ def _sets(results: Results, cohort: EvaluationSet) -> Iterator[str]:
 def _follow_up(results: Results) -> Iterator[str]:
     rows = results.table("characteristics", "median", variable="follow-up")
     for cohort in results.cohorts_in(rows):
-        events, median = (
-            _about(results, cohort, "outcome").get("event", 0),
-            matching(rows, cohort=cohort)["median"].iloc[0],
-        )
+        events = _about(results, cohort, "outcome").get("event", 0)
+        median = matching(rows, cohort=cohort)["median"].iloc[0]
         yield (
             f"In {cohort.phrase} there were {counted(events, 'event')}, over a median follow-up of "
             f"{words.number(median)} {time_unit(results)}."

@@ -10,7 +10,7 @@ from panelsmith.messages import counted
 from panelsmith.metrics.intervals import Interval
 from panelsmith.report import words
 from panelsmith.report.blocks import Block, Section, Table, section, table
-from panelsmith.report.columns import MARKED_COHORT, P, model_column, numeric, text
+from panelsmith.report.columns import MARKED_COHORT, P, model_column, numeric, parts_of, text
 from panelsmith.report.inks import REFERENCE, UNMARKED, drawn_models, model_curves, model_key, optimism, unshown_models
 from panelsmith.report.lettering import fitted
 from panelsmith.report.plots import SMALL, Margins, Plot, Span, frame, grid, squares
@@ -101,11 +101,7 @@ def by_model(results: Results, metrics: Sequence[str]) -> pd.DataFrame:
     """A row for each cohort and model that has the first metric, with three columns for each metric."""
     rows = [
         {"cohort": cohort.name, "optimistic": cohort.optimistic, "model": model}
-        | {
-            f"{metric} {part}": value
-            for metric in metrics
-            for part, value in results.estimate(cohort, metric, model)._asdict().items()
-        }
+        | {k: v for m in metrics for k, v in zip(parts_of(m), results.estimate(cohort, m, model), strict=True)}
         for cohort in results.cohorts
         for model in results.models
         if results.estimate(cohort, metrics[0], model).exists
@@ -118,10 +114,7 @@ def _overview(results: Results) -> Table | None:
     columns = [
         MARKED_COHORT,
         model_column(results),
-        *(
-            numeric(words.metric_label(m), tuple(f"{m} {part}" for part in Interval._fields), partial(_shown, m))
-            for m in metrics
-        ),
+        *(numeric(words.metric_label(metric), parts_of(metric), partial(_shown, metric)) for metric in metrics),
         numeric("Permutation p", "permutation_p value", words.p_value),
     ]
     rows = by_model(results, ("n", *metrics, "permutation_p"))
@@ -131,18 +124,11 @@ def _overview(results: Results) -> Table | None:
 
 
 def _calls(results: Results) -> Table | None:
-    columns = [
-        MARKED_COHORT,
-        model_column(results),
-        *(numeric(label, f"{key} value", words.count) for key, label in _CALLS.items()),
-    ]
-    legend = (
-        "" if results.diagnosis else f"Plain counts, without the patients who were censored before {results.horizon}."
-    )
-    rows = by_model(results, tuple(_CALLS))
-    return table(
-        "calls", "Calls against the true outcome", rows, columns, legend=legend, source="performance", folded=True
-    )
+    counts = [numeric(label, f"{key} value", words.count) for key, label in _CALLS.items()]
+    columns, rows = [MARKED_COHORT, model_column(results), *counts], by_model(results, tuple(_CALLS))
+    censored = f"Plain counts, without the patients who were censored before {results.horizon}."
+    title, legend = "Calls against the true outcome", "" if results.diagnosis else censored
+    return table("calls", title, rows, columns, legend=legend, source="performance", folded=True)
 
 
 def _differences(results: Results) -> Table | None:
@@ -172,16 +158,8 @@ def _details(results: Results) -> Iterator[Block | None]:
         ]
         reasons = sorted(set(source["note"].dropna()) - {""}) if "note" in source else []
         legend = "With 95% intervals." + (f" Some are absent because {'; '.join(reasons)}." if reasons else "")
-        title = f"{cohort.title}: every measure"
-        yield table(
-            f"measures-{cohort.name}",
-            title,
-            pd.DataFrame(rows),
-            columns,
-            legend=legend,
-            source="performance",
-            folded=True,
-        )
+        name, title = f"measures-{cohort.name}", f"{cohort.title}: every measure"
+        yield table(name, title, pd.DataFrame(rows), columns, legend=legend, source="performance", folded=True)
 
 
 def _label(results: Results, metric: str) -> str:
@@ -203,8 +181,9 @@ def _shown(metric: str, *values: float) -> str:
         return words.percent(estimate.value)
     if metric.endswith("_p"):
         return words.p_value(estimate.value)
-    digits = {"auc": words.digits(estimate), "c_index": words.digits(estimate), "panel_size": 1, "brier": 3}
-    return words.estimate(*estimate, digits=digits.get(metric, 2))
+    if metric in ("auc", "c_index"):
+        return words.concordance(*estimate)
+    return words.estimate(*estimate, digits={"panel_size": 1, "brier": 3}.get(metric, 2))
 
 
 def roc(results: Results) -> Iterator[Plot]:

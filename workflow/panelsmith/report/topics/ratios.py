@@ -126,12 +126,8 @@ def _models(results: Results) -> Iterator[Block | None]:
     for cohort in results.cohorts_in(every):
         rows, name = matching(every, cohort=cohort), cohort.name
         own, subject = rows["model"] == results.headline, rows["term"].isin([GROUP, SCORE])
-        call = (
-            "The odds of being a case in those called one, against the others"
-            if results.diagnosis
-            else "High against low risk"
-        )
-        legend = f"{call}, and its score in a fit of its own."
+        odds = "The odds of being a case in those called one, against the others"
+        legend = f"{odds if results.diagnosis else 'High against low risk'}, and its score in a fit of its own."
         legend += _ADJUSTED if (rows[own]["analysis"] != UNADJUSTED).any() else ""
         legend += _NESTED if cohort == NESTED else ""
         title = f"{cohort.title}: {results.ratio}s of {results.label(results.headline)}"
@@ -183,14 +179,8 @@ def _multivariable(results: Results) -> Iterator[Block | None]:
             if cohort.optimistic
             else "The panel was chosen before these patients were seen."
         )
-        yield _table(
-            results,
-            f"panel-{cohort.name}",
-            f"{cohort.title}: {results.ratio}s of the panel's members",
-            rows,
-            legend,
-            folded=place > 0,
-        )
+        title = f"{cohort.title}: {results.ratio}s of the panel's members"
+        yield _table(results, f"panel-{cohort.name}", title, rows, legend, folded=place > 0)
     for cohort in results.cohorts_in(fits := matching(every, model=ALL_FEATURES)):
         rows = matching(fits, cohort=cohort)
         yield _table(results, f"all-{cohort.name}", f"{cohort.label}: all features in one model", rows)
@@ -220,10 +210,5 @@ def cox_forest(results: Results) -> Iterator[Plot]:
         "there is no estimate, and the table says why."
     )
     legend += " Only the headline has a nested estimate." if NESTED in cohorts and len(models) > 1 else ""
-    yield Plot(
-        "cox_forest",
-        "Hazard ratio of each model's risk groups",
-        legend + optimism(cohorts) + ARROWS,
-        figure,
-        folded=True,
-    )
+    legend += optimism(cohorts) + ARROWS
+    yield Plot("cox_forest", "Hazard ratio of each model's risk groups", legend, figure, folded=True)

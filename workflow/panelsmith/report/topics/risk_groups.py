@@ -21,12 +21,8 @@ _TESTS = ("logrank_p", "breslow_p")
 
 
 def sections(results: Results) -> Iterator[Section]:
-    yield section(
-        "groups",
-        "Survival by risk group",
-        [kaplan_meier, *_risk_groups(results), _group_tests(results)],
-        finding=_finding(results),
-    )
+    blocks = [kaplan_meier, *_risk_groups(results), _group_tests(results)]
+    yield section("groups", "Survival by risk group", blocks, finding=_finding(results))
 
 
 # A row of `kaplan_meier` is mostly one patient's follow-up.
@@ -111,13 +107,8 @@ def _plot(results: Results, model: str, table: pd.DataFrame) -> Plot:
         )
     elif NESTED in cohorts:
         legend += " The nested panel groups each training patient by their commoner held-out call, and only describes."
-    return Plot(
-        f"kaplan_meier_{model}",
-        f"{kind}: {results.label(model)}",
-        legend + optimism(cohorts),
-        figure,
-        folded=model != results.headline,
-    )
+    title, folded = f"{kind}: {results.label(model)}", model != results.headline
+    return Plot(f"kaplan_meier_{model}", title, legend + optimism(cohorts), figure, folded)
 
 
 def _tests(results: Results, model: str, cohort: EvaluationSet) -> str:

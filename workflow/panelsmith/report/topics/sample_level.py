@@ -8,7 +8,7 @@ from panelsmith.evaluation_sets import set_named
 from panelsmith.metrics.intervals import Interval
 from panelsmith.names import LEVEL
 from panelsmith.report import words
-from panelsmith.report.blocks import Prose, Section, section, table
+from panelsmith.report.blocks import Block, Prose, Section, section, table
 from panelsmith.report.columns import COHORT, numeric
 from panelsmith.report.results import Results
 from panelsmith.report.topic import Paragraph, Sentences, Topic
@@ -23,11 +23,8 @@ _SUBTRAHENDS = {"total": "mean", "median": "median", "quotient": "median differe
 
 
 def sections(results: Results) -> Iterator[Section]:
-    rows, metric = (
-        results.honest_first(results.table("alternatives", "value", alternative=LEVEL)),
-        words.metric_label(results.metric),
-    )
-    if len(rows):
+    metric = words.metric_label(results.metric)
+    if len(rows := results.honest_first(results.table("alternatives", "value", alternative=LEVEL))):
         rows["panel"] = [results.estimate(cohort).value for cohort in results.cohorts_in(rows)]
         columns = [
             COHORT,
@@ -38,13 +35,8 @@ def sections(results: Results) -> Iterator[Section]:
             "A sample's overall level is the mean of its markers' percentiles, before any normalisation. Dilution, "
             "loading and handling move it, so a panel that does no better may measure only those."
         )
-        yield section(
-            "level",
-            "Overall level",
-            [Prose(text), table("alternatives", "Overall level alone", rows, columns)],
-            finding=_finding(results, rows),
-            folded=True,
-        )
+        blocks: list[Block | None] = [Prose(text), table("alternatives", "Overall level alone", rows, columns)]
+        yield section("level", "Overall level", blocks, finding=_finding(results, rows), folded=True)
 
 
 def _finding(results: Results, rows: pd.DataFrame) -> Iterator[str]:

@@ -42,11 +42,9 @@ def sections(results: Results) -> Iterator[Section]:
     )
     if any(cohort == NESTED for cohort, _ in _judged(results)):
         legend += " A nested difference is a mean over the splits, so it is not quite that of the two estimates."
-    listed = table(
-        "signatures", "Published signatures", pd.DataFrame(rows), columns, legend=legend, source="performance"
-    )
-    if listed:
-        yield section("signatures", "Published signatures", [listed, curves], finding=_finding(results))
+    title, finding = "Published signatures", (_comparison(results, *each) for each in _judged(results))
+    if listed := table("signatures", title, pd.DataFrame(rows), columns, legend=legend, source="performance"):
+        yield section("signatures", title, [listed, curves], finding=finding)
 
 
 def _judged(results: Results) -> list[tuple[EvaluationSet, str]]:
@@ -67,10 +65,6 @@ def _comparison(results: Results, cohort: EvaluationSet, name: str) -> str:
         f"In {cohort.phrase}, the {words.metric_label(results.metric)} of the signature '{name}' was "
         f"{words.phrase(results.estimate(cohort, model=name))}, and the panel's gain over it was {gain}."
     )
-
-
-def _finding(results: Results) -> Iterator[str]:
-    return (_comparison(results, cohort, name) for cohort, name in _judged(results))
 
 
 def sentences(results: Results) -> Sentences:

@@ -22,13 +22,8 @@ MUCH = 0.03
 
 
 def sections(results: Results) -> Iterator[Section]:
-    yield section(
-        "steadiness",
-        "Panel size and stability",
-        [panel_size, stability, _stability(results)],
-        finding=_finding(results),
-        folded=True,
-    )
+    blocks = [panel_size, stability, _stability(results)]
+    yield section("steadiness", "Panel size and stability", blocks, finding=_finding(results), folded=True)
 
 
 def _finding(results: Results) -> Iterator[str]:
@@ -124,10 +119,8 @@ def stability(results: Results) -> Iterator[Plot]:
     # A marker of the final model that the splits seldom chose is the one that a reader most needs to see.
     priority = shares.max(axis="columns") + 2 * shares.index.isin(finals[models[0]])
     shown = shares.loc[priority.nlargest(MOST_STABLE).index].sort_values(models, ascending=False, kind="stable")
-    markers, key = (
-        list(shown.index),
-        {"In the final model": Ink(color=BLACK, lw=8), "Not in it": Ink(color=BLACK, lw=2)},
-    )
+    markers = list(shown.index)
+    key = {"In the final model": Ink(color=BLACK, lw=8), "Not in it": Ink(color=BLACK, lw=2)}
     figure, axes = grid(len(models), len(models), 15 * len(markers), key, Margins(left=0, indent=158))
     for model, ax in zip(models, axes, strict=True):
         frame(ax, Span(steps=2 if len(models) > 2 else 5), markers, results.label(model), room=144)

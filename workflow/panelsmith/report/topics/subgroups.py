@@ -28,17 +28,12 @@ def sections(results: Results) -> Iterator[Section]:
         PATIENTS,
         numeric("Cases" if results.diagnosis else "Events", "positives", words.count),
         text("Measure", "metric", words.metric_label),
-        numeric("Estimate (95% CI)", Interval._fields, _shown),
+        numeric("Estimate (95% CI)", Interval._fields, words.concordance),
         numeric("p for interaction", "interaction_p", words.p_value),
     ]
     blocks = [subgroup_forest, table("subgroups", "Every measure in each subgroup", rows, columns, folded=True)]
     if len(rows):
         yield section("subgroups", "Subgroups", blocks, finding=_finding(results))
-
-
-def _shown(*estimate: float) -> str:
-    value, low, high = own = Interval(*estimate)
-    return words.estimate(value, low, high, words.digits(own))
 
 
 def _leading(results: Results) -> pd.DataFrame:
@@ -83,7 +78,7 @@ def subgroup_forest(results: Results) -> Iterator[Plot]:
     for cohort in results.cohorts_in(rows[rows["value"].notna()] if len(rows) else rows):
         own, overall = matching(rows, cohort=cohort), results.estimate(cohort)
         names = [f"All patients (n = {words.count(results.estimate(cohort, 'n').value)})"]
-        marks, headings = [Mark(overall, _shown(*overall), dots(BLACK, "D"))], [0]
+        marks, headings = [Mark(overall, words.concordance(*overall), dots(BLACK, "D"))], [0]
         for variable, levels in own.groupby("variable", sort=False):
             p = levels["interaction_p"].iloc[0]
             headings.append(len(names))
@@ -91,7 +86,7 @@ def subgroup_forest(results: Results) -> Iterator[Plot]:
             marks.append(Mark(Interval(), "" if math.isnan(p) else f"Interaction {words.p_phrase(p)}", dots(BLUE)))
             for level, n, *estimate in levels[["level", "n", *Interval._fields]].to_numpy():
                 names.append(f"{level} (n = {words.count(n)})")
-                marks.append(Mark(Interval(*estimate), _shown(*estimate), dots(BLUE, "s")))
+                marks.append(Mark(Interval(*estimate), words.concordance(*estimate), dots(BLUE, "s")))
         lowest = min([0.4, *own["low"].dropna(), *own["value"].dropna()])
         figure, [ax] = forest(
             names, [(cohort.title, marks)], Span(metric, lowest, 1, 6), null=CHANCE, headings=headings
