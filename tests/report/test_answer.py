@@ -174,3 +174,9 @@ def test_the_first_screen_says_when_a_small_panel_gives_up_much(gain, words):
     results.findings.tables["performance"] = pd.concat([performance, performance.assign(model="full")])
     cautions = answer(results).cautions
     assert [words in text and "all 300 markers" in text for text in cautions] == ([True] if words else [])
+
+
+def test_a_shared_model_names_its_covariates_without_a_baseline():
+    results = results_with({"site": STRONG})
+    results.frozen.models["compact-logistic"].names = ("a", "b", "age")
+    assert answer(results).panel_caption == "The panel, on top of age"

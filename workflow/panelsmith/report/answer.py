@@ -116,7 +116,9 @@ def _title(results: Results, grounds: Grounds, verdict: Verdict) -> str:
 
 
 def _covariates(results: Results) -> str:
-    names = results.frozen.models[BASELINE].names
+    # A file of one model has no baseline.
+    model = results.frozen.models.get(BASELINE) or results.frozen.models[results.headline]
+    names = [name for name in model.names if name in results.frozen.training.schema.covariates]
     return words.joined(names) if 0 < len(names) <= MOST_NAMED else "the clinical covariates"
 
 

@@ -26,6 +26,8 @@ def sections(results: Results) -> Iterator[Section]:
         "Numbers are rounded here. `model.json` holds them in full, with the values that fill gaps, and scores new "
         "patients."
     )
+    if results.frozen.normaliser:
+        intro += " Each marker stands for its normalised value, as in Methods, and not for the measured one."
     if not (verdict := judge(weigh(results))).credible and verdict is not Verdict.UNJUDGED:
         intro = f"The headline model was not shown to work, and is given for the record only. {intro}"
     yield section("models", "The saved models", _models(results), intro)

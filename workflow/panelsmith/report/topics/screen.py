@@ -31,7 +31,7 @@ def _screen(results: Results, study: DiagnosisStudy) -> Iterator[Block | None]:
         return
     normal = screen[["shapiro_p_case", "shapiro_p_control"]].min(axis="columns").dropna()
     yield Prose(
-        f"Of {counted(len(screen), 'marker')}, "
+        f"Of {counted(screen['p'].count(), 'marker')} tested, "
         f"{words.count(screen['selected'].sum()) if screen['selected'].any() else 'none'} passed the Wilcoxon screen "
         f"at a false discovery rate of {study.screen.fdr:g}. By the Shapiro-Wilk test, "
         f"{words.count((normal < 0.05).sum())} of {words.count(len(normal))} were not normal in some class (p < 0.05)."
