@@ -40,43 +40,48 @@ def held_out(design: Design, effect: float, rng: np.random.Generator) -> dict[st
     return {"Call": p[GROUP], "Score": p[SCORE], "Marker": marker, "In the panel": p["m0"]}
 
 
-def nested(design: Design, effect: float, rng: np.random.Generator, *, adjusted: bool = True) -> dict[str, float]:
-    """With 19 permutations, p is 0.05 only if none reaches the true statistic. So they stop once each has been."""
+def nested(
+    design: Design, effect: float, rng: np.random.Generator, *, permutations: int, adjusted: bool
+) -> dict[str, float]:
+    """The permutations stop once no p can be 0.05. Each p is then above that, or NaN."""
     cohort, study = design.draw(effect, rng), design.study.model_copy(update={"seed": int(rng.integers(2**31))})
     if not adjusted and not effect:
         cohort = replace(cohort, features=design.draw(0, rng).features)
     ratios = Recorder("own", Adjusters.of(cohort, cohort, 0.9, {}, 0), "efron", calls=True)
-    for number in range(PERMUTATIONS + 1):
+    for number in range(permutations + 1):
         if adjusted:
             added_statistics(cohort, study, *design.fits, [number], also=ratios.adjusted)
         else:
             permutation_statistics(cohort, study, {"own": design.fits[0]}, [number], also=ratios.alone)
         z = {"Call": [fit.z for fit in ratios.trials.fits[::2]], "Score": [fit.z for fit in ratios.trials.fits[1::2]]}
         z |= {"Log-rank": ratios.trials.logranks} if ratios.trials.logranks else {}
-        if all(abs(own[0]) <= max([Z, *map(abs, own[1:])]) for own in z.values()):
+        sizes = np.abs(list(z.values()))
+        if ((sizes[:, 0] <= Z) | ((sizes >= sizes[:, :1]).sum(axis=1) > LEVEL * (permutations + 1))).all():
             break
     return {name: shuffled_p(own) for name, own in z.items()}
 
 
-TESTS = {"held-out": held_out, "nested": nested, "unadjusted": partial(nested, adjusted=False)}
+TESTS = ("held-out", "nested", "unadjusted")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--cohorts", type=int, default=1000, help="for the level; a tenth as many give the power")
-    parser.add_argument("--tests", nargs="+", default=list(TESTS), choices=list(TESTS))
+    parser.add_argument("--permutations", type=int, default=PERMUTATIONS)
+    parser.add_argument("--tests", nargs="+", default=TESTS, choices=TESTS)
     parser.add_argument("--covariates", nargs="+", default=["skewed", "categorical", "40% missing"])
     options = parser.parse_args()
     for test in options.tests:
-        rows = []
+        rows, shuffled = [], partial(nested, permutations=options.permutations, adjusted=test == "nested")
+        run = held_out if test == "held-out" else shuffled
         for study, covariate in product(
             (DIAGNOSIS, PROGNOSIS), options.covariates[: 1 if test == "unadjusted" else None]
         ):
             design, rates = Design(study, covariate), defaultdict(list)
             for effect, count in (0.0, options.cohorts), (EFFECT[study.analysis], options.cohorts // 10):
                 rng = generator(options.seed, study.analysis, covariate, test, effect)
-                found = [TESTS[test](design, effect, rng) for _ in progress(range(count), covariate)]
+                found = [run(design, effect, rng) for _ in progress(range(count), covariate)]
                 for name in found[0]:
                     rates[name].append(f"{np.mean([each[name] <= LEVEL for each in found]):.1%}")
             cells = {name: "{} ({})".format(*own) for name, own in rates.items()}

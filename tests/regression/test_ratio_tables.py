@@ -9,6 +9,7 @@ from panelsmith.config.methods import Cox
 from panelsmith.pipeline.cohorts import Judged
 from panelsmith.pipeline.regressions import regressions
 from panelsmith.predictions import NO_CALL, Prediction
+from panelsmith.regression.adjusted import Adjusters
 from panelsmith.regression.limits import crowding, reference_problems
 from panelsmith.regression.out_of_fold import Trials
 from tests.cohorts import by_set, cohort_of, features_of, prognosis_cohort
@@ -78,7 +79,7 @@ def test_cox_rows_agree_with_statsmodels(ties):
     panel = np.log(cox_rows(found, "panel", analysis="complete cases").hr.to_numpy())
     assert panel == pytest.approx(everything * [1, 1, 1, *training.features.matrix(["m000", "m001"]).std(axis=0)])
     checks = found.tables["proportional_hazards"].query("model == 'compact' and cohort == 'site'")
-    expected = {"age": 1, "stage": 2, "clinical": 1, "high risk": 1, "GLOBAL": 5}
+    expected = {"age": 1, "stage": 2, "clinical": 1, "age (missing)": 1, "high risk": 1, "GLOBAL": 6}
     assert dict(zip(checks.term, checks.df, strict=True)) == expected
     assert not adjusted.optimistic.any()
     assert cox_rows(found, "panel", "training").optimistic.all()
@@ -108,6 +109,27 @@ def test_a_marker_that_follows_a_covariate_is_not_independent_of_it(value):
     assert marker.adjusted_p > 0.05
     assert ratios.p["compact", "adjusted", "risk score"] > 0.05
     assert ratios.p["panel", "adjusted", "m000 (per SD)"] > 0.05
+
+
+def test_a_call_that_only_tells_who_lacks_a_covariate_adds_nothing():
+    rng = np.random.default_rng(0)
+    z, noise, lacks = *rng.normal(size=(2, 400)), rng.random(400) < 0.4
+    x = np.column_stack([noise, np.where(lacks, np.nan, z + 10)])
+    cohort = cohort_of(x, rng.random(400) < 0.8, rng.exponential(np.exp(-1.5 * lacks)), covariates=["z"])
+    found = findings({"site": cohort}, {"compact": Rule(("m000", "z"), lambda m, z: m + 2 * (z == 0) - 1)})
+    assert cox_rows(found, analysis="unadjusted").p["high risk"] < 1e-6
+    assert cox_rows(found).p["high risk"] > 0.05
+
+
+def test_the_adjusted_call_is_the_one_that_the_patients_got():
+    cohort = following(0, 300, lambda z, rng: np.where(rng.random(len(z)) < 0.4, np.nan, z))
+    cohort = replace(cohort, time=cohort.time * np.exp(-cohort.features.matrix(["m001"])[:, 0]))
+    rule, adjusters = Rule(("m001", "z")), Adjusters.of(cohort, cohort, 0.9, {}, study_of(analysis="prognosis").seed)
+    known = np.column_stack([rule.score(cohort.features) > 0, adjusters.lacking])
+    imputed = adjusters.design(adjusters.impute(adjusters.scores(rule, None).T))
+    logs = [PHReg(cohort.time, np.hstack([known, x]), cohort.case).fit().params[0] for x in imputed]
+    found = findings({"site": cohort}, {"compact": rule}, max_missing=0.9)
+    assert np.log(cox_rows(found).hr["high risk"]) == pytest.approx(np.mean(logs))
 
 
 def test_a_score_of_the_covariates_in_another_form_adds_nothing():

@@ -17,7 +17,7 @@ from panelsmith.metrics.association import ChiSquare
 from panelsmith.metrics.likelihoods import count_events
 from panelsmith.metrics.partial_likelihood import Ties
 from panelsmith.metrics.proportional_hazards import proportional_hazards
-from panelsmith.metrics.ratios import EXPLAINED, Ratio, not_estimable
+from panelsmith.metrics.ratios import EXPLAINED, Ratio, is_small_group, not_estimable
 from panelsmith.metrics.variables import batch_codes, values_of
 from panelsmith.names import ADJUSTED, ALL_FEATURES, BASELINE, COMPLETE, GROUP, PANEL, RATIOS, SCORE, UNADJUSTED
 from panelsmith.predictions import NO_CALL
@@ -55,9 +55,9 @@ class Regressions:
         for name, model in models.items():
             said = model.predict(cohort.features)
             called, gaps = said.call != NO_CALL, said.n_imputed > 0
-            scores, none = said.score[None], np.empty((1, len(cohort), 0))
-            self._call(name, UNADJUSTED, called, gaps, scores > model.threshold, none)
-            self._score(name, UNADJUSTED, called, gaps, scores, none)
+            calls, none = said.score > model.threshold, np.empty((1, len(cohort), 0))
+            self._call(name, UNADJUSTED, called, gaps, calls, none, ())
+            self._score(name, UNADJUSTED, called, gaps, said.score[None], none)
             # The clinical model is the covariates, so there is nothing to adjust it for.
             if name == BASELINE or not adjusters.covariates:
                 continue
@@ -65,10 +65,11 @@ class Regressions:
             codes = adjusters.impute(adjusters.scores(model, None).T)
             scores, x = adjusters.scores(model, codes), adjusters.design(codes)
             alone = alone or self._covariates_alone(x)
+            beside, features = self._beside_calls(x, models.get(BASELINE))
             if BASELINE in models:
                 x = joined(x, beyond(adjusters.scores(models[BASELINE], codes), x)[..., None])
             for analysis, patients, count in self._analyses(called, gaps):
-                self._call(name, analysis, patients, gaps, scores[:count] > model.threshold, x[:count])
+                self._call(name, analysis, patients, gaps, calls, beside[:count], features)
                 self.rows.extend(row._replace(model=name) for row in alone if row.analysis == analysis)
                 self._score(name, analysis, patients, gaps, scores[:count], x[:count])
 
@@ -130,8 +131,26 @@ class Regressions:
             apart._fit(BASELINE, analysis, patients, nobody, x[:count, patients, :width], terms)
         return apart.rows
 
-    def _call(self, model: str, analysis: str, patients: Bools, gaps: Bools, calls: Bools, x: Floats) -> None:
-        calls, x = calls[:, patients], x[:, patients]
+    def _beside_calls(self, x: Floats, baseline: Predictor | None) -> tuple[Floats, list[str]]:
+        """The columns that adjust a call, and the feature behind each.
+
+        The calls are those that the patients got: made anew in each imputation, they would differ so much that Rubin's
+        rules overstate the error. Such a call tells who lacks a covariate, which may itself go with the outcome.
+        """
+        cohort, features = self.adjusters.cohort, self._features()
+        if baseline:
+            x = joined(x, beyond(baseline.score(cohort.features), x)[..., None])
+            features.append(BASELINE)
+        for covariate in self.adjusters.covariates:
+            if not is_small_group(int((lacks := covariate.codes < 0).sum()), cohort):
+                x = joined(x, lacks[:, None].astype(np.float64))
+                features.append(f"{covariate.name} (missing)")
+        return x, features
+
+    def _call(
+        self, model: str, analysis: str, patients: Bools, gaps: Bools, calls: Bools, x: Floats, features: Sequence[str]
+    ) -> None:
+        calls, x = calls[patients], x[:, patients]
         empty = (
             ("all calls are alike" if self.adjusters.cohort.time is None else "a risk group is empty")
             if calls.all() or not calls.any()
@@ -141,7 +160,7 @@ class Regressions:
         pooled = self._fit(model, analysis, patients, gaps, joined(x, calls[..., None].astype(np.float64)), [term])
         # The assumption is checked once for each model: in the fullest fit of its risk group.
         if analysis != COMPLETE:
-            self._check(model, pooled, [*[*self._features(), BASELINE][: x.shape[-1]], GROUP])
+            self._check(model, pooled, [*features, GROUP])
 
     def _score(self, model: str, analysis: str, patients: Bools, gaps: Bools, scores: Floats, x: Floats) -> None:
         scores, x = scores[:, patients], x[:, patients]

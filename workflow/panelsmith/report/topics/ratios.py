@@ -37,8 +37,7 @@ def sections(results: Results) -> Iterator[Section]:
     else:
         yield section("cox", "Cox models", [cox_forest, *_models(results)], finding=_finding(results))
     intro = (
-        "One fit of the headline's markers and the covariates, without a penalty. It describes the markers, and is not "
-        "the saved model."
+        "One fit of the headline's markers and the covariates. It describes the markers, and is not the saved model."
     )
     yield section("multivariable", "The panel's members together", _multivariable(results), intro)
 
@@ -63,7 +62,9 @@ def sentences(results: Results) -> Sentences:
         outcome = "the class" if results.diagnosis else f"{results.event} indicator and Nelson-Aalen cumulative hazard"
         said.append(
             f"Missing covariates were imputed up to {most:g} times by chained equations that held the markers and "
-            f"{outcome}, and estimates were pooled by Rubin's rules. Complete cases were analysed beside them."
+            f"{outcome}, and estimates were pooled by Rubin's rules. A model's calls were those made without the "
+            "missing values, and were also adjusted for lacking each covariate, unless few patients did. Complete "
+            "cases were analysed beside them."
         )
     if matching(rows, cohort=NESTED)["p"].notna().any():
         said.append(
