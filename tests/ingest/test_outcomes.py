@@ -150,4 +150,6 @@ def test_tcga_s_words_for_no_value_are_no_stage_unless_a_model_has_them(tmp_path
     reading = read(tmp_path, text, outcome=SURVIVAL, covariates="stage")
     assert feature(reading, "stage") == [0, None, 1, None]
     known = Schema(("M1",), ("stage",), {"stage": ("[Not Available]", "I", "II")})
-    assert feature(read(tmp_path, text, known, outcome=SURVIVAL), "stage") == [1, 0, 2, None]
+    reading = read(tmp_path, text, known, outcome=SURVIVAL)
+    levels = dict(enumerate(reading.cohort.features.schema.levels["stage"]))
+    assert list(map(levels.get, feature(reading, "stage"))) == ["I", "[Not Available]", "II", None]

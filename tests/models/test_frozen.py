@@ -85,14 +85,13 @@ def holds(new, old):
     return len(new) == len(old) and all(map(holds, new, old)) if isinstance(old, list) else new == old
 
 
-@pytest.mark.parametrize("name", ["diagnosis", "prognosis", "spectra"])
-def test_a_format_1_file_opens_whole_and_gives_its_scores(tmp_path, name):
+@pytest.mark.parametrize("model", sorted(FORMAT_1.parent.glob("format-*/*.json")), ids=lambda path: str(path)[-24:])
+def test_a_stored_file_opens_whole_and_gives_its_scores(tmp_path, model):
     """These files stay as they are, for every later release to open."""
-    model = FORMAT_1 / f"{name}.json"
     write_models(tmp_path / "again.json", read_models(model))
     assert holds(read_content(tmp_path / "again.json"), read_content(model))
-    predict(model, FORMAT_1 / f"{name}.csv", {}, tmp_path / "scores.tsv")
-    expected = pd.read_csv(FORMAT_1 / f"{name}.tsv", sep="\t")
+    predict(model, model.with_suffix(".csv"), {}, tmp_path / "scores.tsv")
+    expected = pd.read_csv(model.with_suffix(".tsv"), sep="\t")
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "scores.tsv", sep="\t")[expected.columns], expected, rtol=1e-6)
 
 

@@ -37,7 +37,7 @@ def test_one_core_and_shuffled_rows_and_columns_give_the_same_tables(diagnosed, 
     project.save("dx.csv", diagnosis_table(1).sample(frac=1, random_state=1).sample(frac=1, axis=1, random_state=1))
     project.configure(QUICK_DIAGNOSIS)
     project.run("results/dx/tables/performance.tsv", cores=1)
-    assert project.tables("dx") == diagnosed.tables("dx")
+    assert project.tables("dx") == {k: table for k, table in diagnosed.tables("dx").items() if "share/" not in k}
 
 
 def test_another_site_validates_a_model_file_in_a_workflow_of_its_own(diagnosed, tmp_path):

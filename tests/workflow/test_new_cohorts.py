@@ -44,5 +44,5 @@ def test_a_model_trained_on_rotterdam_validates_on_gbsg(tmp_path, public_data):
     alone, among = (
         pd.read_csv(project.result(f"breast/cohorts/{n}/predictions.tsv"), sep="\t") for n in ("alone", "gbsg")
     )
-    assert len(alone.merge(among)) == len(alone) == 3
+    assert alone.merge(among)["model"].tolist() == alone["model"].tolist() == among["model"].unique().tolist()
     assert "Check the units of cohort" in output

@@ -112,7 +112,8 @@ class Features:
     def by_feature(self, names: Sequence[str]) -> Floats:
         """A (names, patients) copy."""
         values = self.store.values
-        return (values if names == self.schema.names else values.take(self.columns(names), axis=0)).take(self.rows, 1)
+        every = tuple(names) == self.schema.names
+        return (values if every else values.take(self.columns(names), axis=0)).take(self.rows, 1)
 
     def missing(self, names: Sequence[str]) -> Bools:
         """(patients, names): what was not measured, whether or not it has been filled in."""
