@@ -7,7 +7,7 @@ import pytest
 
 from panelsmith.cli.predict import predict
 from panelsmith.config.methods import BUILT_IN_CLASSIFIERS
-from panelsmith.learn.equation import INTERCEPT
+from panelsmith.learn.model import INTERCEPT
 from panelsmith.messages import InputError
 from panelsmith.models.equations import model_tables
 from panelsmith.models.file import read_content

@@ -170,9 +170,8 @@ def _is_unsafe(name: str, cells: list[str], timed: list[str]) -> bool:
     if name in timed or words.LATER.search(name) or (words.AFTERWARDS.search(name) and words.CLINICAL.search(name)):
         return True
     # 'Age at diagnosis' is no diagnosis, and 'Type IV collagen' no type.
-    plain = words.CLINICAL.search(name) or (
-        _is_numeric(cells) and has_fractions(cells) and len(set(cells)) > MOST_CLASSES
-    )
+    measurement = _is_numeric(cells) and has_fractions(cells) and len(set(cells)) > MOST_CLASSES
+    plain = measurement or words.CLINICAL.search(name)
     return not plain and any(kind.search(name) for kind in (words.ID, words.EVENT, words.CLASS, words.DESIGN))
 
 

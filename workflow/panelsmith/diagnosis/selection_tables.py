@@ -10,11 +10,11 @@ from scipy.stats import shapiro
 from panelsmith.arrays import Floats
 from panelsmith.cohort import Cohort
 from panelsmith.config.methods import Screen, Selection
-from panelsmith.diagnosis.screen import Screened, screen_markers
+from panelsmith.diagnosis.screen import screen_markers
 from panelsmith.diagnosis.selection import Selector
 from panelsmith.findings import Findings
-from panelsmith.learn.equation import unstandardised
 from panelsmith.learn.logistic import fit_logistic
+from panelsmith.learn.model import unstandardised
 from panelsmith.learn.preprocess import fit_preprocessor
 from panelsmith.messages import Note, listing
 from panelsmith.metrics.discrimination import auc
@@ -41,9 +41,7 @@ def selection_tables(cohort: Cohort, screen: Screen, selection: Selection, max_m
     """
     markers = cohort.features.schema.markers
     values = np.where(cohort.features.missing(markers), np.nan, cohort.features.matrix(markers)).T
-    screened = _screen_table(
-        cohort, values, screen_markers(cohort.features, cohort.case, screen, cohort.groups), screen
-    )
+    screened = _screen_table(cohort, values, screen)
     candidates = tuple(screened.marker[screened.selected])
     selector = Selector(cohort.features, cohort.case, candidates, selection, cohort.groups)
     steps = _step_table(selector)
@@ -58,7 +56,8 @@ def selection_tables(cohort: Cohort, screen: Screen, selection: Selection, max_m
     return Findings({"screen": screened, "selection": steps, "panels": panels}, notes)
 
 
-def _screen_table(cohort: Cohort, values: Floats, screened: Screened, settings: Screen) -> pd.DataFrame:
+def _screen_table(cohort: Cohort, values: Floats, settings: Screen) -> pd.DataFrame:
+    screened = screen_markers(cohort.features, cohort.case, settings, cohort.groups)
     tests, tested = screened.tests, ~np.isnan(screened.q)
     cases, controls = values[:, cohort.case], values[:, ~cohort.case]
     reasons = [~tested, tests.constant, np.isin(tests.auc, [0, 1])]
@@ -71,8 +70,8 @@ def _screen_table(cohort: Cohort, values: Floats, screened: Screened, settings: 
             "selected": screened.selected,
             "exact": tests.exact & tested,
             "auc": np.where(tested, tests.auc, np.nan),
-            "median_case": _medians(cases),
-            "median_control": _medians(controls),
+            "median_case": pd.DataFrame(cases.T).median(),
+            "median_control": pd.DataFrame(controls.T).median(),
             "shapiro_p_case": shapiro_wilk(cases),
             "shapiro_p_control": shapiro_wilk(controls),
             "n_missing": np.isnan(values).sum(axis=1),
@@ -94,13 +93,6 @@ def shapiro_wilk(values: Floats) -> Floats:
         rows = varies & (counts == count)
         p[rows] = shapiro(np.sort(values[rows], axis=1)[:, :count], axis=1).pvalue
     return p
-
-
-def _medians(values: Floats) -> Floats:
-    medians = np.full(len(values), np.nan)
-    observed = ~np.isnan(values).all(axis=1)
-    medians[observed] = np.nanmedian(values[observed], axis=1)
-    return medians
 
 
 def _step_table(selector: Selector) -> pd.DataFrame:

@@ -197,16 +197,8 @@ def _assemble(
     ]
     training, split_notes = _split(patients, source, reasons)
     eligible = np.array([not reason for reason in reasons], dtype=bool)
-    design = find_design(
-        patients,
-        source,
-        profiles.offered,
-        profiles.values,
-        outcomes,
-        eligible=eligible,
-        training=training,
-        new=known is not None,
-    )
+    offered, values, new = profiles.offered, profiles.values, known is not None
+    design = find_design(patients, source, offered, values, outcomes, eligible=eligible, training=training, new=new)
     if not known:
         reasons = [reason or other for reason, other in zip(reasons, design.reasons, strict=True)]
     keep = np.array([not reason for reason in reasons], dtype=bool)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from panelsmith.arrays import Bools, Floats
 from panelsmith.cohort import Cohort
@@ -42,6 +42,13 @@ class SpectrumFile:
     sample: str
     fraction: str = ""
     qc: bool = False
+
+
+class Spectrum(NamedTuple):
+    """As its file holds it."""
+
+    mass: Floats
+    intensity: Floats
 
 
 @dataclass(frozen=True, eq=False)

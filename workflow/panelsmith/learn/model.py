@@ -13,6 +13,8 @@ from panelsmith.learn.preprocess import Preprocessor
 from panelsmith.learn.rules import Linear, NormalScores, StoredRule
 from panelsmith.predictions import NO_CALL, Prediction
 
+INTERCEPT = "(intercept)"
+
 
 @dataclass(frozen=True)
 class Calibration:
@@ -131,3 +133,10 @@ def _prediction(
     probability = calibration.probability(score) if calibration else np.full(len(score), np.nan)
     can_call = (2 * lacking.sum(axis=1) <= size) & (size > 0)
     return Prediction(score, probability, np.where(can_call, score > model.threshold, NO_CALL), imputed.sum(axis=1))
+
+
+def unstandardised(rule: Linear, preprocessor: Preprocessor) -> list[tuple[str, float]]:
+    """Each term with its coefficient, the intercept first. A feature with knots stays on its percentile scale."""
+    slopes = rule.coefficients / preprocessor.scale
+    intercept = rule.intercept - float(slopes @ preprocessor.centre)
+    return [(INTERCEPT, intercept), *zip(preprocessor.terms, slopes.tolist(), strict=True)]

@@ -85,9 +85,8 @@ class _Classified:
             # This order statistic bounds a new control with the target probability, where there are controls enough.
             rank = min(math.ceil((len(controls) + 1) * target), len(controls))
             return replace(model, threshold=float(controls[rank - 1]))
-        return (
-            model if CLASSIFIERS[self.classifier].log_odds else replace(model, threshold=corner_threshold(scores, case))
-        )
+        log_odds = CLASSIFIERS[self.classifier].log_odds
+        return model if log_odds else replace(model, threshold=corner_threshold(scores, case))
 
     def _inner_margins(self, training: Training) -> Floats:
         """Each patient's out-of-fold distance from the threshold; 0 where the fold finds no panel."""

@@ -14,7 +14,6 @@ from panelsmith.cohort import Cohort
 from panelsmith.config.methods import Classifier
 from panelsmith.config.study import DiagnosisStudy
 from panelsmith.learn.classifiers import FitRule, make_classifier
-from panelsmith.learn.model import Model
 from panelsmith.learn.preprocess import fit_preprocessor
 from panelsmith.learn.rules import Rule
 from panelsmith.methods import compact
@@ -81,7 +80,8 @@ def compare(
                 found = seen[names]
                 if search is compact.ALONE and OWN_FIT in fits:
                     model = panel.fitted if protocol == "nested" else chooser.once(compact.fit_alone).refit(cohort)
-                    found = found | {OWN_FIT: _test_model(model, split.test)}
+                    score, case = model.score(split.test.features), split.test.case
+                    found = found | {OWN_FIT: _test(model.rule, score, model.threshold, case, len(model.names))}
                 for name, result in found.items():
                     results.setdefault((name, protocol, search.name), []).append(result)
     return [_summary(*key, train_fraction, each) for key, each in results.items()]
@@ -103,10 +103,6 @@ def _classify(fits: Mapping[str, FitRule], names: tuple[str, ...], cohort: Cohor
     x, new, case = preprocessor.transform(cohort.features), preprocessor.transform(test.features), cohort.case
     rules = {name: fit(x, case) if names else majority_rule(cohort) for name, fit in fits.items()}
     return {name: _test(rule, rule.score(new), 0.0, test.case, len(names)) for name, rule in rules.items()}
-
-
-def _test_model(model: Model, test: Cohort) -> _Result:
-    return _test(model.rule, model.score(test.features), model.threshold, test.case, len(model.names))
 
 
 def _test(rule: Rule, score: Floats, threshold: float, case: Bools, size: int) -> _Result:

@@ -8,7 +8,7 @@ from panelsmith.cohort import POSITIVE, Cohort
 from panelsmith.findings import Findings
 from panelsmith.messages import Note
 from panelsmith.metrics.association import Association, compare_counts, compare_values, logrank
-from panelsmith.metrics.incidence import incidence_at, reaches
+from panelsmith.metrics.incidence import observed_share
 from panelsmith.metrics.variables import batch_codes, gaps
 
 SUSPECT = 0.05
@@ -30,11 +30,8 @@ def batch_checks(cohort: Cohort, horizon: float | None) -> Findings:
     names, code = np.unique(cohort.batch, return_inverse=True)
     members = code == np.arange(len(names))[:, None]
     n, positives = members.sum(axis=1), (members & (cohort.labels(horizon) == POSITIVE)).sum(axis=1)
-    if horizon is None:
-        share, method = positives / n, "chi-square"
-    else:
-        risks = [incidence_at(own, horizon) if reaches(own, horizon) else np.nan for own in map(cohort.take, members)]
-        share, method = np.array(risks), "log-rank"
+    share = np.array([observed_share(cohort.take(own), horizon) for own in members])
+    method = "chi-square" if horizon is None else "log-rank"
     outcome, lacking = _outcome_test(cohort), gaps(cohort).mean(axis=0)
     missing_share, missing = np.bincount(code, lacking) / n, compare_values([lacking[batch] for batch in members])
 
@@ -51,15 +48,10 @@ def batch_checks(cohort: Cohort, horizon: float | None) -> Findings:
             f"Some batches lack more values than others ({_evidence(missing.p, 'share missing', missing_share)}), so "
             "an imputed value can stand in for the batch."
         )
-    tables = {
-        "batch": pd.DataFrame(
-            {"batch": names, "n": n, "positives": positives, "positive_share": share, "missing_share": missing_share}
-        ),
-        "batch_tests": pd.DataFrame(
-            [("outcome", method, *outcome), ("missing values", "Kruskal-Wallis", *missing)],
-            columns=["test", "method", *Association._fields],
-        ),
-    }
+    sizes = {"batch": names, "n": n, "positives": positives, "positive_share": share, "missing_share": missing_share}
+    tests = [("outcome", method, *outcome), ("missing values", "Kruskal-Wallis", *missing)]
+    columns = ["test", "method", *Association._fields]
+    tables = {"batch": pd.DataFrame(sizes), "batch_tests": pd.DataFrame(tests, columns=columns)}
     return Findings(tables, tuple(Note(text, "warning") for text in notes))
 
 

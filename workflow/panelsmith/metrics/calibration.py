@@ -46,14 +46,11 @@ def risk_groups(scored: SplitScores) -> list[RiskGroup]:
     """Predicted against observed risk, in groups of about equal size."""
     count = min(max(len(scored.outcomes.cohort) // PATIENTS_PER_GROUP, 2), MAX_GROUPS)
     group = np.quantile(scored.probability, np.arange(1, count) / count).searchsorted(scored.probability)
-    return [
-        RiskGroup(
-            float(scored.probability[among].mean()),
-            *scored.share(scored.case, among).interval,
-            round(scored.part @ among),
-        )
-        for among in group == np.unique(group)[:, None]
-    ]
+    groups = []
+    for among in group == np.unique(group)[:, None]:
+        predicted, observed = float(scored.probability[among].mean()), scored.share(scored.case, among).interval
+        groups.append(RiskGroup(predicted, *observed, round(scored.part @ among)))
+    return groups
 
 
 def net_benefit(probability: Floats, case: Bools, weight: Floats) -> Floats:

@@ -16,15 +16,7 @@ from panelsmith.metrics.batch import is_confounded
 from panelsmith.metrics.calibration import THRESHOLDS, RiskGroup, net_benefit, risk_groups
 from panelsmith.metrics.estimates import Outcomes, SplitScores
 from panelsmith.metrics.intervals import wald
-from panelsmith.metrics.performance import (
-    Measure,
-    as_nested,
-    class_shortfall,
-    has_probabilities,
-    measures,
-    within_batch_measure,
-    within_pair_measures,
-)
+from panelsmith.metrics.performance import Measure, as_nested, class_shortfall, has_probabilities, measures, within
 from panelsmith.metrics.roc import Concordance, JoinedRoc, Ranking, Roc, harrell
 from panelsmith.names import BASELINE, TREAT_ALL
 from panelsmith.predictions import HeldOut, Prediction
@@ -70,12 +62,10 @@ def evaluate_cohort(
             time_aucs[model] = list(_time_aucs(scored, ranking, at_times))
         joined = JoinedRoc(scored, roc.area, evidence.specificity) if roc.defined.any() else None
         own = [*measures(scored, concordances[model], joined, evidence), *_panel_measures(splits)]
-        if within_batches:
-            own.append(within_batch_measure(scored))
-        own += within_pair_measures(scored)
+        own += within(scored, batches=within_batches)
         performance[model] = [as_nested(measure, empty=model in empty) for measure in own] if nested else own
         if joined:
-            curves[model] = np.column_stack(joined.curve()).tolist()
+            curves[model] = joined.curve().tolist()
         if has_probabilities(scored) and not class_shortfall(scored):
             groups[model] = risk_groups(scored)
             benefit = net_benefit(scored.probability, scored.case, scored.weight * scored.part)

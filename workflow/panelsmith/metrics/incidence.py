@@ -35,6 +35,13 @@ def incidence_at(cohort: Cohort, horizon: float) -> float:
     return float(censoring_weights(cohort, horizon) @ (cohort.labels(horizon) == POSITIVE)) / len(cohort)
 
 
+def observed_share(cohort: Cohort, horizon: float | None) -> float:
+    """The share of cases, or the risk by the horizon. NaN where follow-up falls short of it."""
+    if horizon is None:
+        return float(cohort.case.mean())
+    return incidence_at(cohort, horizon) if reaches(cohort, horizon) else np.nan
+
+
 def reaches(cohort: Cohort, horizon: float) -> bool:
     """Whether risk at the horizon can be estimated: somebody was followed that far, or nobody was lost on the way.
 

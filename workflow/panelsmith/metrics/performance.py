@@ -71,20 +71,20 @@ def measures(
             yield Measure(metric, int(np.sum((scored.call == call) & (scored.outcomes.labels == label))))
 
 
-def within_batch_measure(scored: SplitScores) -> Measure:
-    cohort = scored.outcomes.cohort
-    interval, why = harrell(scored, batch_codes(cohort)).interval, "no batch holds patients who can be compared"
-    return _measure(f"{cohort.metric}_within_batch", interval, "jackknife", why)
+def within(scored: SplitScores, *, batches: bool) -> Iterator[Measure]:
+    """The concordance within `batches`, and within pairs where enough groups hold rows whose outcomes differ.
 
-
-def within_pair_measures(scored: SplitScores) -> Iterator[Measure]:
-    """Where enough groups hold rows whose outcomes differ. It is a share of sets, and has the interval of one."""
+    The second is a share of sets, and has the interval of one.
+    """
     cohort = scored.outcomes.cohort
+    if batches:
+        interval, why = harrell(scored, batch_codes(cohort)).interval, "no batch holds patients who can be compared"
+        yield _measure(f"{cohort.metric}_within_batch", interval, "jackknife", why)
     if cohort.groups is not None:
-        within = harrell(scored, scored.outcomes.unit)
-        if (sets := min(within.cases, within.controls)) > FEWEST_PAIRS - 0.5:
+        paired = harrell(scored, scored.outcomes.unit)
+        if (sets := min(paired.cases, paired.controls)) > FEWEST_PAIRS - 0.5:
             # Both rows of every comparison are in one group, whose error would count it twice.
-            estimate = replace(within.estimate, sampling=within.estimate.sampling / 2)
+            estimate = replace(paired.estimate, sampling=paired.estimate.sampling / 2)
             yield _measure(f"{cohort.metric}_within_pair", Share(estimate, sets).interval, "Wilson", "")
 
 

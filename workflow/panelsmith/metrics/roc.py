@@ -19,11 +19,6 @@ MAX_STEPS = 100
 NUDGE = 1e-9
 
 
-class RocCurve(NamedTuple):
-    fpr: Floats
-    tpr: Floats
-
-
 class Concordance(NamedTuple):
     """An AUC or a C-index, with the effective numbers of patients on each side of its pairs.
 
@@ -134,14 +129,14 @@ class Roc:
         y = np.insert(self._true.reached, starts, 0)
         return np.asarray(self._split_weight @ np.interp(2 * splits[:, None] + fpr, x, y))
 
-    def curve(self) -> RocCurve:
-        """Exact up to MAX_STEPS distinct false positive rates, and read off a grid beyond that."""
+    def curve(self) -> Floats:
+        """Rows of (fpr, tpr). Exact up to MAX_STEPS distinct false positive rates, and read off a grid beyond that."""
         steps = np.unique(np.r_[0, self._false.reached[self.defined[self._ranking.level_split]].round(12)])
         if len(steps) > MAX_STEPS:
             steps = np.linspace(0, 1, MAX_STEPS)
         sides = (steps[:, None] + [-NUDGE, NUDGE]).ravel()[1:-1]
         points = np.c_[steps.repeat(2), np.r_[0, self.sensitivity_at(sides), 1]]
-        return RocCurve(*np.unique(points.round(6), axis=0).T)
+        return np.unique(points.round(6), axis=0)
 
 
 class JoinedRoc:
@@ -168,11 +163,11 @@ class JoinedRoc:
     def _sensitivity_at(self, fpr: Floats) -> Floats:
         return np.asarray(ndtr(self._probits(fpr) + self._shift).round(7))
 
-    def curve(self) -> RocCurve:
+    def curve(self) -> Floats:
         if not self._scored.reuse:
             return self._roc.curve()
         points = np.c_[np.r_[0, self._grid, 1], np.r_[0, self._sensitivity_at(self._grid), 1]]
-        return RocCurve(*np.unique(points.round(6), axis=0).T)
+        return np.unique(points.round(6), axis=0)
 
     def sensitivity_at_specificity(self) -> Interval:
         """The interval joins the error of the sensitivity to that of the threshold, read off the curve."""

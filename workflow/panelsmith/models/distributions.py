@@ -38,12 +38,10 @@ def summarise(features: Features) -> Distributions:
     magnitude = np.nan_to_num(column_quantiles(np.where(x == 0, np.nan, np.abs(x)), 0.5)[0])
     summaries = [np.nanmean(x, axis=0), np.nanstd(x, axis=0), *column_quantiles(x, 0.25, 0.5, 0.75), magnitude]
     mean, sd, q1, median, q3, magnitude = map(_rounded, summaries)
-    levels = {
-        name: dict(
-            zip(own, _rounded((features.matrix([name]) == np.arange(len(own))).mean(axis=0)).tolist(), strict=True)
-        )
-        for name, own in features.schema.levels.items()
-    }
+    levels = {}
+    for name, own in features.schema.levels.items():
+        shares = (features.matrix([name]) == np.arange(len(own))).mean(axis=0)
+        levels[name] = dict(zip(own, _rounded(shares).tolist(), strict=True))
     return Distributions(names, mean, sd, q1, median, q3, magnitude, _rounded(np.isnan(x).mean(axis=0)), levels)
 
 

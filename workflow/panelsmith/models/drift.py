@@ -1,6 +1,6 @@
 """How a new cohort's features compare with those of the training patients."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 import numpy as np
 import pandas as pd
@@ -35,7 +35,8 @@ def compare_distributions(
     numbers.loc[numbers["marker"].isin(explained), "flag"] = ""
     parts = numbers, _levels(len(features), training, own, panel)
     table = merge(Findings({"drift": part}) for part in parts).of_cohort(name).tables["drift"]
-    notes = (*_unmeasured(name, features, panel, training), *_warnings(name, table[table["in_panel"]]))
+    warnings = (*_unmeasured(name, features, panel, training), *_warnings(name, table[table["in_panel"]]))
+    notes = tuple(Note(text, "warning") for text in warnings)
     described = [column for column in ("q1", "median", "q3", "share", "shift", "ratio") if column in table]
     table.loc[table.pop("count") < FEWEST_DESCRIBED, described] = np.nan
     return Findings({"drift": table}, notes)
@@ -82,47 +83,41 @@ def _frame(distributions: Distributions) -> pd.DataFrame:
     return pd.DataFrame({key: own for key, own in vars(distributions).items() if key != "levels"}).set_index("names")
 
 
-def _unmeasured(name: str, features: Features, panel: tuple[str, ...], training: Distributions) -> tuple[Note, ...]:
+def _unmeasured(name: str, features: Features, panel: tuple[str, ...], training: Distributions) -> Iterator[str]:
     """An empty column passes for the feature, and a filled value would stand in for it unseen."""
     shares = pd.Series(np.isnan(features.matrix(panel)).mean(axis=0), index=list(panel))
     before = dict(zip(training.names, training.missing, strict=True))
     before |= {feature: 1 - sum(levels.values()) for feature, levels in training.levels.items()}
     scarce = shares[shares - np.array([before.get(feature, 0) for feature in panel]) > MORE_MISSING]
-    text = (
-        f"Cohort '{name}' often lacks {listing(f'{feature} (in {share:.0%})' for feature, share in scarce.items())}. "
-        "The models fill in a typical or an undetected value, so the scores are not those of the whole panel."
-    )
-    return (Note(text, "warning"),) if len(scarce) else ()
-
-
-def _warnings(name: str, panel: pd.DataFrame) -> tuple[Note, ...]:
-    notes = []
-    if not (rows := panel[panel["flag"] == OTHER_SCALE]).empty:
-        sizes = listing(
-            f"{marker} ({_times(ratio)}×)" for marker, ratio in zip(rows["marker"], rows["ratio"], strict=True)
+    if len(scarce):
+        lacked = listing(f"{feature} (in {share:.0%})" for feature, share in scarce.items())
+        yield (
+            f"Cohort '{name}' often lacks {lacked}. "
+            "The models fill in a typical or an undetected value, so the scores are not those of the whole panel."
         )
-        notes.append(
+
+
+def _warnings(name: str, panel: pd.DataFrame) -> Iterator[str]:
+    if not (rows := panel[panel["flag"] == OTHER_SCALE]).empty:
+        times = (np.format_float_positional(ratio, precision=2, fractional=False, trim="-") for ratio in rows["ratio"])
+        sizes = listing(map("{} ({}×)".format, rows["marker"], times))
+        yield (
             f"Cohort '{name}' may be in other units than the training data. Typical values against training: {sizes}. "
             "Its scores and calls mean nothing unless the units agree."
         )
     if not (rows := panel[panel["flag"] == "shifted"]).empty:
-        notes.append(
+        yield (
             f"In cohort '{name}', the mean of {listing(row_names(rows))} is over a standard deviation from that in "
             "training. Check that the units, the assay and the population are the same."
         )
     if not (rows := panel[panel["flag"] == NEW_LEVEL]).empty:
-        notes.append(
+        yield (
             f"Cohort '{name}' has patients with {listing(row_names(rows))}, which no training patient had. The models "
             "learnt nothing of them. Merge levels with 'levels'."
         )
-    return tuple(Note(text, "warning") for text in notes)
 
 
 def row_names(drift: pd.DataFrame) -> list[str]:
     """'age', 'stage: II'."""
     rows = drift.reindex(columns=["marker", "level"]).to_numpy()
     return [marker if pd.isna(level) else f"{marker}: {level}" for marker, level in rows]
-
-
-def _times(ratio: float) -> str:
-    return np.format_float_positional(ratio, precision=2, fractional=False, trim="-")

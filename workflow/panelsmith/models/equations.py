@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from panelsmith.findings import Findings
-from panelsmith.learn.equation import INTERCEPT, unstandardised
-from panelsmith.learn.model import Model, Predictor
+from panelsmith.learn.model import INTERCEPT, Model, Predictor, unstandardised
 from panelsmith.learn.points import Points
 from panelsmith.learn.preprocess import Preprocessor
 from panelsmith.learn.rules import Linear, NormalScores

@@ -26,7 +26,7 @@ from panelsmith.pipeline.set_aside import spectra_set_aside
 from panelsmith.pipeline.tasks import Outline
 from panelsmith.pipeline.user_files import all_files
 from panelsmith.prognosis.limits import fixed_cutoffs
-from panelsmith.questions.checks import check_new_cohort, question_problems
+from panelsmith.questions.registry import check_new_cohort, question_problems
 from panelsmith.regression.limits import crowding, reference_problems
 from panelsmith.resampling.schemes import FEWEST_IN_TRAINING, class_sizes, counted_as, fraction_problem, training_mask
 from panelsmith.resampling.training import Training

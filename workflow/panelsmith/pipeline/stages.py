@@ -119,10 +119,6 @@ def _judging(planned: Planned, _: Task) -> tuple[str, ...]:
     return ("model", "cohorts", "batch", "holdout" if planned.study.analysis == "diagnosis" else "nested")
 
 
-def _treating(planned: Planned) -> tuple[str, ...]:
-    return ("cox", "reference") if planned.study.analysis == "prognosis" else ("reference",)
-
-
 def _asked_sheets(planned: Planned, _: Task) -> list[Path]:
     study = planned.study
     sources = (study, *study.cohorts.values()) if study.asked_columns or study.endpoints else ()
@@ -208,8 +204,8 @@ _STAGES = (
     Stage(
         "evaluate",
         tasks.one,
-        (*FITTING, "evidence", *READING, *QUESTION_KEYS),
-        lambda planned, task: (*_judging(planned, task), *_treating(planned)),
+        (*FITTING, "evidence", "cox", "reference", *READING, *QUESTION_KEYS),
+        _judging,
         asks=True,
         opens=_asked_sheets,
         seconds=lambda planned, _: 3e-3 * (planned.outline.patients + planned.outline.others),

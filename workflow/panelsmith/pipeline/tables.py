@@ -66,18 +66,10 @@ def _elimination(search: Search) -> Findings:
 
 def _by_size(study: AnyStudy, by_split: Sequence[Sequence[float]]) -> Findings:
     """`panel_size`: model, size, metric, and the mean and quartiles over the splits of the held-out estimate."""
-    splits = pd.DataFrame(by_split)
-    table = pd.DataFrame(
-        {
-            "model": COMPACT[study.analysis],
-            "size": np.arange(splits.shape[1]) + 1,
-            "metric": "auc" if study.analysis == "diagnosis" else "c_index",
-            "value": splits.mean(),
-            "q1": splits.quantile(0.25),
-            "q3": splits.quantile(0.75),
-        }
-    )
-    return Findings({"panel_size": table})
+    splits, metric = pd.DataFrame(by_split), "auc" if study.analysis == "diagnosis" else "c_index"
+    which = {"model": COMPACT[study.analysis], "size": np.arange(splits.shape[1]) + 1, "metric": metric}
+    summary = {"value": splits.mean(), "q1": splits.quantile(0.25), "q3": splits.quantile(0.75)}
+    return Findings({"panel_size": pd.DataFrame(which | summary)})
 
 
 def _permutations(paths: Iterable[Path]) -> Findings:

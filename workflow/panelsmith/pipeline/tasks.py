@@ -6,10 +6,7 @@ from typing import NamedTuple
 
 from panelsmith.config.source import Source
 from panelsmith.config.study import AnyStudy, DiagnosisStudy
-from panelsmith.evaluation_sets import (
-    TRAINING,
-    VALIDATION,
-)
+from panelsmith.evaluation_sets import TRAINING, VALIDATION
 from panelsmith.ingest.records import SpectrumFile
 from panelsmith.pipeline.user_files import spectra_batches
 from panelsmith.resampling.schemes import Everyone, Folds, Scheme, holdouts, validations

@@ -29,11 +29,8 @@ def crowding(training: Cohort, max_missing: float) -> Iterator[Note]:
     if (total := sum(terms.values())) > max(events / FEW_EVENTS_PER_VARIABLE, 1):
         has = f"{events:,} patients in the smaller class" if training.time is None else counted(events, "event")
         largest = max(terms, key=terms.__getitem__)
-        merge = (
-            f", or merge some of the {terms[largest] + 1} levels of '{largest}' with `levels`"
-            if terms[largest] > 1
-            else ""
-        )
+        levels = terms[largest] + 1
+        merge = f", or merge some of the {levels} levels of '{largest}' with `levels`" if levels > 2 else ""
         yield Note(
             f"The covariates need {total} terms, and training has {has}: enough for about "
             f"{max(events // FEW_EVENTS_PER_VARIABLE, 1)}. Adjusted ratios will be unstable, and too far from 1. "

@@ -9,7 +9,7 @@ from panelsmith.arrays import Floats
 from panelsmith.cohort import NEGATIVE, POSITIVE, Cohort
 from panelsmith.findings import FEWEST_DESCRIBED
 from panelsmith.metrics.association import compare_values
-from panelsmith.metrics.incidence import incidence_at, reaches
+from panelsmith.metrics.incidence import observed_share
 from panelsmith.metrics.variables import level_counts, values_of
 
 QUANTILES = {"p10": 0.1, "q1": 0.25, "median": 0.5, "q3": 0.75, "p90": 0.9}
@@ -25,11 +25,7 @@ def _quantiles(values: Floats) -> list[float]:
 def distributions(cohort: Cohort, panel: Sequence[str], horizon: float | None) -> pd.DataFrame:
     """Of the values that were measured: in all, and by class or by the state at the horizon."""
     labels = cohort.labels(horizon)
-    groups = {
-        "all": np.ones(len(cohort), dtype=np.bool_),
-        "positive": labels == POSITIVE,
-        "negative": labels == NEGATIVE,
-    }
+    groups = {"all": np.full(len(cohort), True), "positive": labels == POSITIVE, "negative": labels == NEGATIVE}
     rows = [
         (marker, group, *_quantiles(values[own]), int(np.isnan(values[own]).sum()))
         for marker, values in zip(panel, cohort.features.matrix(panel).T, strict=True)
@@ -74,7 +70,7 @@ def profiles(cohort: Cohort, panel: Sequence[str], score: Floats, horizon: float
     count, rows = min(len(cohort) // FEWEST_DESCRIBED, MOST_BANDS), list[tuple[object, ...]]()
     for band, members in enumerate(np.array_split(score.argsort(kind="stable"), count) if count > 1 else [], start=1):
         own, values = cohort.take(np.isin(np.arange(len(cohort)), members)), percentiles.iloc[members]
-        risk = own.case.mean() if horizon is None else incidence_at(own, horizon) if reaches(own, horizon) else np.nan
+        risk = observed_share(own, horizon)
         means = values.mean().where(values.count() >= FEWEST_DESCRIBED)
         rows += [(band, len(own), risk, marker, mean) for marker, mean in means.items()]
     return pd.DataFrame(rows, columns=["band", "n", "observed", "marker", "percentile"])

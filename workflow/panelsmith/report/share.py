@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from panelsmith.findings import write_table
-from panelsmith.learn.model import Combined, Predictor
+from panelsmith.learn.model import Predictor
 from panelsmith.learn.rules import Linear, Quadratic, Stumps, Tree
 from panelsmith.models.frozen import FrozenModels, alone, write_models
 from panelsmith.report.results import Results
@@ -55,5 +55,4 @@ def shareable_models(frozen: FrozenModels) -> dict[str, FrozenModels]:
 
 
 def _holds_no_row(model: Predictor) -> bool:
-    members = model.members if isinstance(model, Combined) else [model]
-    return all(isinstance(member.rule, Linear | Quadratic | Tree | Stumps) for member in members)
+    return all(isinstance(member.rule, Linear | Quadratic | Tree | Stumps) for member in model.members)

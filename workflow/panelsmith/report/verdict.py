@@ -75,7 +75,7 @@ class Grounds:
     @property
     def deciding(self) -> list[EvaluationSet]:
         """Those of `new` that have a say in the verdict."""
-        return [each for each in self.new if each not in (*self.too_small, *self.other_units)]
+        return [each for each in self.sound if each in self.new]
 
     @property
     def sound(self) -> list[EvaluationSet]:
@@ -162,6 +162,7 @@ def weigh(results: Results) -> Grounds:
     tried = results.cohorts_in(results.table("performance", model=results.headline, metric="added_p"))
     if 0 < len(results.table("added_permutations")) < 1 / ALPHA:
         tried.remove(NESTED)
+    compared = [each for each in (basis, *new) if each == basis or not (each in too_small or each.name in doubted)]
     return Grounds(
         basis=basis,
         estimate=results.estimate(basis),
@@ -172,12 +173,7 @@ def weigh(results: Results) -> Grounds:
         mixed_batches=bool(len(batches) and batches["positives"].between(0, batches["n"], "neither").any()),
         by_batch=results.estimate(BY_BATCH),
         within={each: results.estimate(each, within) for each in (basis, *new) if each in batched},
-        over_baseline={
-            each: gain
-            for each in (basis, *new)
-            if (gain := results.gain(each)).exists
-            and (each == basis or not (each in too_small or each.name in doubted))
-        },
+        over_baseline={each: gain for each in compared if (gain := results.gain(each)).exists},
         added_p={each: results.estimate(each, "added_p").value for each in (basis, *new) if each in tried},
         other_units=[each for each in unseen if each.name in doubted],
         too_small=too_small,

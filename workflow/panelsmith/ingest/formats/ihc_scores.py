@@ -90,16 +90,10 @@ def _read(request: Request) -> Assay:
     cells, group = np.unique(patients[rows] * values.shape[1] + stains[rows], return_inverse=True)
     values.flat[cells] = combine(core_scores[["score"]].to_numpy(), group, len(cells), source.ihc)[:, 0]
     lost = len(first_of_core) - len(core_scores)
-    return Assay(
-        table,
-        ids,
-        [ids[row] for row in first_of_patient],
-        tuple(markers[row] for row in first_of_stain),
-        values,
-        (sample, *columns.values()),
-        (Note(f"{counted(lost, 'stained core')} could not be read; scores are from the rest."),) if lost else (),
-        {"agreement": agreement(readings[~readings["consensus"] & ~readings["is_count"]])},
-    )
+    notes = (Note(f"{counted(lost, 'stained core')} could not be read; scores are from the rest."),) if lost else ()
+    tables = {"agreement": agreement(readings[~readings["consensus"] & ~readings["is_count"]])}
+    measured, names = [ids[row] for row in first_of_patient], tuple(markers[row] for row in first_of_stain)
+    return Assay(table, ids, measured, names, values, (sample, *columns.values()), notes, tables)
 
 
 def _scores(

@@ -11,7 +11,7 @@ from numpy.polynomial import Polynomial
 
 from panelsmith.arrays import Floats
 from panelsmith.ingest.files import unpacked
-from panelsmith.ingest.spectra.spectrum import Spectrum
+from panelsmith.ingest.records import Spectrum
 from panelsmith.messages import InputError, naming
 
 COUNTS = "fid"

@@ -8,12 +8,11 @@ import numpy as np
 
 from panelsmith.arrays import Floats
 from panelsmith.config.source import Spectra
-from panelsmith.ingest.records import SpectrumFile
+from panelsmith.ingest.records import Spectrum, SpectrumFile
 from panelsmith.ingest.spectra.detections import Detection, Detections, Trace
 from panelsmith.ingest.spectra.grid import WINDOW_CELLS, Grid
 from panelsmith.ingest.spectra.peaks import BASELINE_REACH, baseline, pick_peaks, resample
 from panelsmith.ingest.spectra.read import read_spectrum
-from panelsmith.ingest.spectra.spectrum import Spectrum
 from panelsmith.messages import InputError, collecting, naming, progress
 
 _FEWEST_WINDOWS = 10

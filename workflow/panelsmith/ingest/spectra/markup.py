@@ -17,7 +17,7 @@ from pyteomics import mzml, mzxml
 from pyteomics.auxiliary import PyteomicsError
 
 from panelsmith.ingest.limits import MOST, check_limit
-from panelsmith.ingest.spectra.spectrum import Spectrum
+from panelsmith.ingest.records import Spectrum
 from panelsmith.messages import InputError
 
 # In half-bytes. The first of a packed integer says how many of its eight others are left out; a 0 may pad the end.

@@ -7,8 +7,8 @@ from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 from scipy.signal import find_peaks, peak_prominences
 
 from panelsmith.arrays import Floats, Ints, median
+from panelsmith.ingest.records import Spectrum
 from panelsmith.ingest.spectra.grid import WINDOW_CELLS, Grid
-from panelsmith.ingest.spectra.spectrum import Spectrum
 
 # These three are shares of the mass. SNIP takes whatever is wider than its reach for baseline.
 BASELINE_REACH = 0.05

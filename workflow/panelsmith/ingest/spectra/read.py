@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from panelsmith.ingest.files import encoding_of, unpacked
+from panelsmith.ingest.records import Spectrum
 from panelsmith.ingest.spectra.bruker import COUNTS, read_bruker
-from panelsmith.ingest.spectra.spectrum import Spectrum
 from panelsmith.ingest.spectra.text import parse_text
 from panelsmith.messages import InputError
 

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from panelsmith.arrays import Floats
-from panelsmith.ingest.spectra.spectrum import Spectrum
+from panelsmith.ingest.records import Spectrum
 from panelsmith.messages import InputError
 
 _NUMBER = r"[-+]?(?:\d+(?:[.,]\d+|\.)?|\.\d+)(?:[eE][-+]?\d+)?"

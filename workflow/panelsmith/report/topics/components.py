@@ -23,10 +23,8 @@ def sections(results: Results) -> Iterator[Section]:
 
 def sentences(results: Results) -> Sentences:
     if len(results.table("components")):
-        yield (
-            Paragraph.STATISTICS,
-            "Principal components of the standardised markers, with skewed ones logged, described the samples.",
-        )
+        text = "Principal components of the standardised markers, with skewed ones logged, described the samples."
+        yield Paragraph.STATISTICS, text
 
 
 # `component_scores` names the outliers, and stays private.

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from panelsmith.evaluation_sets import WHOLE_STUDY, EvaluationSet
+from panelsmith.evaluation_sets import WHOLE_STUDY
 from panelsmith.metrics.intervals import Interval
 from panelsmith.report import words
 from panelsmith.report.blocks import Section, section, table
@@ -46,20 +46,15 @@ def _leading(results: Results) -> pd.DataFrame:
 def _calls(results: Results) -> Iterator[tuple[bool, str]]:
     """Whether many were called cases, and in words."""
     for cohort in results.cohorts_in(rows := _leading(results)):
+        where = "" if cohort == WHOLE_STUDY else f" in {cohort.phrase}"
         for row in matching(rows, cohort=cohort).to_dict("records"):
-            text = (
-                f"{row['cases']:,} of {row['called']:,} patients of the class '{row['class']}'{_within(cohort)} "
-                f"({words.percent(row['share'])})"
-            )
+            share = words.percent(row["share"])
+            text = f"{row['cases']:,} of {row['called']:,} patients of the class '{row['class']}'{where} ({share})"
             yield row["share"] >= MANY and row["cases"] >= FEWEST, text
 
 
 def _called(classes: list[str]) -> str:
     return f"The panel took for cases {words.joined(classes)}."
-
-
-def _within(cohort: EvaluationSet) -> str:
-    return "" if cohort == WHOLE_STUDY else f" in {cohort.phrase}"
 
 
 def sentences(results: Results) -> Sentences:

@@ -27,17 +27,14 @@ _OUT_OF_FOLD = (
 def sections(results: Results) -> Iterator[Section]:
     if (rows := results.honest_first(results.table("risk_strata"))).empty:
         return
+    against = f"{results.ratio.capitalize()} against the lowest (95% CI)"
     columns = [
         COHORT,
         text("Risk group", "group"),
         PATIENTS,
         numeric("Cases" if results.diagnosis else "Events", "positives", words.count),
         numeric(f"{_risk(results).capitalize()} (95% CI)", ("risk", "low", "high"), words.estimate),
-        numeric(
-            f"{results.ratio.capitalize()} against the lowest (95% CI)",
-            ("ratio", "ratio_low", "ratio_high"),
-            words.ratio,
-        ),
+        numeric(against, ("ratio", "ratio_low", "ratio_high"), words.ratio),
         numeric("p for trend", "trend_p", words.p_value),
     ]
     legend = f"The groups of {results.label(results.headline)}. {_bounds(results)}"

@@ -50,13 +50,9 @@ def _finding(results: Results, rows: pd.DataFrame) -> Iterator[str]:
 
 def sentences(results: Results) -> Sentences:
     if normaliser := results.frozen.normaliser:
-        kind, logs = normaliser.kind, "The markers were taken to be logarithms, and each sample's had subtracted their"
-        done = (
-            f"{logs} {_SUBTRAHENDS[kind]}"
-            if normaliser.logarithms
-            else f"Each sample's markers were divided by their {_DIVISORS[kind]}"
-        )
-        yield Paragraph.DATA, f"{done}."
+        subtracted = "The markers were taken to be logarithms, and each sample's had subtracted their"
+        done = subtracted if normaliser.logarithms else "Each sample's markers were divided by their"
+        yield Paragraph.DATA, f"{done} {(_SUBTRAHENDS if normaliser.logarithms else _DIVISORS)[normaliser.kind]}."
 
 
 def doubts(results: Results, grounds: Grounds) -> Iterator[str]:
