@@ -12,6 +12,7 @@ from panelsmith.report.blocks import Prose, Table, section, table
 from panelsmith.report.columns import text
 from panelsmith.report.page import compose
 from panelsmith.report.plots import Drawn
+from panelsmith.report.topics import members, ratios
 from panelsmith.report.topics.registry import RESULTS
 from panelsmith.report.word import write_manuscript
 from tests.report.studies import HOSTILE
@@ -69,3 +70,19 @@ def test_a_name_stays_text_and_a_long_table_says_that_it_is_cut(report, tmp_path
     assert [["<Name>"], *[["</w:t>& 癌"]] * 45] in tables
     assert "It is so. See Table" in prose
     assert "45 of the 60 rows in tables/long.tsv" in prose
+
+
+def test_a_given_model_is_not_said_to_use_what_its_file_lacks(prognosis_results, tmp_path):
+    own = prognosis_results
+    study = own.study.model_copy(update={"model": tmp_path / "compact.json"})
+    frozen = replace(own.frozen, models={"compact": own.frozen.models["compact"]})
+    tables = {
+        k: t[~t["model"].isin(["clinical", "markers"])] if "model" in t else t for k, t in own.findings.tables.items()
+    }
+    given = replace(own, study=study, frozen=frozen, findings=replace(own.findings, tables=tables))
+    said = "\n".join(
+        str(each) for topic in (ratios, members) for each in (*topic.sections(given), *topic.TOPIC.sentences(given))
+    )
+    assert "one SD in this cohort" in said
+    assert "SD in the training patients" not in said
+    assert "clinical model's score" not in said

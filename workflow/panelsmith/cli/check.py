@@ -50,7 +50,8 @@ def _describe(study: AnyStudy, checked: Checked) -> Iterator[str]:
         yield f"Validation: {checked.validation:,} patients"
     for name, size in checked.cohorts.items():
         yield f"Cohort {name}" + (f": {counted(size, 'patient')}" if size else "")
-    yield f"Models: {listing([f'{study.models[0]} (the headline)', *study.models[1:]])}"
+    headline, *others = study.freeze if study.model else study.models
+    yield f"Models: {listing([f'{headline} (the headline)', *others])}"
     yield from (f"Note: {note.text}" for note in checked.notes)
     yield f"Time: roughly {_duration(study_seconds(Planned(study, checked.outline)) / 2)} on 2 cores"
 

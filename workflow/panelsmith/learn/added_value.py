@@ -16,7 +16,7 @@ from panelsmith.learn.ranks import Outcome
 FEWEST_SPARE = 5
 # What is left of a score below this share of its spread is rounding.
 ROUNDING = 1e-9
-TOO_FEW = "too few patients have every covariate"
+TOO_FEW = "too few patients of each outcome have every covariate"
 
 
 def complete_cases(cohort: Cohort, covariates: tuple[str, ...]) -> Bools:

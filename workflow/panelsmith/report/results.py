@@ -142,6 +142,11 @@ class Results:
         return "auc" if self.diagnosis else "c_index"
 
     @property
+    def scaled_in(self) -> str:
+        """Whose SD is a marker's unit in a ratio. A study that is given its models has no training patients."""
+        return "this cohort" if self.study.model else "the training patients"
+
+    @property
     def ratio(self) -> str:
         return "odds ratio" if self.diagnosis else "hazard ratio"
 

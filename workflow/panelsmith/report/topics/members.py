@@ -35,7 +35,7 @@ def _blocks(results: Results) -> Iterator[Block | None]:
     yield from (member_boxes, heat_map) if cohorts else ()
     for place, cohort in enumerate(cohorts):
         rows = results.table("members", cohort=cohort)
-        legend = f"Each {results.ratio} is for one SD in the training patients, without the other markers."
+        legend = f"Each {results.ratio} is for one SD in {results.scaled_in}, without the other markers."
         legend += " These patients chose the panel, so its markers look too good." if cohort.optimistic else ""
         title, columns = f"{cohort.title}: each member alone", [MARKER, *effect_columns(results), NOTE]
         yield table(f"members-{cohort.name}", title, rows, columns, legend=legend, source="members", folded=place > 0)
@@ -76,6 +76,7 @@ def _values(results: Results, cohort: EvaluationSet) -> Table | None:
     columns = [numeric(label, (f"{k}median", f"{k}q1", f"{k}q3"), words.quartiles) for k, label in labels.items()]
     columns = [MARKER, *columns, numeric("Missing", "missing", words.count)]
     title, legend = f"{cohort.label}: the members' values", "Median (quartiles) of the values that were measured."
+    legend += " They are normalised." if results.frozen.normaliser else ""
     name = f"member-values-{cohort.name}"
     return table(name, title, rows.reset_index(), columns, legend=legend, source="member_values", folded=True)
 

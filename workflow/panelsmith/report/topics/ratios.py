@@ -7,7 +7,7 @@ import pandas as pd
 
 from panelsmith.config.study import PrognosisStudy
 from panelsmith.evaluation_sets import NESTED
-from panelsmith.names import ADJUSTED, ALL_FEATURES, COMPLETE, GROUP, PANEL, RATIOS, SCORE, UNADJUSTED
+from panelsmith.names import ADJUSTED, ALL_FEATURES, BASELINE, COMPLETE, GROUP, PANEL, RATIOS, SCORE, UNADJUSTED
 from panelsmith.regression.limits import FEW_EVENTS_PER_VARIABLE
 from panelsmith.regression.rows import ALONE
 from panelsmith.report import words
@@ -20,10 +20,7 @@ from panelsmith.report.plots import TEXT, Plot, note
 from panelsmith.report.results import Results, matching
 from panelsmith.report.topic import Paragraph, Sentences, Topic
 
-_ADJUSTED = (
-    " An adjusted fit also holds the covariates and the clinical model's score. Its score's ratio is for one SD of "
-    "the part independent of those."
-)
+_ADJUSTED = " An adjusted fit also holds {}. Its score's ratio is for one SD of the part independent of those."
 _IMPUTED = " Missing covariates are multiply imputed. Complete cases leave out the patients who lack any value."
 _NESTED = (
     " These are the out-of-fold scores of one cross-validation. The usual tests would overstate them, so "
@@ -42,6 +39,10 @@ def sections(results: Results) -> Iterator[Section]:
     yield section("multivariable", "The panel's members together", _multivariable(results), intro)
 
 
+def _adjusters(results: Results) -> str:
+    return "the covariates" + (" and the clinical model's score" if BASELINE in results.frozen.models else "")
+
+
 def sentences(results: Results) -> Sentences:
     if (rows := _rows(results)).empty:
         return
@@ -55,7 +56,7 @@ def sentences(results: Results) -> Sentences:
         said = ["Odds ratios were estimated by logistic regression."]
     if results.frozen.training.schema.covariates:
         said.append(
-            f"A model's {results.ratio}s were adjusted for the covariates and for the clinical model's score. A skewed "
+            f"A model's {results.ratio}s were adjusted for {_adjusters(results)}. A skewed "
             "or plainly non-linear covariate also entered through its logarithm or normal scores."
         )
     if most := rows["imputations"].max():
@@ -129,7 +130,7 @@ def _models(results: Results) -> Iterator[Block | None]:
         own, subject = rows["model"] == results.headline, rows["term"].isin([GROUP, SCORE])
         odds = "The odds of being a case in those called one, against the others"
         legend = f"{odds if results.diagnosis else 'High against low risk'}, and its score in a fit of its own."
-        legend += _ADJUSTED if (rows[own]["analysis"] != UNADJUSTED).any() else ""
+        legend += _ADJUSTED.format(_adjusters(results)) if (rows[own]["analysis"] != UNADJUSTED).any() else ""
         legend += _NESTED if cohort == NESTED else ""
         title = f"{cohort.title}: {results.ratio}s of {results.label(results.headline)}"
         yield _table(results, f"cox-{name}", title, rows[own & subject], legend, folded=cohort != lead)
@@ -175,7 +176,7 @@ def _multivariable(results: Results) -> Iterator[Block | None]:
     every = _rows(results)
     for place, cohort in enumerate(results.cohorts_in(matching(every, model=PANEL))):
         rows = matching(every, cohort=cohort, model=PANEL)
-        legend = "A marker's ratio is for one SD in the training patients. " + (
+        legend = f"A marker's ratio is for one SD in {results.scaled_in}. " + (
             "These patients chose the panel, so its ratios are too far from 1 and its p-values too small."
             if cohort.optimistic
             else "The panel was chosen before these patients were seen."
