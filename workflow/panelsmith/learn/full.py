@@ -1,13 +1,11 @@
 """The model of all markers: ridge regression on normal scores, leaning on the compact panel. See docs/compact.md."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from panelsmith.arrays import Bools, Floats
 from panelsmith.learn.compact import inner_folds
 from panelsmith.learn.model import Model
-from panelsmith.learn.preprocess import fit_preprocessor
+from panelsmith.learn.preprocess import only_filling
 from panelsmith.learn.ridge import fit_ridge
 from panelsmith.learn.risk import Target
 from panelsmith.learn.rules import NormalScores
@@ -26,9 +24,11 @@ def fit_full(target: Target, names: tuple[str, ...], panel: Model, *, seed: int)
     features, clinical = target.cohort.features, target.clinical
     if not panel.preprocessor.names:
         return panel
-    preprocessor = replace(fit_preprocessor(features, names), centre=np.zeros(len(names)), scale=np.ones(len(names)))
     values = features.by_feature(names)
-    knots = _knots(values)
+    rising = np.sort(values, axis=1)
+    preprocessor = only_filling(features, names, rising[:, [(len(features) - 1) // 2, len(features) // 2]].mean(axis=1))
+    # Each knot is a patient's own value, so that ties stay exact.
+    knots = rising.take((NORMAL_SHARES * len(features)).astype(np.int64), axis=1)
     scores = normal_scores(values, knots)
     means = scores.mean(axis=1)
     scores -= means[:, None]
@@ -49,12 +49,6 @@ def fit_full(target: Target, names: tuple[str, ...], panel: Model, *, seed: int)
     coefficients = shares[0] * ridge + shares[1] * sparse
     rule = NormalScores(0.0, knots, coefficients)
     return target.model(preprocessor, rule, coefficients @ scores + coefficients @ means, slopes.clinical)
-
-
-def _knots(values: Floats) -> Floats:
-    """(markers, knots) quantiles. Each is a patient's own value, so that ties stay exact."""
-    places = (NORMAL_SHARES * values.shape[1]).astype(np.int64)
-    return np.asarray(np.sort(values, axis=1).take(places, axis=1))
 
 
 def _ridge(x: Floats, y: Floats, folds: Bools, target: Target) -> tuple[Floats, Floats]:

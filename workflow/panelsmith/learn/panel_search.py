@@ -130,8 +130,9 @@ def _shortlists(
         return names, np.ones((len(scores), len(names)), dtype=np.bool_)
     blocks = (ranks_of(names[start : start + BLOCK]) for start in range(0, len(names), BLOCK))
     strength = np.abs(np.hstack([scores @ block.T for block in blocks]))
-    listed = np.zeros(strength.shape, dtype=np.bool_)
-    np.put_along_axis(listed, np.argsort(-strength, kind="stable")[:, :size], True, axis=1)
+    least = np.partition(strength, -size, axis=1)[:, -size, None]
+    listed, tied = strength > least, strength == least
+    listed |= tied & (tied.cumsum(axis=1) <= size - listed.sum(axis=1, keepdims=True))
     kept = np.flatnonzero(listed.any(axis=0))
     return tuple(names[j] for j in kept.tolist()), listed[:, kept]
 

@@ -80,6 +80,12 @@ def fit_preprocessor(features: Features, names: tuple[str, ...], *, percentiles:
     return _with_fills(preprocessor, features, filling) if (filling := features.store.filling) else preprocessor
 
 
+def only_filling(features: Features, names: tuple[str, ...], medians: Floats) -> Preprocessor:
+    """Leaves markers on their own scales."""
+    preprocessor = Preprocessor(names, {}, medians, np.zeros(len(names)), np.ones(len(names)))
+    return _with_fills(preprocessor, features, filling) if (filling := features.store.filling) else preprocessor
+
+
 def _with_fills(preprocessor: Preprocessor, features: Features, filling: Filling) -> Preprocessor:
     """A new patient's gap is to get the value that a training patient's got."""
     names, fill = preprocessor.names, preprocessor.fill.copy()
