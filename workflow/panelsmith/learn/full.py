@@ -27,8 +27,7 @@ def fit_full(target: Target, names: tuple[str, ...], panel: Model, *, seed: int)
     values = features.by_feature(names)
     rising = np.sort(values, axis=1)
     preprocessor = only_filling(features, names, rising[:, [(len(features) - 1) // 2, len(features) // 2]].mean(axis=1))
-    # Each knot is a patient's own value, so that ties stay exact.
-    knots = rising.take((NORMAL_SHARES * len(features)).astype(np.int64), axis=1)
+    knots = _knots(rising)
     scores = normal_scores(values, knots)
     means = scores.mean(axis=1)
     scores -= means[:, None]
@@ -49,6 +48,11 @@ def fit_full(target: Target, names: tuple[str, ...], panel: Model, *, seed: int)
     coefficients = shares[0] * ridge + shares[1] * sparse
     rule = NormalScores(0.0, knots, coefficients)
     return target.model(preprocessor, rule, coefficients @ scores + coefficients @ means, slopes.clinical)
+
+
+def _knots(rising: Floats) -> Floats:
+    """(markers, knots) quantiles of sorted rows. Each is a patient's own value, so that ties stay exact."""
+    return rising.take((NORMAL_SHARES * rising.shape[1]).astype(np.int64), axis=1)
 
 
 def _ridge(x: Floats, y: Floats, folds: Bools, target: Target) -> tuple[Floats, Floats]:
