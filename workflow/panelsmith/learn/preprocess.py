@@ -61,7 +61,8 @@ class Preprocessor:
 
     def imputed(self, features: Features) -> Bools:
         """(patients, names): where a value is filled in."""
-        return np.isnan(_recode(features, self.names, self.levels)) | features.missing(self.names)
+        missing = features.missing(self.names)
+        return missing | np.isnan(_recode(features, self.names, self.levels)) if self.levels else missing
 
 
 def fit_preprocessor(features: Features, names: tuple[str, ...], *, percentiles: bool = False) -> Preprocessor:
