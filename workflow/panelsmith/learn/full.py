@@ -52,7 +52,7 @@ def fit_full(target: Target, names: tuple[str, ...], panel: Model, *, seed: int)
 
 def _knots(rising: Floats) -> Floats:
     """(markers, knots) quantiles of sorted rows. Each is a patient's own value, so that ties stay exact."""
-    return rising.take((NORMAL_SHARES * rising.shape[1]).astype(np.int64), axis=1)
+    return np.asarray(rising.take((NORMAL_SHARES * rising.shape[1]).astype(np.int64), axis=1))
 
 
 def _ridge(x: Floats, y: Floats, folds: Bools, target: Target) -> tuple[Floats, Floats]:
