@@ -27,7 +27,8 @@ def main(job: Job) -> None:
     study, scheme, cohort = job.diagnosis, job.task.scheme, load_cohort(job.input("training"))
     assert isinstance(scheme, Holdout)
     files = {each.name: job.folder / f"work/holdout/{scheme.name}/{each.name}.json" for each in study.classifiers}
-    digests = {each["name"]: _digest(job, each) for each in job.stamp.settings["classifiers"]}
+    inputs = checksums(job.folder, [job.input("training"), *job.inputs["panels"]])
+    digests = {each["name"]: _digest(job, each, inputs) for each in job.stamp.settings["classifiers"]}
     kept = {name: load_or(path, Kept, Kept("", [])) for name, path in files.items()}
     if new := [each for each in study.classifiers if kept[each.name].digest != digests[each.name]]:
         rows = compare(new, splits_of(job, cohort), scheme.fraction, Training(cohort, study))
@@ -38,7 +39,6 @@ def main(job: Job) -> None:
     save(job.output["rows"], list[HoldoutRow], [row for _, rows in kept.values() for row in rows])
 
 
-def _digest(job: Job, classifier: object) -> str:
-    inputs = checksums(job.folder, [job.input("training"), *job.inputs["panels"]])
+def _digest(job: Job, classifier: object, inputs: dict[str, int]) -> str:
     settings = {**job.stamp.settings, "classifiers": classifier, "inputs": inputs}
     return replace(job.stamp, settings=settings, task=replace(job.task, classifiers=())).digest

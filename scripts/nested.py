@@ -7,16 +7,15 @@ from panelsmith.pipeline.workfiles import load_cohort, save_held_out
 from panelsmith.resampling.blinded import blinded
 from panelsmith.resampling.loop import each_split, hold_out
 
-# The mean over so many is within 0.01 of that over all.
+# Each repeats the whole search, so only the first so many are used.
 BLINDED_SPLITS = 100
 
 
 def main(job: Job) -> None:
     cohort, fits = load_cohort(job.input("training")), {name: each.fit for name, each in methods_of(job.study).items()}
     save_held_out(job.output["held_out"], hold_out(cohort, splits_of(job, cohort), fits))
-    without, headline = blinded(cohort, job.study.horizon, job.study.seed), next(iter(fits))
-    found = {}
-    if without and job.task.scheme and job.task.share[0] == 0:
+    found, headline = {}, next(iter(fits))
+    if job.task.scheme and job.task.share[0] == 0 and (without := blinded(cohort, job.study.horizon, job.study.seed)):
         splits = job.task.scheme.draw(without, job.study.horizon)[:BLINDED_SPLITS]
         found = hold_out(without, each_split(without, splits, job.study, label=job.label), {headline: fits[headline]})
     save_held_out(job.output["blinded"], found)

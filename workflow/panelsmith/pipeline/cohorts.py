@@ -81,13 +81,13 @@ def _evaluations(judged: Judged, study: AnyStudy) -> Iterator[Findings]:
             else:
                 text = "No batch can be left out and tested, as the other batches would lack one of the classes."
                 yield Findings(notes=(Note(text, "warning"),))
+    # Models that may have learnt the batches are cleared only within batches, however even a cohort's are.
+    suspect = training is not None and is_confounded(training)
     for among, cohort in judged.cohorts.items():
         if not among.optimistic:
             confounded = batch_checks(cohort, horizon).notes
             yield Findings(notes=tuple(note.of_cohort(among.name) for note in confounded))
             yield _added_value(among, cohort, judged)
-        # Models that may have learnt the batches are cleared only within batches, however even a cohort's are.
-        suspect = training is not None and is_confounded(training)
         yield Scored(among, cohort, judged.predictions[among]).evaluate(study, horizon, within_batches=suspect)
 
 
