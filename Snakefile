@@ -19,6 +19,7 @@ rule all:
 
 
 onstart:
+    unthrottle()
     or_exit(mark_outdated, PLAN)
 
 

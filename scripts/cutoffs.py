@@ -12,6 +12,12 @@ from panelsmith.storage import save
 def main(job: Job) -> None:
     study, cohort = job.prognosis, load_cohort(job.input("training"))
     cohort = normalised(cohort, Training(cohort, study).normaliser)
-    horizon, max_missing = study.survival.horizon, study.max_missing
-    cutoffs = learn_cutoffs(cohort, study.cutoffs, horizon=horizon, max_missing=max_missing, seed=study.seed)
+    cutoffs = learn_cutoffs(
+        cohort,
+        study.cutoffs,
+        horizon=study.survival.horizon,
+        max_missing=study.max_missing,
+        seed=study.seed,
+        threads=job.threads,
+    )
     save(job.output["cutoffs"], list[Cutoff], list(cutoffs))

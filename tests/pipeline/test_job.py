@@ -40,7 +40,8 @@ class Bench:
         self.script.write_text(COPY.format(then=then))
         output = {"copy": str(self.copy), "public": str(self.copy.with_name("public"))}
         stamp = str(self.folder.stamp_path("copy", self.stamp))
-        return run(self.script, json.dumps({"study": "study", "input": {"stamp": stamp}, "output": output}))
+        described = {"study": "study", "threads": 1, "input": {"stamp": stamp}, "output": output}
+        return run(self.script, json.dumps(described))
 
 
 @pytest.fixture

@@ -92,6 +92,11 @@ def test_markers_that_share_the_permutations_are_all_significant(monkeypatch):
     assert cutoff_tables(cutoffs, {TRAINING: cohort}, study_of()).tables["cutoffs"].significant[:4].all()
 
 
+def test_threads_change_no_result():
+    cohort = prognosis_cohort(0)
+    assert learn_cutoffs(cohort, Cutoffs(), horizon=1.0, max_missing=0.5, seed=1, threads=3) == learn(cohort)
+
+
 def test_markers_that_only_track_the_batch_are_null():
     cohort = prognosis_cohort(0, patients=200, markers=301, informative=1, effect=2)
     driver, *noise = cohort.features.matrix(cohort.features.schema.names).T

@@ -57,6 +57,7 @@ ENVIRONMENT = str(ROOT / "envs" / "panelsmith.yaml")
 PYTHON = "python" if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method else sys.executable
 # About a wait in a cluster's queue.
 SHORT_SECONDS = 300
+SECONDS_A_THREAD = 10
 # The rule that fills each folder of a study's results.
 PUBLISHERS = {"tables": "tables", "models": "fit", "figures": "report", "share": "report"}
 
@@ -72,9 +73,10 @@ def script(path):
     return f"{{params.job[0]:q}} {path} {{params.job[1]:q}} 2>&1 | tee {{log:q}} >&2"
 
 
-def job(wildcards, input, output):
+def job(wildcards, input, output, threads):
     """The interpreter, and what a script is to know of its job."""
-    described = {"study": wildcards.get("study"), "input": dict(input.items()), "output": dict(output.items())}
+    files = {"input": dict(input.items()), "output": dict(output.items())}
+    described = {"study": wildcards.get("study"), "threads": threads, **files}
     return [[PYTHON, "-P", str(PACKAGE / "pipeline" / "launch.py"), str(ROOT)], json.dumps(described)]
 
 
@@ -121,6 +123,24 @@ def memory(megabytes):
     """Slurm's executor prefers a site's `mem_mb_per_cpu` to `mem_mb`, and some sites take no other. A job has one CPU."""
     per_cpu = "mem_mb_per_cpu" in (workflow.resource_settings.default_resources or ())
     return dict.fromkeys(["mem_mb", "mem_mb_per_cpu"] if per_cpu else ["mem_mb"], megabytes)
+
+
+def threads_for(rule):
+    """For a rule whose one job cannot be cut in parts. A cluster's submissions have one core."""
+
+    def threads(wildcards):
+        seconds = STAGES[rule].seconds(PLAN[wildcards.study].planned, Task())
+        return 1 + int(seconds // SECONDS_A_THREAD) if workflow.is_main_process and workflow.local_exec else 1
+
+    return threads
+
+
+def unthrottle():
+    """Snakemake's default limit on jobs a second starts a timer whenever it schedules. Each sets off another, and the
+    last holds up the exit by a second. No local run comes near that limit, and no option lifts it."""
+    limiter = getattr(workflow.scheduler, "job_rate_limiter", None)
+    if workflow.local_exec and limiter and limiter.max_jobs >= 100 * limiter.timespan:
+        workflow.scheduler.job_rate_limiter = None
 
 
 def if_short(rule, group):

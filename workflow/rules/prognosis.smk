@@ -7,7 +7,8 @@ rule cutoffs:
         cutoffs="results/{study}/work/cutoffs.json",
     log:
         "results/{study}/logs/cutoffs.log",
-    priority: 10
+    priority: 25
+    threads: threads_for("cutoffs")
     conda:
         ENVIRONMENT
     resources:

@@ -36,6 +36,7 @@ class Job:
     folder: Path
     inputs: Mapping[str, list[Path]]
     output: Mapping[str, Path]
+    threads: int = 1
 
     def input(self, name: str) -> Path:
         [path] = self.inputs[name]
@@ -70,19 +71,19 @@ class Job:
 
 
 def run(script: Path, description: str) -> int:
-    """Run the job that a rule describes as JSON: its study, and its named inputs and outputs."""
+    """Run the job that a rule describes as JSON: its study, its threads, and its named inputs and outputs."""
     given = json.loads(description)
     inputs = {name: [Path(path) for path in ([p] if isinstance(p, str) else p)] for name, p in given["input"].items()}
     try:
         join_run()
-        _run(script, inputs, {name: Path(path) for name, path in given["output"].items()})
+        _run(script, inputs, {name: Path(path) for name, path in given["output"].items()}, given["threads"])
     except Exception as error:
         print(failure(error, given["study"]), file=sys.stderr)
         return 1
     return 0
 
 
-def _run(script: Path, inputs: Mapping[str, list[Path]], final: Mapping[str, Path]) -> None:
+def _run(script: Path, inputs: Mapping[str, list[Path]], final: Mapping[str, Path], threads: int) -> None:
     [path] = inputs["stamp"]
     stamp, stamps, work, folder = Stamp.read(path), path.parent, path.parents[2], path.parents[3]
     revoke(stamps)
@@ -90,7 +91,7 @@ def _run(script: Path, inputs: Mapping[str, list[Path]], final: Mapping[str, Pat
         shutil.rmtree(leftover, ignore_errors=True)
     with TemporaryDirectory(prefix=".partial-", dir=stamps) as scratch:
         output = {name: Path(scratch, name + path.suffix) for name, path in final.items()}
-        job = Job(script.stem, stamp, folder, inputs, output)
+        job = Job(script.stem, stamp, folder, inputs, output, threads)
         with heartbeat(job.label), unchanged(stamp.opens):
             runpy.run_path(str(script))["main"](job)
         refuse_if_superseded()

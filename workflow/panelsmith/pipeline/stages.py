@@ -167,7 +167,7 @@ _STAGES = (
         tasks.if_fitted,
         (*FITTING, "cutoffs"),
         analysis="prognosis",
-        seconds=lambda planned, _: 3 + 1.5e-5 * costs.cells(planned),
+        seconds=lambda planned, _: 2 + 9e-6 * costs.cells(planned),
     ),
     Stage(
         "eliminate",

@@ -89,12 +89,25 @@ def _nearest(search: Search, patient: Ints, apart: Floats) -> tuple[int, bool, f
     return best, apart_at_risk, apart[EXCESS, best] ** 2 * search.precision[best]
 
 
+@inner_kernel
+def _any_reaches(excess: Floats, precision: Floats, patient: Ints, chi2: float) -> bool:
+    """Whether any ordered candidate does. `precision` is by the last patient set apart, and 0 where none ends."""
+    total, reached = 0.0, False
+    for i in range(len(patient)):
+        total += excess[np.uint64(patient[i])]
+        reached |= total**2 * precision[i] >= chi2
+    return reached
+
+
 @kernel
 def permute_search(search: Search, chi2: float, rng: np.random.Generator, draws: int, enough: int) -> tuple[int, int]:
     """Shuffle outcomes within batches `draws` times, or until `enough` searches reach `chi2`: (hits, draws made)."""
     slots, batch_start = search.slots, search.batch_start
     group_start, kind_start = search.group_start, search.kind_start
     patient, apart = np.empty(len(slots), dtype=np.int64), np.empty((3, len(search.ends)))
+    excess, precision = search.outcome[:, EXCESS].copy(), np.zeros(len(slots))
+    precision[search.ends - 1] = search.precision
+    least = chi2 - TIE * (1 + chi2)
     hits = made = 0
     while made < draws and hits < enough:
         for k in range(len(slots)):
@@ -107,6 +120,8 @@ def permute_search(search: Search, chi2: float, rng: np.random.Generator, draws:
             for k in range(group_start[group + 1] - group_start[group]):
                 a, b = slots[group_start[group] + k], slots[group_start[other] + k]
                 patient[a], patient[b] = patient[b], patient[a]
-        hits += _nearest(search, patient, apart)[2] >= chi2 - TIE * (1 + chi2)
+        # Most shuffles are of strong features, where no cutoff at all is a hit, and so none need be chosen.
+        if not search.ordered or _any_reaches(excess, precision, patient, least):
+            hits += _nearest(search, patient, apart)[2] >= least
         made += 1
     return hits, made

@@ -18,7 +18,7 @@ from panelsmith.sampling import generator
 
 
 def learn_cutoffs(
-    training: Cohort, settings: Cutoffs, *, horizon: float, max_missing: float, seed: int
+    training: Cohort, settings: Cutoffs, *, horizon: float, max_missing: float, seed: int, threads: int = 1
 ) -> tuple[Cutoff, ...]:
     """A cutoff for each marker and covariate, from the patients who have a value for it."""
     schema = training.features.schema
@@ -33,7 +33,7 @@ def learn_cutoffs(
                 trials[name] = Trial(search, generator(seed, "cutoffs", name))
         else:
             cutoffs[name] = Cutoff(name, note="no cutoff: too many training patients lack a value")
-    permute(list(trials.values()), math.ceil(RESOLUTION * len(usable) / settings.alpha), len(training))
+    permute(list(trials.values()), math.ceil(RESOLUTION * len(usable) / settings.alpha), len(training), threads)
     for name, trial in trials.items():
         cutoffs[name] = replace(cutoffs[name], p_corrected=trial.p, permutations=trial.draws)
     return tuple(cutoffs.values())

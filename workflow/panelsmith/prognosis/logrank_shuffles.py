@@ -1,6 +1,7 @@
 """Log-rank p-values from shuffled outcomes: for a cutoff that was searched for, and for a small group."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -78,11 +79,11 @@ class Trial:
         return self.hits / self.draws if self.hits == ENOUGH_HITS else (self.hits + 1) / (self.draws + 1)
 
 
-def permute(trials: Sequence[Trial], most: int, patients: int) -> None:
+def permute(trials: Sequence[Trial], most: int, patients: int, threads: int = 1) -> None:
     """Permute in doubling rounds, up to the `most` draws that a lone true marker needs.
 
     Benjamini-Hochberg asks k markers together for a p-value only k times as large, so in a large study they can share
-    those draws, and all k are still significant.
+    those draws, and all k are still significant. Each trial has its own random stream, so `threads` change no result.
     """
     budget, done = max(most, CHEAP_WORK // patients), 0
     while trials := [trial for trial in trials if trial.hits < ENOUGH_HITS]:
@@ -90,6 +91,8 @@ def permute(trials: Sequence[Trial], most: int, patients: int) -> None:
         target = min(max(2 * done, FIRST_DRAWS), most, budget // max(promising, 1))
         if target <= done:
             break
-        for trial in progress(trials, f"cutoffs, {target:,} permutations"):
-            trial.extend_to(target)
+        with ThreadPoolExecutor(threads) as pool:
+            running = [pool.submit(trial.extend_to, target) for trial in trials]
+            for each in progress(running, f"cutoffs, {target:,} permutations"):
+                each.result()
         done = target
