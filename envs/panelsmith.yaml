@@ -15,6 +15,7 @@ dependencies:
   - pydantic>=2.11.4
   - pyteomics>=5
   - python-docx>=1.2
+  - python-isal>=1.7
   - pyyaml>=6
   - scikit-learn>=1.7
   - scipy>=1.15

@@ -8,19 +8,18 @@ from panelsmith.pipeline.job import Job
 from panelsmith.pipeline.splits import splits_of
 from panelsmith.pipeline.user_files import data_hashes
 from panelsmith.prognosis.frozen_cutoff import Cutoff
-from panelsmith.storage import load, save
+from panelsmith.storage import load
 
 
 def main(job: Job) -> None:
     (job.output["public"] / "models").mkdir(parents=True)
     frozen = read_models(job.study.model) if job.study.model else _fit(job)
     write_models(job.output["model"], frozen)
-    save(job.output["peaks"], Reference | None, frozen.spectra)  # type: ignore[arg-type]
 
 
 def _fit(job: Job) -> FrozenModels:
     [(_, training, _)] = splits_of(job)
-    spectra = load(job.input("reference"), Reference) if job.inputs["reference"] else None
+    spectra = next(iter(load(job.input("peaks"), list[Reference])), None)
     cutoffs = load(job.input("cutoffs"), list[Cutoff]) if job.inputs["cutoffs"] else []
     settings = {key: value for key, value in portable(job.stamp.settings).items() if key not in ("name", "model")}
     hashes = data_hashes(job.study, job.stamp.cites)

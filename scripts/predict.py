@@ -14,7 +14,8 @@ from panelsmith.pipeline.workfiles import load_cohort, save_cohort
 def main(job: Job) -> None:
     name, frozen = job.task.wildcards["cohort"], read_models(job.input("model"))
     if source := job.study.cohorts.get(name):
-        reading = read_new_cohort(source, job.study, frozen.training.schema, measured_peaks(job, source))
+        peaks = measured_peaks(job, source, frozen.spectra)
+        reading = read_new_cohort(source, job.study, frozen.training.schema, peaks)
         scored = score_cohort(name, source, reading, frozen)
         cohort, table, findings = scored.cohort.take(scored.counts), scored.predictions, scored.findings
         others = scored.cohort.take(scored.cohort.annotations.get(CLASS, np.full(len(scored.cohort), "")) != "")

@@ -45,7 +45,8 @@ def test_validation_spectra_have_no_part_in_finding_peaks(project):
     save(project.folder, blank, simulate(0, gain=0))
     project.configure(STUDY)
     project.run("results/raw/tables/cohort.tsv")
-    [[fraction]] = [each["fractions"] for each in json.loads(project.result("raw/work/spectra/peaks.json").read_text())]
+    [[reference]] = json.loads(project.result("raw/work/peaks.json").read_text())
+    [fraction] = reference["fractions"]
     assert fraction["peaks"] == pytest.approx(PEAKS, rel=5e-4)
     cohort = project.table("raw", "cohort")
     assert len(cohort) == 29

@@ -19,12 +19,15 @@ def file_hash(path: Path) -> str:
 @cache
 def imported_files(source: Path) -> frozenset[Path]:
     """The library files that `source` names in a `from panelsmith... import`, in functions too."""
-    found: set[Path] = set()
-    for module, names in _IMPORT.findall(source.read_text(encoding="utf-8")):
-        path = PACKAGE.joinpath(*module.split("."))
-        for target in (path, *(path / name for name in re.findall(r"\w+", names))):
-            found.update(file for file in (target / "__init__.py", target.with_suffix(".py")) if file.is_file())
-    return frozenset(found)
+    imports = _IMPORT.findall(source.read_text(encoding="utf-8"))
+    targets = (f"{module}.{name}" for module, names in imports for name in ("", *re.findall(r"\w+", names)))
+    return frozenset(file for target in targets for file in _files_of(target))
+
+
+@cache
+def _files_of(module: str) -> tuple[Path, ...]:
+    path = PACKAGE.joinpath(*module.split("."))
+    return tuple(file for file in (path / "__init__.py", path.with_suffix(".py")) if file.is_file())
 
 
 @cache

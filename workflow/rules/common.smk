@@ -24,6 +24,13 @@ if not IS_MODULE:
 if (ROOT / "workflow" / "panelsmith").is_dir():
     sys.path.insert(0, str(ROOT / "workflow"))
 
+import panelsmith.config
+from panelsmith.memory import spare_the_allocator
+
+if not IS_MODULE:
+    panelsmith.config.described = False
+    spare_the_allocator()
+
 from panelsmith.config.base import NAME_PATTERN
 from panelsmith.names import RESULT_FILES
 from panelsmith.pipeline.configs import config_folder, default_config, load_config
@@ -196,12 +203,13 @@ def model_panels(wildcards):
     return joined(*(each(rule, path, scheme=scheme) for rule, path in searches.items() if rule in rules))(wildcards)
 
 
-def reference(wildcards):
-    """The peaks at which a cohort's spectra are measured."""
-    plan = PLAN[wildcards.study]
-    if not plan.tasks("measure", cohort=wildcards.get("cohort", OWN)):
-        return []
-    return work(wildcards, "spectra/frozen-peaks.json" if plan.study.model else "spectra/peaks.json")
+def detected(cohort):
+    """What was found in each batch of a cohort's spectra."""
+    folder = "work/spectra/{cohort}/{batch}"
+    return {
+        "detections": each("detect", f"{folder}/detections.json", cohort=cohort),
+        "traces": each("detect", f"{folder}/traces.bin", cohort=cohort),
+    }
 
 
 def set_aside(wildcards):

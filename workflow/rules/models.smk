@@ -4,12 +4,11 @@ rule fit:
         stamp("fit"),
         training=each("ingest", "work/training.npz"),
         panels=model_panels,
-        reference=reference,
+        peaks=each("ingest", "work/peaks.json"),
         cutoffs=each("cutoffs", "work/cutoffs.json"),
     output:
         model="results/{study}/model.json",
         public=directory("results/{study}/work/public/fit"),
-        peaks="results/{study}/work/spectra/frozen-peaks.json",
     log:
         "results/{study}/logs/fit.log",
     priority: 10
@@ -28,9 +27,8 @@ rule predict:
     input:
         stamp("predict"),
         unpack(lambda wildcards: set_aside(wildcards) if wildcards.cohort == SET_ASIDE else {}),
+        **detected(same("cohort")),
         model="results/{study}/model.json",
-        measured=each("measure", "work/spectra/{cohort}/{batch}/measured.json", cohort=same("cohort")),
-        reference=reference,
     output:
         predictions="results/{study}/cohorts/{cohort}/predictions.tsv",
         cohort="results/{study}/work/cohorts/{cohort}/cohort.npz",

@@ -37,17 +37,17 @@ rule refuse:
 
 
 rule ingest:
-    """Read the checked cohort, and set its validation patients aside."""
+    """Read the checked cohort, measure its spectra at the peaks of the training ones, and set its validation patients aside."""
     input:
         stamp("ingest"),
-        measured=each("measure", "work/spectra/{cohort}/{batch}/measured.json", cohort=OWN),
-        reference=reference,
+        **detected(OWN),
     output:
         cohort="results/{study}/work/cohort.npz",
         others="results/{study}/work/other-classes.npz",
         is_training="results/{study}/work/is-training.npy",
         training="results/{study}/work/training.npz",
         controls="results/{study}/work/controls.npy",
+        peaks="results/{study}/work/peaks.json",
         findings="results/{study}/work/ingest.json",
         table="results/{study}/tables/cohort.tsv",
     log:

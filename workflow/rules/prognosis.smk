@@ -8,9 +8,9 @@ rule cutoffs:
     log:
         "results/{study}/logs/cutoffs.log",
     priority: 25
-    threads: threads_for("cutoffs")
     conda:
         ENVIRONMENT
+    threads: threads_for("cutoffs")
     resources:
         **needs("cutoffs"),
     params:

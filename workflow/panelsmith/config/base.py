@@ -6,6 +6,8 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo
 
+from panelsmith.config import described
+
 # Of resamples, permutations and the like. More would refine no estimate, and is a slip that would fill the memory.
 LARGEST_COUNT = 100_000
 # Names become folders and Snakemake wildcards.
@@ -19,7 +21,7 @@ _OWN_ENDINGS = (".html", ".json", ".log", ".npy", ".npz")
 
 class Settings(BaseModel):
     model_config = ConfigDict(
-        extra="forbid", frozen=True, use_attribute_docstrings=True, defer_build=True, allow_inf_nan=False
+        extra="forbid", frozen=True, use_attribute_docstrings=described, defer_build=True, allow_inf_nan=False
     )
 
 

@@ -3,10 +3,8 @@
 import codecs
 import csv
 import datetime
-import gzip
 import io
 import re
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -15,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from charset_normalizer import from_bytes
+from isal import igzip, isal_zlib
 
 from panelsmith.ingest.limits import MOST, check_limit
 from panelsmith.messages import InputError, naming, suggest
@@ -88,7 +87,7 @@ def read_sheets(path: Path, sheet: str | None, encoding: str | None, delimiter: 
 def unpacked(path: Path, unit: str = "bytes") -> bytes:
     """A file's content, gzipped or not. A large one is measured against the limits before it is held."""
     try:
-        with path.open("rb") as raw, gzip.open(raw) if raw.peek().startswith(_GZIP) else raw as file:
+        with path.open("rb") as raw, igzip.open(raw) if raw.peek().startswith(_GZIP) else raw as file:
             size = line = 0
             for block in iter(partial(file.read, _BLOCK), b""):
                 size += len(block)
@@ -103,7 +102,7 @@ def unpacked(path: Path, unit: str = "bytes") -> bytes:
     except FileNotFoundError:
         near = suggest(path.name, (other.name for other in path.parent.glob("*")))
         raise InputError(f"there is no such file. Paths are relative to the config file.{near}") from None
-    except (OSError, EOFError, zlib.error) as error:
+    except (OSError, EOFError, isal_zlib.error) as error:
         raise InputError(f"cannot be read ({error}). Check the path, or copy the file again.") from None
 
 

@@ -3,8 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit, log_expit
+import scipy
 
 from panelsmith.arrays import Bools, Floats
 from panelsmith.metrics.estimates import SplitScores
@@ -73,13 +72,14 @@ def _last_coefficient(scored: SplitScores, terms: Floats, offset: Floats) -> Int
     weight, sign = scored.weight, np.where(scored.case, 1.0, -1.0)
 
     def residuals(b: Floats) -> Floats:
-        return np.asarray(sign * expit(-sign * (offset + b @ terms)))
+        return np.asarray(sign * scipy.special.expit(-sign * (offset + b @ terms)))
 
     def information(b: Floats) -> Floats:
-        return np.asarray((terms * (weight * expit(offset + b @ terms) * expit(-offset - b @ terms))) @ terms.T)
+        linear = offset + b @ terms
+        return np.asarray((terms * (weight * scipy.special.expit(linear) * scipy.special.expit(-linear))) @ terms.T)
 
-    found = minimize(  # type: ignore[call-overload]
-        lambda b: -weight @ log_expit(sign * (offset + b @ terms)),
+    found = scipy.optimize.minimize(  # type: ignore[call-overload]
+        lambda b: -weight @ scipy.special.log_expit(sign * (offset + b @ terms)),
         np.zeros(len(terms)),
         method="trust-exact",
         jac=lambda b: -terms @ (weight * residuals(b)),

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.optimize import minimize_scalar
+import scipy
 
 from panelsmith.metrics.association import ChiSquare
 from panelsmith.metrics.intervals import Interval, Z
@@ -27,5 +27,5 @@ def heterogeneity_p(estimates: Iterable[Interval]) -> float:
         error = np.maximum(np.where(common < value, value - low, high - value) / Z, LEAST_ERROR)
         return float((((value - common) / error) ** 2).sum())
 
-    least = minimize_scalar(q, bounds=(value.min(), value.max()), options={"xatol": 1e-10}).fun
+    least = scipy.optimize.minimize_scalar(q, bounds=(value.min(), value.max()), options={"xatol": 1e-10}).fun
     return ChiSquare.of(float(least), len(table) - 1).p

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import brentq
-from scipy.special import ndtr, ndtri
+import scipy
 
 from panelsmith.arrays import Bools, Floats, Ints
 from panelsmith.metrics.discrimination import mean_over_splits, patient_pairs
@@ -155,13 +154,16 @@ class JoinedRoc:
         self._shift = 0.0
         if scored.reuse:
             probits, target = self._probits(self._grid), min(max(area, 2 * NUDGE), 1 - 2 * NUDGE)
-            self._shift = brentq(lambda shift: np.trapezoid(ndtr(probits + shift), self._grid) - target, -20, 20)
+            self._shift = scipy.optimize.brentq(
+                lambda shift: np.trapezoid(scipy.special.ndtr(probits + shift), self._grid) - target, -20, 20
+            )
 
     def _probits(self, fpr: Floats) -> Floats:
-        return np.asarray(ndtri(self._roc.sensitivity_at((fpr + NUDGE).clip(max=1)).clip(NUDGE, 1 - NUDGE)))
+        sensitivity = self._roc.sensitivity_at((fpr + NUDGE).clip(max=1))
+        return np.asarray(scipy.special.ndtri(sensitivity.clip(NUDGE, 1 - NUDGE)))
 
     def _sensitivity_at(self, fpr: Floats) -> Floats:
-        return np.asarray(ndtr(self._probits(fpr) + self._shift).round(7))
+        return np.asarray(scipy.special.ndtr(self._probits(fpr) + self._shift).round(7))
 
     def curve(self) -> Floats:
         if not self._scored.reuse:

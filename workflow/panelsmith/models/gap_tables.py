@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import erfc
+import scipy
 
 from panelsmith.cohort import Cohort, Features
 from panelsmith.findings import Findings
@@ -31,7 +31,7 @@ def gap_tests(training: Training) -> Findings:
         filled[np.flatnonzero(filling.low)] = "low"
     unused = ~np.isin(names, training.usable(names))
     table = pd.DataFrame({"marker": names, "share_positive": compared.shares[0], "share_negative": compared.shares[1]})
-    table = table.assign(p=erfc(compared.z / np.sqrt(2)), q=np.nan, follows_outcome=compared.telling)
+    table = table.assign(p=scipy.special.erfc(compared.z / np.sqrt(2)), q=np.nan, follows_outcome=compared.telling)
     table["filled"] = np.where(unused, "left out", filled)
     table = table.iloc[np.flatnonzero(lacking.any(axis=1))].sort_values("p", kind="stable")
     table["q"] = benjamini_hochberg(table["p"].to_numpy())

@@ -7,7 +7,8 @@ import math
 
 from panelsmith.config.study import DiagnosisStudy, PrognosisStudy
 from panelsmith.names import FULL
-from panelsmith.pipeline.tasks import Planned, Task
+from panelsmith.pipeline.tasks import OWN, Planned, Task
+from panelsmith.pipeline.user_files import spectra_batches
 from panelsmith.prognosis.limits import NARROWED_TO, WHOLE_SEARCH
 
 # A user's classifier is assumed to be as slow as a random forest.
@@ -21,6 +22,11 @@ def cells(planned: Planned) -> int:
 
 def reading(planned: Planned, _: Task) -> float:
     return 1e-6 * cells(planned)
+
+
+def ingest(planned: Planned, task: Task) -> float:
+    spectra = sum(map(len, spectra_batches(planned.source(task.wildcards.get("cohort", OWN)))))
+    return reading(planned, task) + 1e-3 * spectra
 
 
 def screen(planned: Planned, task: Task) -> float:

@@ -8,13 +8,15 @@ from panelsmith.config.study import AnyStudy
 from panelsmith.evaluation_sets import WHOLE_STUDY
 from panelsmith.findings import Findings, save_findings, write_table
 from panelsmith.ingest.records import Reading
+from panelsmith.ingest.spectra.reference import Reference
 from panelsmith.pipeline.reading import cohort_table
 from panelsmith.pipeline.set_aside import spectra_set_aside
 from panelsmith.pipeline.workfiles import save_cohort
 from panelsmith.resampling.schemes import training_mask
+from panelsmith.storage import save
 
 
-def write_ingested(folder: Path, reading: Reading, study: AnyStudy) -> None:
+def write_ingested(folder: Path, reading: Reading, study: AnyStudy, peaks: Reference | None = None) -> None:
     """Each file has the name of its output. The whole cohort is kept only where it is more than the training one."""
     cohort = reading.cohort
     if study.is_spectra and study.split:
@@ -28,5 +30,6 @@ def write_ingested(folder: Path, reading: Reading, study: AnyStudy) -> None:
     names = cohort.features.schema.names
     controls = np.empty((0, len(names))) if reading.controls is None else reading.controls.reindex(columns=names)
     np.save(folder / "controls.npy", np.asarray(controls, dtype=np.float64))
+    save(folder / "peaks.json", list[Reference], [peaks] if peaks else [])
     write_table(folder / "table.tsv", cohort_table(cohort, training, study))
     save_findings(folder / "findings.json", Findings(reading.tables, reading.notes).of_cohort(WHOLE_STUDY.name))

@@ -17,8 +17,10 @@ def main() -> None:
     sys.modules["panelsmith"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules["panelsmith"])
 
+    from panelsmith import config
     from panelsmith.memory import spare_the_allocator
 
+    config.described = False
     spare_the_allocator()
 
     from panelsmith.pipeline.job import run

@@ -14,7 +14,8 @@ from panelsmith.ingest.read import read_cohort
 from panelsmith.ingest.records import PeakMatrix, Reading
 from panelsmith.ingest.sample_sheet import list_spectra
 from panelsmith.ingest.spectra.assemble import assemble
-from panelsmith.ingest.spectra.measure import Measured
+from panelsmith.ingest.spectra.detections import Detections
+from panelsmith.ingest.spectra.measure import measure
 from panelsmith.ingest.spectra.reference import Reference
 from panelsmith.pipeline.job import Job
 from panelsmith.storage import load
@@ -34,11 +35,15 @@ def read_new_cohort(source: Source, study: Source, known: Schema, peaks: PeakMat
     return replace(reading, cohort=replace(reading.cohort, time=(time * DAYS[own] / DAYS[wanted]).round(9)))
 
 
-def measured_peaks(job: Job, source: Source) -> PeakMatrix | None:
-    if not source.is_spectra:
+def measured_peaks(job: Job, source: Source, at: Reference | None) -> PeakMatrix | None:
+    if not (source.is_spectra and at):
         return None
-    batches = [load(path, Measured) for path in job.inputs["measured"]]
-    return assemble(list_spectra(source), batches, load(job.input("reference"), Reference))
+    batches = zip(detections_of(job), job.inputs["traces"], strict=True)
+    return assemble(list_spectra(source), [measure(found, at, traces) for found, traces in batches], at)
+
+
+def detections_of(job: Job) -> list[Detections]:
+    return [load(path, Detections) for path in job.inputs["detections"]]
 
 
 def cohort_table(cohort: Cohort, training: Bools, source: Source) -> pd.DataFrame:

@@ -127,11 +127,6 @@ def each_batch(planned: Planned) -> Iterator[Task]:
             yield Task({"cohort": cohort, "batch": str(number)}, spectra=spectra)
 
 
-def if_own_spectra(planned: Planned) -> Iterator[Task]:
-    if batches := [task for task in each_batch(planned) if task.wildcards["cohort"] == OWN]:
-        yield Task(spectra=tuple(file for task in batches for file in task.spectra))
-
-
 def _parts(planned: Planned, passes: int) -> int:
     """Into how many jobs to cut work that goes over the cohort so many times."""
     return min(1 + passes * planned.outline.patients * planned.outline.features // CELLS_A_JOB, MOST_PARTS)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
+import scipy
 
 from panelsmith.findings import Findings
 from panelsmith.metrics.calibration import LEAST_PROBABILITY, calibration_intercept
@@ -23,8 +23,8 @@ def answer(asked: Asked) -> Iterator[Findings]:
             slope = asked.estimate(scored.among, "calibration_slope", model)
             if isinstance(said, Prediction) and slope.exists:
                 # At the slope of the joint fit, the best intercept is that of the joint fit.
-                linear = slope.value * logit(np.clip(said.probability, LEAST_PROBABILITY, 1 - LEAST_PROBABILITY))
-                said = replace(said, probability=expit(linear))
+                bounded = np.clip(said.probability, LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
+                said = replace(said, probability=scipy.special.expit(slope.value * scipy.special.logit(bounded)))
                 tilted = SplitScores.of(Outcomes.at(scored.cohort, asked.study.horizon), said.in_splits())
                 row = (model, scored.among.name, calibration_intercept(tilted).value, *slope)
                 yield Findings({"recalibration": pd.DataFrame([row], columns=COLUMNS)})

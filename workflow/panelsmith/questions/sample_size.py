@@ -7,7 +7,7 @@ from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
+import scipy
 
 from panelsmith.cohort import UNKNOWN
 from panelsmith.findings import Findings
@@ -58,10 +58,10 @@ def _slope_variance(auc: float, prevalence: float) -> float:
     """For one patient, where the logit is normal within each class with one variance."""
     variance = 2 * NormalDist().inv_cdf(auc) ** 2
     nodes, weights = np.polynomial.hermite_e.hermegauss(80)
-    means = logit(prevalence) + np.array([[-0.5], [0.5]]) * variance
+    means = scipy.special.logit(prevalence) + np.array([[-0.5], [0.5]]) * variance
     linear = (means + math.sqrt(variance) * nodes).ravel()
     information = np.outer([1 - prevalence, prevalence], weights / weights.sum()).ravel()
-    information *= expit(linear) * expit(-linear)
+    information *= scipy.special.expit(linear) * scipy.special.expit(-linear)
     return float(1 / (information @ (linear - np.average(linear, weights=information)) ** 2))
 
 

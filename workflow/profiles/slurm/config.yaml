@@ -16,8 +16,6 @@ slurm-init-seconds-before-status-checks: 5
 # studies, since it fails as a whole. `eliminate` and `permute` join `panels` and `summary` where they are short.
 groups:
   detect: reading
-  find_peaks: reading
-  measure: reading
   ingest: reading
   screen: panels
   select: panels

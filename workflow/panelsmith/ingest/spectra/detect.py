@@ -65,8 +65,9 @@ def _check_profile(spectrum: Spectrum, grid: Grid) -> None:
     """A gap wider than a window would be drawn as a line, which is right only where a run of zeros was dropped."""
     mass, intensity = spectrum
     low, high = grid.settings.mass_range
-    for gap in np.flatnonzero(mass[1:] > mass[:-1] * (1 + grid.settings.window)):
-        if mass[gap + 1] > low and mass[gap] < high and intensity[gap : gap + 2].any():
+    gaps = np.flatnonzero(mass[1:] > mass[:-1] * (1 + grid.settings.window))
+    for gap in gaps[(mass[gaps + 1] > low) & (mass[gaps] < high)]:
+        if intensity[gap : gap + 2].any():
             raise InputError(
                 f"has no points from {mass[gap]:,.1f} to {mass[gap + 1]:,.1f} Da, a gap wider than 'window'. "
                 "It is centroided, incomplete or too coarse: export the whole spectrum in profile mode."

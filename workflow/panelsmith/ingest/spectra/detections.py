@@ -1,4 +1,4 @@
-"""What detection hands on. Kept apart from it, so that the later jobs do not import SciPy."""
+"""What detection hands on."""
 
 from dataclasses import dataclass, field
 from typing import IO, NamedTuple
@@ -59,10 +59,12 @@ class Trace(NamedTuple):
         return np.arange(self.start, self.start + len(self.signal), dtype=np.float64)
 
     def write(self, file: IO[bytes]) -> None:
-        np.save(file, np.concatenate([[self.start, len(self.signal)], self.signal, self.summits]))
+        file.write(np.concatenate([[self.start, len(self.signal), len(self.summits)], self.signal, self.summits]).data)
 
     @classmethod
     def read(cls, file: IO[bytes]) -> "Trace":
-        record = np.load(file)
-        end = 2 + int(record[1])
-        return cls(int(record[0]), record[2:end], record[end:])
+        def numbers(count: float) -> Floats:
+            return np.frombuffer(file.read(8 * int(count)))
+
+        start, cells, summits = numbers(3)
+        return cls(int(start), numbers(cells), numbers(summits))

@@ -3,12 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, uniform_filter1d
-from scipy.signal import find_peaks, peak_prominences
 
 from panelsmith.arrays import Floats, Ints, median
 from panelsmith.ingest.records import Spectrum
 from panelsmith.ingest.spectra.grid import WINDOW_CELLS, Grid
+from panelsmith.ingest.spectra.signals import gaussian_smooth, local_maxima, moving_average, prominences
 
 # These three are shares of the mass. SNIP takes whatever is wider than its reach for baseline.
 BASELINE_REACH = 0.05
@@ -36,7 +35,7 @@ def resample(spectrum: Spectrum, cells: Floats, grid: Grid) -> Floats:
     mass, intensity = spectrum
     area = np.concatenate([[0], np.cumsum(np.diff(mass) * (intensity[1:] + intensity[:-1]) / 2)])
     edges = grid.masses(np.append(cells, cells[-1] + 1) - 0.5).clip(mass[0], mass[-1])
-    return gaussian_filter1d(np.diff(np.interp(edges, mass, area)) / np.diff(edges), _SMOOTHING_CELLS)
+    return gaussian_smooth(np.diff(np.interp(edges, mass, area)) / np.diff(edges), _SMOOTHING_CELLS)
 
 
 def baseline(intensity: Floats, grid: Grid) -> Floats:
@@ -69,12 +68,12 @@ def pick_peaks(signal: Floats, grid: Grid, scale: float) -> Peaks:
     Noise is the robust standard deviation about a moving average. A peak's signal is the lesser of its height above
     the middle of the noise and its prominence, so that a ripple on the flank of another is no peak.
     """
-    residual = np.abs(signal - uniform_filter1d(signal, _NOISE_AVERAGE_CELLS))
+    residual = np.abs(signal - moving_average(signal, _NOISE_AVERAGE_CELLS))
     noise = np.maximum(_MAD_TO_SD * _local_median(residual, grid), _NOISE_FLOOR * scale)
     level = np.minimum(_local_median(signal, grid), _HIGHEST_NOISE_LEVEL * noise)
     least = grid.settings.snr[1]
-    tops, _ = find_peaks(signal, height=level + least * noise, distance=WINDOW_CELLS // 2)
-    snr = np.minimum(signal[tops] - level[tops], peak_prominences(signal, tops)[0]) / noise[tops]
+    tops = local_maxima(signal, level + least * noise, WINDOW_CELLS // 2)
+    snr = np.minimum(signal[tops] - level[tops], prominences(signal, tops)) / noise[tops]
     clear = snr >= least
     return Peaks(_apex(signal, tops[clear]), snr[clear])
 
