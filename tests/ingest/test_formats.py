@@ -60,7 +60,7 @@ def test_peak_list_faults(tmp_path):
     settings = {"format": "peak-list", "id": None}
     assert "repeats the sample and peak of row 6" in refusal(tmp_path, PEAK_LIST + "B,benign,3,2,1,4003", **settings)
     assert "no column 'Intensity'" in refusal(tmp_path, PEAK_LIST.replace("Intensity", "Area"), **settings)
-    assert "differ by over 2%" in notes(read(tmp_path, PEAK_LIST.replace("4003", "4900"), **settings))
+    assert "peak 1 is at 2900 here" in refusal(tmp_path, PEAK_LIST.replace("2000.3", "2900"), **settings)
 
 
 def ihc(*readings):

@@ -13,7 +13,7 @@ from panelsmith.ingest.replicates import number_groups, refuse_repeats
 from panelsmith.ingest.sample_sheet import FRACTION
 from panelsmith.ingest.spelling import respell
 from panelsmith.ingest.table import Table
-from panelsmith.messages import InputError, Note, counted, listing
+from panelsmith.messages import InputError
 
 _SAMPLE = ("Spectrum Tag", "Sample Tag", "Sample Name", "Sample", "id")
 _SPECTRUM = ("Spectrum #", "Spectrum Number", "Spectrum Name")
@@ -46,6 +46,16 @@ def _read(request: Request) -> Assay:
         first_of_peak[np.isnan(centres)],
         lambda row: f"{table.place(row, mass)}: peak {peak_numbers[row]} has no positive mass on any row. Give it one.",
     )
+    wide = (by_peak.max() - by_peak.min()).to_numpy() > _WIDEST_PEAK * centres
+    astray = pd.Series(np.where(masses > 0, np.abs(masses - centres[peaks]), 0)).groupby(peaks).idxmax().to_numpy()
+    problems.add_each(
+        astray[wide],
+        lambda row: (
+            f"{table.place(row, mass)}: peak {peak_numbers[row]} is at {masses[row]:g} here, and its median is "
+            f"{centres[peaks[row]]:g}. So its number stands for different peaks. Separate exports number their peaks "
+            "differently: export all spectra together. If it is one peak, correct the mass."
+        ),
+    )
     names = np.empty(len(centres), dtype=object)
     fraction_of_peak = np.array(fractions)[first_of_peak]
     for name in set(fractions):
@@ -56,14 +66,8 @@ def _read(request: Request) -> Assay:
     measurements, first = number_groups(ids, spectra, fractions)
     values = empty_matrix(table.origin, len(first), len(names))
     values[measurements, peaks] = heights
-    wide = sorted(names[(by_peak.max() - by_peak.min()).to_numpy() > _WIDEST_PEAK * centres])
-    text = (
-        f"The masses of {counted(len(wide), 'peak number')} ({listing(wide)}) differ by over {_WIDEST_PEAK:.0%}. "
-        "If the list joins separate exports, one number may stand for different peaks."
-    )
     layout = tuple(column for column in (sample, spectrum, fraction, peak, intensity, mass) if column is not None)
-    notes = (Note(text, "warning"),) if wide else ()
-    return Assay(table, ids, [ids[row] for row in first], tuple(names), values, layout, notes)
+    return Assay(table, ids, [ids[row] for row in first], tuple(names), values, layout)
 
 
 def _columns(table: Table, source: Source) -> list[int]:
