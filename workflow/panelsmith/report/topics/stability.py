@@ -59,8 +59,9 @@ def _cost_of_the_cap(results: Results, grounds: Grounds) -> Iterator[str]:
         yield (
             f"A small panel {'gives' if lead.low > 0 else 'may give'} up much. With all "
             f"{counted(len(results.frozen.models[FULL].panel), 'marker')}, the {words.metric_label(results.metric)} in "
-            f"{cohort.phrase} was {words.fixed(full.value)}: higher by {words.estimate(*lead)}. To have that model "
-            "lead, and be tested against chance, list 'full' first under 'freeze'."
+            f"{cohort.phrase} was {words.fixed(full.value)}: higher by {words.estimate(*lead)}. The panel stays the "
+            "result, since a model that is chosen for its lead looks too good. Report both. If all markers can be "
+            "measured, test that model in new patients."
         )
 
 
