@@ -9,6 +9,8 @@ import pytest
 import yaml
 
 from panelsmith.cli.main import main
+from panelsmith.ingest.read import read_cohort
+from tests.studies import DIAGNOSIS, diagnosis_table, prognosis_table, study_of
 
 EXAMPLES = Path(__file__).parents[2] / "examples/formats"
 
@@ -128,3 +130,30 @@ def test_check_names_the_encoding_of_a_new_cohort(init, capsys):
     Path("config.yaml").write_text(yaml.safe_dump({"studies": [init("a.csv") | {"cohorts": {"b": "b.csv"}}]}))
     main(["check"])
     assert "Read b.csv in the encoding cp1252" in capsys.readouterr().out
+
+
+def test_a_row_for_each_endpoint_is_left_for_the_user_to_choose(init, capsys):
+    death = prognosis_table(1).assign(study=1, etype=2).rename(columns={"dead": "status"})
+    relapse = death.assign(etype=1, years=death["years"] * np.linspace(0.3, 1, 100))
+    pd.concat([death, relapse]).sort_values("id").to_csv("a.csv", index=False)
+    study = init("a.csv", check=False)
+    assert study["markers"] == [f"ihc{at}" for at in range(5)]
+    with pytest.raises(SystemExit, match=r"'where.etype' is still \?\?\?"):
+        main(["check"])
+    Path("config.yaml").write_text(yaml.safe_dump({"studies": [study | {"where": {"etype": 2}}]}))
+    main(["check"])
+    assert "Training: 100 patients" in capsys.readouterr().out
+
+
+def test_check_names_each_setting_that_is_still_open(init):
+    cohort("M1", "M2").assign(label=["A", "B"] * 20).to_csv("a.csv", index=False)
+    with pytest.raises(SystemExit, match=r"(?s)'outcome.case' is still.*'outcome.control' is still"):
+        init("a.csv")
+
+
+@pytest.mark.parametrize(("count", "level"), [(2, "warning"), (10, "info")])
+def test_a_third_class_is_a_caution_only_where_it_may_be_a_misspelling(tmp_path, count, level):
+    table = diagnosis_table(1)
+    table.loc[: count - 1, "label"] = "cyst"
+    table.to_csv(tmp_path / "dx.csv", index=False)
+    assert [note.level for note in read_cohort(study_of(DIAGNOSIS, tmp_path)).notes] == [level]

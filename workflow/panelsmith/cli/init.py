@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from panelsmith.cli.proposal import Proposal, propose
-from panelsmith.cli.proposed_outcome import OPEN, Setting
+from panelsmith.cli.proposed_outcome import Setting
 from panelsmith.cli.survey import survey
 from panelsmith.cli.templates import OUTCOME, list_folder, write_sheet
+from panelsmith.config.base import OPEN
 from panelsmith.config.source import Source
 from panelsmith.messages import InputError, listing
 from panelsmith.sources import workflow_root

@@ -7,15 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from panelsmith.cli import vocabulary as words
-from panelsmith.cli.proposed_design import Observed, leaking, varying, who_is_who
-from panelsmith.cli.proposed_markers import as_patterns, coded, has_fractions, strays
-from panelsmith.cli.proposed_outcome import MOST_CLASSES, OPEN, Setting, first, guess_outcome, observed
+from panelsmith.cli.proposed_design import Observed, crossing, leaking, varying, who_is_who
+from panelsmith.cli.proposed_markers import MOST_LISTED, as_patterns, coded, has_fractions, strays
+from panelsmith.cli.proposed_outcome import MOST_CLASSES, Setting, first, guess_outcome, observed
+from panelsmith.config.base import OPEN
 from panelsmith.ingest.grades import grades_of
 from panelsmith.ingest.markers import is_date_name
 from panelsmith.ingest.masses import parse_mass
 from panelsmith.ingest.numbers import to_number
 from panelsmith.ingest.spelling import BLANKS, fold, meaning, respell
 from panelsmith.ingest.table import Table
+from panelsmith.messages import listing
 
 # Substages make a dozen.
 _MOST_LEVELS = 15
@@ -23,6 +25,7 @@ _FEWEST_OF_A_REGISTRY = 20
 # Ids stand among the first or last columns.
 _EDGE = 100
 _STRAY = "is unlike the markers beside it, as a clinical score is"
+_CONSTANT, _NUMBERING = "has one value", "only numbers the rows of one patient or set"
 _ROLES = {
     "subject": "its rows share an outcome, as one person's do, and are averaged; if not, move it to `unrelated`",
     "pair": "its rows look matched or related, and stay together; if they are not, move it to `unrelated`",
@@ -126,6 +129,7 @@ def propose(table: Table, given: Given = Given()) -> Proposal:  # noqa: B008
     defined = given.measured is not None
     markers = peaks if peaks or defined else list(filter(scored.difference(clinical).__contains__, safe))
     leaks = {} if peaks else dict.fromkeys(strays(markers, cells), _STRAY)
+    leaks |= {name: _CONSTANT for name in markers if len(markers) <= MOST_LISTED and len(set(cells.get(name, ()))) == 1}
     markers = [name for name in markers if name not in leaks]
     roles: dict[str, str] = {}
     measured = [name for name in [*markers, *covariates] if name in numeric or name in scored]
@@ -139,13 +143,29 @@ def propose(table: Table, given: Given = Given()) -> Proposal:  # noqa: B008
         found = who_is_who(seen, [name for name in rest if name not in undecided], markers)
         roles = {"pair": name} if (name := found.get("pair") or found.get("subject")) else {}
     leaks = {name: fault for name, fault in leaks.items() if name not in roles.values()}
+    where = None
+    if seen and (sets := roles.get("subject") or roles.get("pair")):
+        numbering = crossing(seen, sets, [name for name in markers if name in cells])
+        leaks |= dict.fromkeys(numbering, _NUMBERING)
+        others = [name for name in markers if name not in numbering]
+        if numbering and seen.time is not None and "pair" in roles and not varying(seen, sets, others):
+            # The same patient with the same markers and another follow-up, which one model must not mix.
+            values = listing(sorted(set(cells[numbering[0]])))
+            where = Setting(
+                "where", {numbering[0]: OPEN}, f"each patient has a row for each endpoint ({values}): keep one"
+            )
+            id_, roles = sets, {key: name for key, name in roles.items() if name != sets}
+            used.add(id_)
     changing = varying(seen, roles["subject"], covariates) if seen and "subject" in roles else []
     barred = {*leaks, *roles.values(), *changing}
     markers, covariates = ([name for name in each if name not in barred] for each in (markers, covariates))
     taken = {*markers, *covariates, *roles.values(), *([qc.value["column"]] if qc else [])}
     spare = [name for name in table.names if name and name not in taken and name not in used]
     unused = [name for name in spare if name not in leaks and name not in given.ignored]
-    design = [*(Setting(key, roles[key], hint) for key, hint in _ROLES.items() if key in roles), *filter(None, [qc])]
+    design = [
+        *(Setting(key, roles[key], hint) for key, hint in _ROLES.items() if key in roles),
+        *filter(None, [qc, where]),
+    ]
     if levels := {name: merged for name in filter(words.STAGE.search, covariates) if (merged := _stages(cells[name]))}:
         design.append(Setting("levels", levels, "substages are too small to stand alone"))
     patterns, exclude = as_patterns(markers, [name for name in spare if name not in given.clinical])

@@ -98,6 +98,17 @@ def _named_people(seen: Observed, levels: dict[str, Ints]) -> Iterator[Kinship]:
             yield Kinship(name, "subject", leaks=True, levels=own.max() + 1, strength=0.0)
 
 
+def crossing(seen: Observed, sets: str, names: Sequence[str]) -> list[str]:
+    """Those of `names` that only number a set's rows, as a visit or an endpoint does: each has every value once."""
+    people = seen.labels(sets)
+    count, found = len(set(people)), []
+    for name in names if _FEWEST_JUDGED <= len(people) >= 2 * count else ():
+        labels = seen.labels(name)
+        if len(set(zip(people, labels, strict=True))) == len(people) == count * len(set(labels)):
+            found.append(name)
+    return found
+
+
 def varying(seen: Observed, subject: str, names: Sequence[str]) -> list[str]:
     """Those of `names` on which one subject's rows differ."""
     people = seen.labels(subject)

@@ -11,13 +11,13 @@ import numpy as np
 
 from panelsmith.cli import vocabulary as words
 from panelsmith.cli.proposed_design import Observed, numbers
+from panelsmith.config.base import OPEN
 from panelsmith.ingest.dates import is_date
 from panelsmith.ingest.numbers import to_number
 from panelsmith.ingest.spelling import BLANKS, fold, meaning, respell
 from panelsmith.ingest.table import Table
 from panelsmith.messages import listing
 
-OPEN = "???"
 MOST_CLASSES = 6
 _FILLED = 0.8
 

@@ -11,7 +11,8 @@ import numpy as np
 
 from panelsmith.cli.proposal import Given, id_column
 from panelsmith.cli.proposed_joins import find_join
-from panelsmith.cli.proposed_outcome import OPEN, Setting
+from panelsmith.cli.proposed_outcome import Setting
+from panelsmith.config.base import OPEN
 from panelsmith.config.source import Source
 from panelsmith.ingest.assay import Assay, Format, Request
 from panelsmith.ingest.files import Number, Sheet, read_sheets

@@ -12,6 +12,8 @@ from panelsmith.config import described
 LARGEST_COUNT = 100_000
 # Names become folders and Snakemake wildcards.
 NAME_PATTERN = r"\w[\w.-]*"
+# What `init` writes where it would be guessing.
+OPEN = "???"
 NAME_RULE = "may hold only letters, digits, '_', '-' and '.', as it becomes a file name"
 # In bytes. A file's name takes 255, and may hold two names.
 LONGEST_NAME = 100

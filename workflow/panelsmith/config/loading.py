@@ -9,7 +9,7 @@ import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from panelsmith.config.base import NAME_RULE, Settings
+from panelsmith.config.base import NAME_RULE, OPEN, Settings
 from panelsmith.config.study import Config, DiagnosisStudy, PrognosisStudy
 from panelsmith.messages import InputError, suggest
 
@@ -83,6 +83,10 @@ def read_config(path: Path) -> dict[str, Any]:
 
 def parse_config(raw: Mapping[str, Any], folder: Path, formats: Collection[str] = ()) -> Config:
     """Paths in `raw` are relative to `folder`. Each `format` must be one of `formats`, if they are given."""
+    if unfilled := dict.fromkeys(_unfilled(raw.get("studies"), ("studies",))):
+        cause = f"is still {OPEN}, which `init` writes where it cannot tell. Fill it in"
+        faults = [ErrorDetails(type="unfilled", loc=place, msg=cause, input=None) for place in unfilled]
+        raise InputError(*dict.fromkeys(_explain(fault, raw) for fault in faults))
     try:
         return Config.model_validate(dict(raw), context={"folder": folder, "formats": formats})
     except ValidationError as error:
@@ -92,6 +96,15 @@ def parse_config(raw: Mapping[str, Any], folder: Path, formats: Collection[str] 
         own = {(f["loc"][-1:], f["msg"]) for f in faults if "cohorts" not in f["loc"]}
         faults = [f for f in faults if "cohorts" not in f["loc"] or (f["loc"][-1:], f["msg"]) not in own]
         raise InputError(*dict.fromkeys(_explain(fault, raw) for fault in faults)) from None
+
+
+def _unfilled(value: Any, place: tuple[int | str, ...]) -> Iterator[tuple[int | str, ...]]:
+    if value == OPEN:
+        yield place
+    elif isinstance(value, dict | list):
+        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+            # A file may well spell a missing value so.
+            yield from () if key == "missing" else _unfilled(inner, (*place, key))
 
 
 def _explain(fault: ErrorDetails, raw: Mapping[str, Any]) -> str:

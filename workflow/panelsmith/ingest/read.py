@@ -13,7 +13,7 @@ import pandas as pd
 from panelsmith.arrays import Bools, Floats, Ints, Texts
 from panelsmith.cohort import CLASS, Cohort, Features, Measurements, Schema
 from panelsmith.config.source import Source
-from panelsmith.findings import Findings, merge
+from panelsmith.findings import FEWEST_DESCRIBED, Findings, merge
 from panelsmith.ingest.assay import Assay, Request, outcome_roles, roles
 from panelsmith.ingest.covariates import Covariate, read_covariates
 from panelsmith.ingest.design import COPY, NEAR_COPY, find_design
@@ -228,7 +228,7 @@ def _assemble(
     repeats = np.array(design.reasons)[rows] != "" if known else None
     if repeats is not None and repeats.any():
         unlabelled["a copy of another row"] = int(repeats.sum())
-    notes = [*design.notes, *(_counts("Scored but not evaluated", unlabelled) if known else [])]
+    notes = [*design.notes, *(_counts("Scored but not evaluated", unlabelled, outcomes) if known else [])]
     if absent := [quote(name) for name in source.where if not patients.has(name)]:
         notes.append(Note(f"It has no column {listing(absent)}, so `where` leaves nobody out on that.", "warning"))
     notes += [note for link in patients.links for note in link.table.notes]
@@ -314,10 +314,9 @@ def _exclusions(patients: Patients, reasons: list[str], outcomes: Outcomes) -> F
     rows += patients.set_aside.items()
     tables = {"excluded": pd.DataFrame(sorted(rows), columns=["id", "reason"])}
     counts = Counter(reason for _, reason in rows)
-    notes = _counts("Left out", counts)
+    notes = _counts("Left out", counts, outcomes)
     # Patients of a third class are scored and shown, so they are not lost.
-    third = () if outcomes.other_class is None else np.array(outcomes.reasons)[outcomes.other_class != ""]
-    meant = {*_MEANT, COPY, *third}
+    meant = {*_MEANT, COPY, *_third_classes(outcomes)}
     lost = sum(count for reason, count in counts.items() if reason not in meant)
     if lost > _HEAVY_LOSS * (everyone := lost + reasons.count("")):
         text = f"{lost:,} of the {everyone:,} patients ({lost / everyone:.0%}) were left out, so the results may not "
@@ -330,7 +329,13 @@ def _exclusions(patients: Patients, reasons: list[str], outcomes: Outcomes) -> F
     return Findings(tables, tuple(notes))
 
 
-def _counts(heading: str, reasons: Counter[str]) -> list[Note]:
+def _third_classes(outcomes: Outcomes) -> set[str]:
+    """As reasons for leaving a patient out."""
+    return set() if outcomes.other_class is None else set(compress(outcomes.reasons, outcomes.other_class))
+
+
+def _counts(heading: str, reasons: Counter[str], outcomes: Outcomes) -> list[Note]:
     parts = [f"{count:,} ({reason})" for reason, count in sorted(reasons.items(), key=lambda pair: (-pair[1], pair[0]))]
-    expected = set(reasons) <= _MEANT
+    # The report has a section and a caution for other classes. One of very few patients may be a misspelling.
+    expected = set(reasons) <= _MEANT | {each for each in _third_classes(outcomes) if reasons[each] >= FEWEST_DESCRIBED}
     return [Note(f"{heading}: {listing(parts, 12)}.", "info" if expected else "warning")] if parts else []

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
+from panelsmith.config.base import OPEN
 from panelsmith.config.source import Source
 from panelsmith.ingest.assay import Assay, Format, Request, read_data, roles, wide_assay
 from panelsmith.ingest.glance import Glance
@@ -80,7 +81,7 @@ def _recognise(glance: Glance) -> Mapping[str, object] | None:
     if not any(map(glance.has, _LOST)) or _lost_column(table := glance.table) is None:
         return None
     patient = table.find_header(_PATIENT)
-    return dict.fromkeys(["id", "subject"], "???" if patient is None else table.names[patient])
+    return dict.fromkeys(["id", "subject"], OPEN if patient is None else table.names[patient])
 
 
 QUPATH = Format(
