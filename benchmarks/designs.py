@@ -1,6 +1,6 @@
 """Does noise beat chance where rows are related, and are clean cohorts left alone? Through `init` and its defaults.
 
-Run as `python -m benchmarks.designs`. It prints the tables of docs/design.md, from simulated cohorts.
+Run as `python -m benchmarks.designs`. It prints the tables of docs/evidence.md, from simulated cohorts.
 """
 
 import io

@@ -1,6 +1,6 @@
 """Held-out AUC of the compact panel under each rule for missing markers. Run as `python -m benchmarks.gaps`.
 
-It prints the table of docs/missing-values.md.
+It prints a table of docs/evidence.md.
 """
 
 import numpy as np

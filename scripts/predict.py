@@ -5,7 +5,14 @@ import numpy as np
 from panelsmith.cohort import CLASS
 from panelsmith.findings import Findings, save_findings, write_table
 from panelsmith.models.frozen import read_models
-from panelsmith.models.scoring import compare_with_training, predict, prediction_table, score_cohort
+from panelsmith.models.scoring import (
+    compare_with_training,
+    predict,
+    prediction_table,
+    score_cohort,
+    units_in_doubt,
+    without_doubted,
+)
 from panelsmith.pipeline.job import Job
 from panelsmith.pipeline.reading import measured_peaks, read_new_cohort
 from panelsmith.pipeline.workfiles import load_cohort, save_cohort
@@ -18,14 +25,15 @@ def main(job: Job) -> None:
         reading = read_new_cohort(source, job.study, frozen.training.schema, peaks)
         scored = score_cohort(name, source, reading, frozen)
         cohort, table, findings = scored.cohort.take(scored.counts), scored.predictions, scored.findings
-        others = scored.cohort.take(scored.cohort.annotations.get(CLASS, np.full(len(scored.cohort), "")) != "")
+        third = scored.cohort.annotations.get(CLASS, np.full(len(scored.cohort), "")) != ""
+        others = scored.cohort.take(third & (not units_in_doubt(findings)))
     else:
         cohort = load_cohort(job.input("cohort")).take(~np.load(job.input("is_training")))
-        table = prediction_table(cohort, predict(frozen, cohort))
-        findings = compare_with_training(name, cohort, frozen, job.study.horizon)
+        findings = compare_with_training(name, cohort, frozen, job.study.horizon, job.study.same_units)
         # Patients drawn by lot from one file cannot be in other units, so any alarm would be a false one.
         if job.study.split and job.study.split.fraction:
             findings = Findings({"drift": findings.tables["drift"].assign(flag="")})
+        table = without_doubted(prediction_table(cohort, predict(frozen, cohort)), frozen, findings)
         others = cohort.take(np.zeros(len(cohort), dtype=np.bool_))
     job.tell(findings.notes)
     write_table(job.output["predictions"], table)

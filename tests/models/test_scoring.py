@@ -21,9 +21,9 @@ from tests.studies import DIAGNOSIS, PROGNOSIS, diagnosis_table, prognosis_table
 def score(tmp_path):
     """Scores a table as another site would: with the model file, and no word about the columns."""
 
-    def run(table):
+    def run(table, **keys):
         table.to_csv(tmp_path / "new.csv", index=False)
-        raw = {"studies": [{"name": "site", "model": "model.json", "cohorts": {"new": "new.csv"}}]}
+        raw = {"studies": [{"name": "site", "model": "model.json", "cohorts": {"new": {"data": "new.csv", **keys}}}]}
         [study], frozen = load_config(raw, tmp_path).studies, read_models(tmp_path / "model.json")
         source = study.cohorts["new"]
         return score_cohort("new", source, read_new_cohort(source, study, frozen.training.schema), frozen)
@@ -102,12 +102,80 @@ def test_shifted_masses_are_matched_and_listed(train, score):
 
 @pytest.mark.parametrize("patients", [1, 40])
 @pytest.mark.parametrize("factor", [1000, 0.001])
-def test_other_units_are_pointed_out(train, score, factor, patients):
+def test_other_units_get_no_score_and_no_estimate(train, score, factor, patients):
     train(DIAGNOSIS, diagnosis_table(1))
     table = diagnosis_table(2, patients, prefix="N")
     assert warnings(score(table)) == ""
     table[table.columns[2:]] *= factor
+    scored = score(table)
+    assert "may be in other units" in warnings(scored)
+    assert scored.predictions[["score", "probability", "call"]].isna().all(axis=None)
+    assert scored.predictions["no_call_reason"].str.endswith("are in doubt").all()
+    assert not scored.counts.any()
+    confirmed = score(table, same_units=True)
+    assert "may be in other units" not in warnings(confirmed)
+    assert confirmed.predictions["call"].notna().all()
+    assert confirmed.counts.all()
+
+
+@pytest.mark.parametrize("change", [lambda age: age * 365, lambda age: age + 100])
+def test_a_covariate_in_other_units_silences_the_models_that_use_it(train, score, change):
+    _, frozen = train(PROGNOSIS, prognosis_table(1))
+    table = prognosis_table(2, prefix="N")
+    clean, found = (score(each).predictions for each in (table, table.assign(age=change(table["age"]))))
+    uses = clean["model"].map(lambda name: "age" in frozen.models[name].names)
+    assert found["score"].isna().equals(uses)
+    assert found["score"][~uses].equals(clean["score"][~uses])
+
+
+def test_other_units_outside_the_panel_cost_only_the_full_model(train, score):
+    _, frozen = train(DIAGNOSIS, diagnosis_table(1, markers=40))
+    table = diagnosis_table(2, markers=40, prefix="N")
+    table[table.columns[2:].difference(frozen.needed)] *= 1000
+    scored = score(table)
+    assert scored.predictions["score"].isna().equals(scored.predictions["model"] == "full")
+    assert scored.counts.all()
+    assert "full" not in predict(frozen, scored.cohort)
+
+
+def test_a_unit_that_normalising_takes_out_is_not_doubted(train, score):
+    _, frozen = train(DIAGNOSIS, diagnosis_table(1), normalise="total")
+    table = diagnosis_table(2, prefix="N")
+    table[table.columns[2:]] *= 1000
+    assert warnings(score(table)) == ""
+    table[frozen.used[0]] *= 1000
     assert "may be in other units" in warnings(score(table))
+
+
+def test_ten_patients_with_widely_spread_markers_are_seldom_doubted(train, score):
+    def spread(table):
+        return table.assign(**table.filter(regex="^M").pow(4))
+
+    train(DIAGNOSIS, spread(diagnosis_table(1, 200)))
+    assert sum(not score(spread(diagnosis_table(seed, 10, prefix="N"))).counts.any() for seed in range(2, 22)) <= 1
+
+
+def test_a_mix_of_classes_does_not_excuse_other_units_of_a_marker_that_is_mostly_zero(train, score):
+    def sparse(table):
+        x = table.filter(regex="^M")
+        return table.assign(**x.where(x.rank(pct=True) > 0.6, 0))
+
+    train(DIAGNOSIS, sparse(diagnosis_table(1, 200)))
+    table = sparse(diagnosis_table(2, 200, prefix="N")).query("label == 'control'")
+    assert "may be in other units" in warnings(score(table.assign(**table.filter(regex="^M") * 1000)))
+
+
+def test_predict_writes_nothing_in_other_units_until_they_are_confirmed(train, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    train(DIAGNOSIS, diagnosis_table(1))
+    table = diagnosis_table(2, prefix="N")
+    table.assign(**table.filter(regex="^M") * 1000).to_csv("new.csv", index=False)
+    with pytest.raises(SystemExit, match="no scores were written"):
+        main(["predict", "model.json", "new.csv", "-o", "scores.tsv"])
+    assert "--same-units" in capsys.readouterr().err
+    assert not (tmp_path / "scores.tsv").exists()
+    main(["predict", "model.json", "new.csv", "-o", "scores.tsv", "--same-units"])
+    assert pd.read_csv("scores.tsv", sep="\t")["call"].notna().all()
 
 
 def test_predict_does_not_save_tab_separated_text_as_a_workbook(train, tmp_path):
@@ -218,7 +286,10 @@ def test_each_level_of_a_covariate_has_a_row_of_drift(train, score):
 def test_times_in_another_unit_are_pointed_out(train, score, factor, doubted):
     train(PROGNOSIS, prognosis_table(1))
     table = prognosis_table(2, prefix="N")
-    assert ("another unit" in warnings(score(table.assign(years=factor * table["years"])))) == doubted
+    scored = score(table := table.assign(years=factor * table["years"]))
+    assert ("another unit" in warnings(scored)) == doubted == (not scored.counts.any())
+    assert scored.predictions["call"].notna().all()
+    assert score(table, same_units=True).counts.all()
 
 
 def test_a_cohort_that_was_only_followed_briefly_is_not_doubted(train, score):
@@ -271,7 +342,7 @@ def test_the_full_model_does_without_a_trifling_marker_unless_it_is_the_headline
         assert score(table).predictions["score"].notna().all()
 
 
-@pytest.mark.parametrize("label", ["control", "cyst"])
+@pytest.mark.parametrize("label", ["control", "cyst", None])
 def test_a_cohort_of_one_class_is_in_other_units_only_if_it_is(train, score, label):
     train(DIAGNOSIS, diagnosis_table(1, 200, shift=5))
     table = diagnosis_table(2, 150, shift=5, prefix="N").query("label == 'control'").assign(label=label)

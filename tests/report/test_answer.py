@@ -107,9 +107,9 @@ def test_a_wide_interval_is_no_caution_where_it_would_mislead():
     assert "0.47 to 0.75" in answer_of({"nested": (0.61, 0.47, 0.75)}, p=0.2).cautions[0]
 
 
-@pytest.mark.parametrize(("marker", "tone"), [("a", "open"), ("c", "good")])
-def test_a_panel_marker_in_other_units_is_no_clean_success(marker, tone):
-    found = answer_of({"site": STRONG}, drift=[{"cohort": "site", "marker": marker, "flag": "other scale"}])
+@pytest.mark.parametrize(("in_panel", "tone"), [(True, "open"), (False, "good")])
+def test_a_models_feature_in_other_units_is_no_clean_success(in_panel, tone):
+    found = answer_of({"site": STRONG}, drift=[{"cohort": "site", "in_panel": in_panel, "flag": "other scale"}])
     assert found.tone == tone
     assert found.title.startswith("Check the units of cohort site") == (tone == "open")
 

@@ -28,7 +28,8 @@ def test_a_model_trained_on_rotterdam_validates_on_gbsg(tmp_path, public_data):
     cohorts = {
         "gbsg": gbsg,
         "alone": gbsg.head(1).iloc[:, ::-1].drop(columns=["rfstime", "status"]),
-        "mixed": pd.concat([gbsg.assign(pgr=1000 * gbsg["pgr"]), rotterdam.tail(50)], join="inner"),
+        "mixed": pd.concat([gbsg, rotterdam.tail(50)], join="inner"),
+        "scaled": gbsg.assign(pgr=1000 * gbsg["pgr"]),
     }
     project = Project(tmp_path)
     for name, table in {"rotterdam": rotterdam, **cohorts}.items():
@@ -45,4 +46,7 @@ def test_a_model_trained_on_rotterdam_validates_on_gbsg(tmp_path, public_data):
         pd.read_csv(project.result(f"breast/cohorts/{n}/predictions.tsv"), sep="\t") for n in ("alone", "gbsg")
     )
     assert alone.merge(among)["model"].tolist() == alone["model"].tolist() == among["model"].unique().tolist()
-    assert "Check the units of cohort" in output
+    assert "Check the units of cohort scaled" in output
+    assert "scaled" not in figures.index
+    scaled = pd.read_csv(project.result("breast/cohorts/scaled/predictions.tsv"), sep="\t")
+    assert scaled.query("model == 'compact'")["call"].isna().all()

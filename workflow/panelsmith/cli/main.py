@@ -68,6 +68,7 @@ def _parser() -> argparse.ArgumentParser:
     predict.add_argument("model", type=Path, metavar="MODEL", help="a model.json, or one of models/*.json")
     predict.add_argument("data", type=Path, metavar="DATA", help="the patients to score")
     predict.add_argument("-o", "--output", type=Path, help="a new TSV file, or earlier scores to replace")
+    predict.add_argument("--same-units", action="store_true", help="score DATA even though its units are doubted")
     for name, meaning in READING_OPTIONS.items():
         predict.add_argument(
             f"--{name.replace('_', '-')}", help=meaning, action="append" if name == "samples" else "store"
@@ -96,7 +97,7 @@ def _dispatch(options: argparse.Namespace) -> None:
             from panelsmith.cli.predict import predict
 
             reading = {name: value for name in READING_OPTIONS if (value := getattr(options, name)) is not None}
-            predict(options.model, options.data, reading, options.output)
+            predict(options.model, options.data, reading | {"same_units": options.same_units}, options.output)
         case "schema":
             from panelsmith.cli.reference import json_schema
 

@@ -8,13 +8,13 @@ from panelsmith.findings import write_table
 from panelsmith.ingest.read import read_cohort
 from panelsmith.messages import InputError
 from panelsmith.models.frozen import read_models
-from panelsmith.models.scoring import COLUMNS, score_cohort
+from panelsmith.models.scoring import COLUMNS, score_cohort, units_in_doubt
 from panelsmith.pipeline.configs import load_config
 from panelsmith.pipeline.raw_spectra import read_peaks
 from panelsmith.storage import atomic
 
 
-def predict(model: Path, data: Path, reading: Mapping[str, str | list[str]], output: Path | None) -> None:
+def predict(model: Path, data: Path, reading: Mapping[str, object], output: Path | None) -> None:
     if output:
         _check_output(output)
     frozen, name = read_models(model), "new"
@@ -29,6 +29,8 @@ def predict(model: Path, data: Path, reading: Mapping[str, str | list[str]], out
     scored = score_cohort(data.name, source, read_cohort(source, known=known, need_outcome=False, peaks=peaks), frozen)
     for note in scored.findings.notes:
         print(note.text, file=sys.stderr)
+    if units_in_doubt(scored.findings):
+        raise InputError(f"{data}: no scores were written, since its units are in doubt.")
     if output:
         with atomic(output) as partial:
             write_table(partial, scored.predictions)

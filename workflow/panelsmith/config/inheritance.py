@@ -17,6 +17,7 @@ ONE_FILE = (
     "delimiter",
     "decimal",
     "rescale",
+    "same_units",
     "carried",
 )
 # Every other reading key passes on, but for `split`, which divides the study's own patients.

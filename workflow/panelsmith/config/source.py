@@ -274,6 +274,8 @@ class Source(Settings):
     """From IHC readings to scores."""
     rescale: bool = False
     """For a new cohort on another platform: each marker takes the training value at its percentile in this cohort."""
+    same_units: bool = False
+    """Overrules a doubt that a new cohort, or the validation cohort of a `split`, has the units of training."""
     # Columns that are no markers, though a pattern matches them, because a question gives them a role.
     carried: SkipJsonSchema[tuple[str, ...]] = ()
 

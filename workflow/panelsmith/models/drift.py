@@ -10,12 +10,9 @@ from panelsmith.cohort import Features
 from panelsmith.findings import FEWEST_DESCRIBED, Findings, merge
 from panelsmith.messages import Note, listing
 from panelsmith.models.distributions import Distributions, summarise
+from panelsmith.models.units import on_other_scale, ratio_of_sizes
 from panelsmith.names import OTHER_SCALE
 
-# Typical values this many times larger or smaller point to another unit.
-OTHER_UNIT = 3.0
-# Fewer non-zero values than this cannot show a change of unit in one marker, only in a whole panel.
-FEWEST_VALUES = 8
 # A mean has moved when it is this many training SDs, and this many standard errors, away.
 SHIFT_SDS, SHIFT_ERRORS = 1.0, 5.0
 # A feature is scarce when the share of patients who lack it is this much above that in training.
@@ -24,14 +21,20 @@ NEW_LEVEL = "not in training"
 
 
 def compare_distributions(
-    name: str, features: Features, training: Distributions, panel: tuple[str, ...], explained: Collection[str] = ()
+    name: str,
+    features: Features,
+    training: Distributions,
+    panel: tuple[str, ...],
+    explained: Collection[str] = (),
+    *,
+    same_units: bool = False,
 ) -> Findings:
     """`drift`: a row for each numeric feature, and for each level of a categorical one. See docs/outputs.md.
 
-    The size of an `explained` marker has another cause than its unit.
+    The size of an `explained` marker has another cause than its unit. With `same_units`, so has every feature's.
     """
     own = summarise(features)
-    numbers = _numbers(features, training, own, panel)
+    numbers = _numbers(features, training, own, panel, same_units)
     numbers.loc[numbers["marker"].isin(explained), "flag"] = ""
     parts = numbers, _levels(len(features), training, own, panel)
     table = merge(Findings({"drift": part}) for part in parts).of_cohort(name).tables["drift"]
@@ -42,17 +45,16 @@ def compare_distributions(
     return Findings({"drift": table}, notes)
 
 
-def _numbers(features: Features, training: Distributions, own: Distributions, panel: tuple[str, ...]) -> pd.DataFrame:
+def _numbers(
+    features: Features, training: Distributions, own: Distributions, panel: tuple[str, ...], same_units: bool
+) -> pd.DataFrame:
     old, new = _frame(training), _frame(own)
     old, new = old.align(new, join="inner", axis="index")
     x = features.matrix(list(new.index))
-    counts, non_zero = (~np.isnan(x)).sum(axis=0), (np.nan_to_num(x) != 0).sum(axis=0)
+    counts = (~np.isnan(x)).sum(axis=0)
     shift = (new["mean"] - old["mean"]) / old["sd"].where(old["sd"] > 0)
-    ratio = new["magnitude"].where(new["magnitude"] > 0) / old["magnitude"].where(old["magnitude"] > 0)
-    in_panel = new.index.isin(panel)
-    scale = np.log(ratio).abs()
-    whole_panel = in_panel & (abs(np.log(ratio[in_panel].dropna()).median()) > 2 * np.log(OTHER_UNIT))
-    rescaled = (scale > np.log(OTHER_UNIT)) & ((non_zero >= FEWEST_VALUES) | whole_panel)
+    ratio, in_panel = ratio_of_sizes(new, old), new.index.isin(panel)
+    rescaled = on_other_scale(x, new, old, in_panel) & (not same_units)
     shown = ["q1", "median", "q3", "missing"]
     table = pd.concat([old[shown].add_prefix("training_"), new[shown]], axis="columns").assign(
         shift=shift, ratio=ratio, flag=np.select([rescaled, _moved(shift, counts)], [OTHER_SCALE, "shifted"], "")
@@ -103,7 +105,9 @@ def _warnings(name: str, panel: pd.DataFrame) -> Iterator[str]:
         sizes = listing(map("{} ({}×)".format, rows["marker"], times))
         yield (
             f"Cohort '{name}' may be in other units than the training data. Typical values against training: {sizes}. "
-            "Its scores and calls mean nothing unless the units agree."
+            "So the models that use those give no score or call. Convert the values, or for another platform set "
+            "`rescale`. If the units are the same, set `same_units: true` beside its `data`, or give `predict` "
+            "--same-units."
         )
     if not (rows := panel[panel["flag"] == "shifted"]).empty:
         yield (

@@ -58,9 +58,13 @@ class FrozenModels:
     normaliser: Normaliser | None = None
 
     @property
+    def used(self) -> tuple[str, ...]:
+        return _features_of(self.models)
+
+    @property
     def needed(self) -> tuple[str, ...]:
         """The features that a new cohort must have. A sample's overall level takes every marker."""
-        return tuple(sorted({*_features_of(self.models), *(self.training.schema.markers if self.normaliser else ())}))
+        return tuple(sorted({*self.used, *(self.training.schema.markers if self.normaliser else ())}))
 
 
 def freeze(

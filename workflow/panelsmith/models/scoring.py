@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from panelsmith.arrays import Bools, Texts
-from panelsmith.cohort import CLASS, UNKNOWN, Cohort
+from panelsmith.cohort import CLASS, UNKNOWN, Cohort, Features
 from panelsmith.config.source import Source
 from panelsmith.findings import Findings, merge
 from panelsmith.ingest.records import Reading
 from panelsmith.learn.model import Model
-from panelsmith.learn.normalise import normalised
-from panelsmith.messages import Note, counted, naming
+from panelsmith.learn.normalise import Normaliser, normalised
+from panelsmith.messages import Note, counted, listing, naming
 from panelsmith.models.case_mix import explained_by_mix
 from panelsmith.models.drift import compare_distributions
 from panelsmith.models.frozen import FrozenModels
@@ -21,7 +21,7 @@ from panelsmith.models.matching import Matched, match_cohort
 from panelsmith.models.patients import recognise
 from panelsmith.models.rescale import RESCALED, rescaled
 from panelsmith.models.time_units import compare_follow_up
-from panelsmith.names import COMPARATORS
+from panelsmith.names import COMPARATORS, OTHER_SCALE, OTHER_TIME_UNIT
 from panelsmith.predictions import NO_CALL, Prediction
 
 COLUMNS = ("id", "model", "score", "probability", "call", "n_imputed", "in_training", "no_call_reason")
@@ -50,13 +50,49 @@ def predict(frozen: FrozenModels, cohort: Cohort) -> dict[str, Prediction]:
 
 def _lacked(frozen: FrozenModels, cohort: Cohort) -> dict[str, str]:
     """The models that rest on columns which the cohort does not have, each with that said in words."""
-    absent, reasons = set(cohort.features.store.absent), {}
-    for name, model in frozen.models.items():
-        if name in COMPARATORS and isinstance(model, Model):
-            lacked, squares = np.array([each in absent for each in model.preprocessor.names]), model.weights**2
-            if lacked.sum() > SPARE * len(lacked) or lacked @ squares > SPARE * squares.sum():
-                reasons[name] = f"the file lacks {lacked.sum():,} of its {counted(len(lacked), 'marker')}"
-    return reasons
+    return {
+        name: f"the file lacks {len(own):,} of its {counted(len(frozen.models[name].names), 'marker')}"
+        for name, own in _resting_on(frozen, cohort.features.store.absent).items()
+    }
+
+
+def _resting_on(frozen: FrozenModels, features: Collection[str]) -> dict[str, list[str]]:
+    """The models that cannot do without these features, each with those that it uses."""
+    found, features = {}, set(features)
+    for place, (name, model) in enumerate(frozen.models.items()):
+        own = [each for each in model.names if each in features]
+        if own and place and name in COMPARATORS and isinstance(model, Model):
+            lacked, squares = np.array([each in features for each in model.preprocessor.names]), model.weights**2
+            # Its covariates are not among these, and it can spare none.
+            if len(own) == lacked.sum() <= SPARE * len(lacked) and lacked @ squares <= SPARE * squares.sum():
+                continue
+        if own:
+            found[name] = own
+    return found
+
+
+def units_in_doubt(compared: Findings) -> bool:
+    """Those of a feature that a model needs, or of the follow-up, by `compare_with_training`."""
+    if (drift := compared.tables.get("drift")) is None:
+        return False
+    return bool((((drift["flag"] == OTHER_SCALE) & drift["in_panel"]) | (drift["flag"] == OTHER_TIME_UNIT)).any())
+
+
+def _other_scale(compared: Findings) -> list[str]:
+    drift = compared.tables.get("drift")
+    return [] if drift is None else list(drift["marker"][drift["flag"] == OTHER_SCALE])
+
+
+def without_doubted(predictions: pd.DataFrame, frozen: FrozenModels, compared: Findings) -> pd.DataFrame:
+    """A model that rests on values in other units gives no score, since its calls would be confident and wrong."""
+    resting = _resting_on(frozen, _other_scale(compared))
+    if not resting:
+        return predictions
+    reasons = predictions["model"].map(
+        {name: f"the units of {listing(own)} are in doubt" for name, own in resting.items()}
+    )
+    kept = {column: predictions[column].where(reasons.isna()) for column in ("score", "probability", "call")}
+    return predictions.assign(**kept, no_call_reason=reasons.fillna(predictions.get("no_call_reason", "")))
 
 
 def prediction_table(cohort: Cohort, predictions: Mapping[str, Prediction]) -> pd.DataFrame:
@@ -100,12 +136,24 @@ def score_cohort(name: str, source: Source, reading: Reading, frozen: FrozenMode
         text = "A model file from share/ cannot recognise its training patients. Make sure that none is evaluated here."
         notes.append(Note(text, "warning"))
     unseen = _unseen_levels(matched, frozen.needed) != ""
+    # An unseen level would count there as a missing value.
+    known = cohort.take(~unseen)
+    compared = compare_with_training(name, known, frozen, source.horizon, source.same_units) if known else Findings()
+    table, doubted = without_doubted(table, frozen, compared), units_in_doubt(compared)
+    if not doubted and (resting := _resting_on(frozen, _other_scale(compared))):
+        # Only models that stand beside the headline are left. The cohort is evaluated as if it lacked their markers.
+        store = replace(cohort.features.store, absent=(*cohort.features.store.absent, *_other_scale(compared)))
+        cohort = replace(cohort, features=Features(store, cohort.features.rows))
+        for model, own in resting.items():
+            text = f"The model '{model}' gives no score, as the units of {listing(own)} are in doubt."
+            notes.append(Note(text).of_cohort(name))
     left_out = {
         f"{'a' if by_id else 'the same values as a'} training patient (scored only)": trained,
         "a level that training lacked": unseen,
         "neither case nor control (scored only)": cohort.annotations.get(CLASS, np.full(len(cohort), "")) != "",
         "no outcome (scored only)": cohort.status == UNKNOWN,
         "a copy of another row (scored only)": np.zeros_like(trained) if reading.repeats is None else reading.repeats,
+        "units in doubt": np.full(len(cohort), doubted),
     }
     reasons = np.select(list(left_out.values()), list(left_out), "")
     unfit = reasons != ""
@@ -114,17 +162,24 @@ def score_cohort(name: str, source: Source, reading: Reading, frozen: FrozenMode
         Findings(read).of_cohort(name),
         Findings({"excluded": pd.DataFrame({"id": cohort.ids[unfit], "reason": reasons[unfit]})}).of_cohort(name),
     ]
-    # An unseen level would count there as a missing value.
-    if len(compared := cohort.take(~unseen)):
-        parts.append(compare_with_training(name, compared, frozen, source.horizon))
-    return ScoredCohort(cohort, ~unfit, table[list(COLUMNS)], merge([Findings(notes=tuple(notes)), *parts]))
+    return ScoredCohort(cohort, ~unfit, table[list(COLUMNS)], merge([Findings(notes=tuple(notes)), *parts, compared]))
 
 
-def compare_with_training(name: str, cohort: Cohort, frozen: FrozenModels, horizon: float | None) -> Findings:
+def compare_with_training(
+    name: str, cohort: Cohort, frozen: FrozenModels, horizon: float | None, same_units: bool = False
+) -> Findings:
     """The checks of every cohort that the models were not fitted to: drift, units and scarce features."""
-    explained = explained_by_mix(cohort, frozen)
-    features = compare_distributions(name, cohort.features, frozen.training.distributions, frozen.needed, explained)
-    return merge([features, compare_follow_up(name, cohort, frozen.training.follow_up, horizon)])
+    training, explained = frozen.training.distributions, set(frozen.needed) - set(frozen.used)
+    if frozen.normaliser:
+        # The models take out each sample's overall level, so a unit that all markers share does no harm.
+        medians = dict(zip(training.names, training.median.tolist(), strict=True))
+        reference = tuple(medians.get(marker) or None for marker in frozen.training.schema.markers)
+        cohort = normalised(cohort, Normaliser("quotient", frozen.normaliser.logarithms, reference))
+    explained |= set(explained_by_mix(cohort, frozen))
+    features = compare_distributions(name, cohort.features, training, frozen.needed, explained, same_units=same_units)
+    return merge(
+        [features, compare_follow_up(name, cohort, frozen.training.follow_up, None if same_units else horizon)]
+    )
 
 
 def _explained_predictions(matched: Matched, frozen: FrozenModels) -> pd.DataFrame:

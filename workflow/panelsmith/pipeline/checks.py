@@ -93,7 +93,7 @@ def _check(study: AnyStudy, open_spectra: bool) -> Checked:
             training = whole.take(trains)
             known, validation, notes = training.features.schema, len(whole) - len(training), reading.notes
             follow_up = FollowUp.of(training)
-            if study.split and study.split.column:
+            if study.split and study.split.column and not study.same_units:
                 notes += compare_follow_up(VALIDATION.name, whole.take(~trains), follow_up, study.horizon).notes
             if study.split and not validation:
                 remedy = "Lower split.fraction, or drop 'split'."
@@ -115,7 +115,11 @@ def _check(study: AnyStudy, open_spectra: bool) -> Checked:
             cohort, found = _check_new_cohort(source, study, known, needed, reference)
             cohorts[name] = len(cohort or ())
             notes += tuple(note.of_cohort(name) for note in found)
-            notes += compare_follow_up(name, cohort, follow_up, study.horizon).notes if cohort else ()
+            notes += (
+                compare_follow_up(name, cohort, follow_up, study.horizon).notes
+                if cohort and not source.same_units
+                else ()
+            )
     if problems:
         raise InputError(*dict.fromkeys(problems))
     outline = Outline(

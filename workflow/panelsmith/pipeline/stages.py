@@ -190,6 +190,7 @@ _STAGES = (
         tasks.one,
         (*READING, *MODELS, "cutoffs", "model"),
         methods=True,
+        asks=True,
         opens=lambda planned, _: [*filter(None, [planned.study.model])],
         cites=lambda planned, _: files_of(planned.study),
         numbers=costs.whole_tables,
@@ -197,7 +198,7 @@ _STAGES = (
     Stage(
         "predict",
         tasks.each_scored_cohort,
-        ("outcome", "cohorts", "split"),
+        ("outcome", "cohorts", "split", "same_units"),
         opens=_new_sheets,
         seconds=costs.ingest,
         numbers=costs.whole_tables,

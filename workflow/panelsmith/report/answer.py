@@ -106,7 +106,9 @@ def _aim(results: Results) -> str:
 
 def _title(results: Results, grounds: Grounds, verdict: Verdict) -> str:
     title = (_FROZEN_TITLES if results.study.model else _TITLES).get(verdict, _TITLES[verdict])
-    if grounds.other_units and (verdict.credible or grounds.basis in grounds.other_units):
+    if grounds.other_units and (
+        verdict.credible or verdict is Verdict.UNJUDGED or grounds.basis in grounds.other_units
+    ):
         return f"Check the units of {words.cohorts(grounds.other_units)} before trusting this result"
     # The covariates alone may beat chance, so that says nothing for the markers.
     baseline = against_baseline(grounds)
@@ -146,6 +148,8 @@ def _headline(results: Results, grounds: Grounds, verdict: Verdict) -> Iterator[
         yield f"{subject} had {estimate} on patients it had not seen, in {grounds.basis.phrase}."
     elif not results.study.model:
         yield f"{subject} has no {metric} in {grounds.basis.phrase}, which has too few of some outcome."
+    elif grounds.other_units:
+        yield f"{subject} has no {metric} in the new patients."
     else:
         yield f"{subject} scored the new patients. No cohort has the outcomes that its {metric} needs."
     if _differs_within(grounds, grounds.basis):
@@ -162,7 +166,9 @@ def _headline(results: Results, grounds: Grounds, verdict: Verdict) -> Iterator[
         yield f"That does not show it to be better than chance, which is {words.fixed(0.5)}."
     elif verdict is Verdict.MIXED and not results.study.model:
         yield "The checks against chance disagree, so it needs new patients before it can be trusted."
-    if unjudged := [each.name for each in results.new_cohorts if each not in results.cohorts]:
+    if doubted := [each for each in grounds.other_units if each not in results.cohorts]:
+        yield f"The units of {words.cohorts(doubted)} are in doubt, so nothing was evaluated there."
+    if unjudged := [each.name for each in results.new_cohorts if each not in (*results.cohorts, *doubted)]:
         files = words.joined(f"cohorts/{name}/predictions.tsv" for name in unjudged)
         yield f"Scores that were not evaluated are in {files}."
 
@@ -244,7 +250,7 @@ def _cards(results: Results, grounds: Grounds) -> Iterator[Card]:
         if cohort.role is Role.NEW and results.study.cohorts[cohort.name].rescale:
             title += ", rescaled"
         if cohort in grounds.other_units:
-            title += ", units in doubt"
+            title, details = f"{title}, units in doubt", ()
         if cohort in grounds.too_small:
             title += ", too small to decide"
         yield _card(title, "headline" if cohort == grounds.basis else "honest", estimate, details)

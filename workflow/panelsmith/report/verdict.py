@@ -148,12 +148,11 @@ def weigh(results: Results) -> Grounds:
     new = {cohort: estimate for cohort in unseen if (estimate := results.estimate(cohort)).exists}
     sizes = {each: results.estimate(each, "n_effective").value for each in unseen}
     too_small = [each for each, size in sizes.items() if size < FEWEST_TO_DECIDE or (size >= 0 and each not in new)]
-    rescaled = results.table("drift", "cohort", "marker", flag=OTHER_SCALE)
-    doubted = {*rescaled["cohort"][rescaled["marker"].isin(results.panel)]}
+    doubted = {*results.table("drift", "cohort", flag=OTHER_SCALE, in_panel=True)["cohort"]}
     doubted |= {*results.table("drift", "cohort", flag=OTHER_TIME_UNIT)["cohort"]}
     if results.study.model:
         # Where there is no cohort to judge the models on, NESTED stands in with no estimate.
-        basis = min(new, key=lambda each: (each in too_small, each.name in doubted), default=NESTED)
+        basis = min(new, key=lambda each: each in too_small, default=NESTED)
     else:
         basis = VALIDATION if VALIDATION in new and VALIDATION not in too_small else NESTED
     test, batches = results.table("batch_tests", test="outcome"), results.table("batch")
