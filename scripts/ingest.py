@@ -16,6 +16,7 @@ def main(job: Job) -> None:
         reference = _reference(job) if job.study.is_spectra else None
         reading = read_cohort(job.study, peaks=measured_peaks(job, job.study, reference))
         write_ingested(folder, reading, job.study, reference)
+    job.output["public"].mkdir(exist_ok=True)
     job.tell(load_findings(job.output["findings"]).notes)
 
 

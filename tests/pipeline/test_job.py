@@ -73,6 +73,15 @@ def test_only_our_own_untouched_files_are_removed(bench):
     assert sorted(path.name for path in bench.figures.iterdir()) == ["edited", "kept", "mine"]
 
 
+def test_a_table_is_stored_once_and_made_again_when_it_is_deleted(bench):
+    first = bench.plan("a.tsv")
+    bench.run()
+    assert list(bench.folder.path.rglob("a.tsv")) == [bench.figures / "a.tsv"]
+    assert bench.plan("a.tsv") == first
+    (bench.figures / "a.tsv").unlink()
+    assert bench.plan("a.tsv") != first
+
+
 def test_planning_another_config_leaves_a_finished_job_finished(bench):
     first = bench.plan("a")
     bench.run()
@@ -80,14 +89,14 @@ def test_planning_another_config_leaves_a_finished_job_finished(bench):
     assert bench.plan("a") == first
 
 
-@pytest.mark.parametrize("damaged", ["work/copy.txt", "work/public/figures/a", "work/stamps/copy/*.json"])
+@pytest.mark.parametrize("damaged", ["work/copy.txt", "work/public/figures/a.svg", "work/stamps/copy/*.json"])
 @pytest.mark.parametrize("content", ["", "[{"])
 def test_a_damaged_file_makes_the_job_run_again(bench, damaged, content):
-    first = bench.plan("a")
+    first = bench.plan("a.svg")
     bench.run()
     for path in bench.folder.path.glob(damaged):
         path.write_text(content)
-    assert bench.plan("a") != first
+    assert bench.plan("a.svg") != first
     assert bench.run() == 0
     assert bench.folder.is_done("copy", bench.stamp)
 

@@ -21,6 +21,7 @@ FOLLOW_UP, OTHER_TIME_UNIT, OTHER_SCALE = "(follow-up)", "other unit of time", "
 
 # Beside a study's report, and in its share/.
 CALCULATOR, MANUSCRIPT_FILE = "calculator.html", "manuscript.docx"
+WIDE_COHORT = "tables/cohort_wide.tsv.gz"
 RESULT_FILES = ("report.html", MANUSCRIPT_FILE, CALCULATOR, "tables.xlsx", "model.json")
 # The table of ratios and its column, by analysis. In it, the fit of the panel's members, and each `analysis`.
 RATIOS = {"diagnosis": ("logistic", "odds_ratio"), "prognosis": ("cox", "hr")}

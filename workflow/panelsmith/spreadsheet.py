@@ -2,6 +2,7 @@
 
 import re
 
+MOST_COLUMNS = 16_384
 # Text that starts with apostrophes of its own gets one more, so that taking one away always gives it back.
 _FORMULA = re.compile(r"'*\s*[-+=@\uff0d\uff0b\uff1d\uff20]")
 _NEGATIVE_NUMBER = re.compile(r"-\d+(\.\d+)?", re.ASCII)

@@ -32,7 +32,7 @@ if not IS_MODULE:
     spare_the_allocator()
 
 from panelsmith.config.base import NAME_PATTERN
-from panelsmith.names import RESULT_FILES
+from panelsmith.names import RESULT_FILES, WIDE_COHORT
 from panelsmith.pipeline.configs import config_folder, default_config, load_config
 from panelsmith.pipeline.invocation import restart_if_profile_missed
 from panelsmith.pipeline.lock import join_run, lock_run
@@ -65,8 +65,8 @@ PYTHON = "python" if DeploymentMethod.CONDA in workflow.deployment_settings.depl
 # About a wait in a cluster's queue.
 SHORT_SECONDS = 300
 SECONDS_A_THREAD = 10
-# The rule that fills each folder of a study's results.
-PUBLISHERS = {"tables": "tables", "models": "fit", "figures": "report", "share": "report"}
+# The rule that fills each folder of a study's results, and the one file there that another makes.
+PUBLISHERS = {"tables": "tables", "models": "fit", "figures": "report", "share": "report", WIDE_COHORT: "ingest"}
 
 
 wildcard_constraints:
@@ -258,7 +258,7 @@ def results(wildcards):
 
 def publisher(wildcards):
     """The folder in which a file's rule makes it. A file that the user put in its place is no rule's to replace."""
-    plan, rule = PLAN[wildcards.study], PUBLISHERS[wildcards.file.partition("/")[0]]
+    plan, rule = PLAN[wildcards.study], PUBLISHERS.get(wildcards.file) or PUBLISHERS[wildcards.file.partition("/")[0]]
     published = read_receipt(plan.stamps(rule)).published
     foreign = published and wildcards.file not in published and (plan.path / wildcards.file).exists()
     return work(wildcards, "no-such-job" if foreign else f"public/{rule}")

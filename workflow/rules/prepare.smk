@@ -50,6 +50,7 @@ rule ingest:
         peaks="results/{study}/work/peaks.json",
         findings="results/{study}/work/ingest.json",
         table="results/{study}/tables/cohort.tsv",
+        public=directory("results/{study}/work/public/ingest"),
     log:
         "results/{study}/logs/ingest.log",
     priority: 30

@@ -64,21 +64,21 @@ rule published:
     """One table, figure or model that is asked for by name.
 
     Which of them a study has depends on its data, and Snakemake would empty a folder that was an output. So their rules
-    make them under work/public/, and copy them out as they end.
+    make them under work/public/, and move them out as they end. `update` keeps Snakemake from removing the file.
     """
     input:
         public=publisher,
     output:
-        "results/{study}/{file}",
+        update("results/{study}/{file}"),
     log:
         "results/{study}/work/public/logs/{file}.log",
     wildcard_constraints:
-        file=r"(?!tables/cohort\.tsv)(tables|models|figures|share)/.+\.(tsv|json|svg|html|xlsx|docx)",
+        file=r"(?!tables/cohort\.tsv)(tables|models|figures|share)/.+\.(tsv|gz|json|svg|html|xlsx|docx)",
     localrule: True
     conda:
         ENVIRONMENT
     shell:
-        "cp {input.public:q}/{wildcards.file:q} {output:q} 2>&1 | tee {log:q} >&2"
+        "ls {output:q} 2>&1 >/dev/null | tee {log:q} >&2"
 
 
 rule index:

@@ -9,6 +9,8 @@ from panelsmith.messages import InputError
 
 # Format 2 adds fields whose defaults do what format 1 did, so a file of that format needs no change.
 FORMAT = 2
+# Nobody reads a longer file by eye, and its indentation would be a third of it.
+_LONGEST_READ = 10**6
 
 
 def _checksum(content: dict[str, Any]) -> str:
@@ -18,7 +20,8 @@ def _checksum(content: dict[str, Any]) -> str:
 
 def write_content(path: Path, content: dict[str, Any]) -> None:
     document = {"format": FORMAT, "checksum": _checksum(content), **content}
-    path.write_text(json.dumps(document, indent=1, allow_nan=False) + "\n", encoding="utf-8")
+    text = json.dumps(document, separators=(",", ":"), allow_nan=False)
+    path.write_text((json.dumps(document, indent=1) if len(text) < _LONGEST_READ else text) + "\n", encoding="utf-8")
 
 
 def read_content(path: Path) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from panelsmith.pipeline.receipts import Receipt, checksums, publish, read_recei
 from panelsmith.pipeline.stamps import Stamp, unchanged
 from panelsmith.pipeline.tasks import Task
 
-# The name of an output folder whose files are copied into the study's results.
+# The name of an output folder whose files are moved into the study's results.
 PUBLIC = "public"
 # The name of an input of files for the user. One that drops out of it, as its cohort has, is removed.
 PATIENT_TABLES = "patient_tables"

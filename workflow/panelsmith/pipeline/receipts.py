@@ -10,6 +10,8 @@ from pathlib import Path
 from panelsmith.storage import atomic, load_or, save
 
 NAME, READY = "receipt.json", "ready"
+# Published files that stay under work/ too: figures for Snakemake's own report, and the Word file to tell edits by.
+_KEPT = (".svg", ".docx")
 
 
 @dataclass(frozen=True)
@@ -52,14 +54,14 @@ def checksums(folder: Path, paths: Iterable[Path]) -> dict[str, int]:
 
 
 def publish(source: Path | None, folder: Path, earlier: Mapping[str, int], beside: Iterable[Path]) -> dict[str, int]:
-    """Copy all that is below `source` into `folder`, and remove the `earlier` files that are no longer among those.
+    """Move all that is below `source` into `folder`, and remove the `earlier` files that are no longer among those.
 
     The files `beside` them are there already, and are to go in the same way.
     """
     current = checksums(source, [source]) if source else {}
     for name in current:
         with atomic(folder / name) as partial:
-            shutil.copyfile(f"{source}/{name}", partial)
+            (shutil.copyfile if name.endswith(_KEPT) else shutil.move)(f"{source}/{name}", partial)
     current |= checksums(folder, beside)
     withdraw(folder, {name: checksum for name, checksum in earlier.items() if name not in current})
     return current
@@ -89,6 +91,7 @@ def take_ready(stamp: Path, target: Path) -> bool:
     receipt = read_receipt(folder)
     if whole := receipt.digest == stamp.stem and receipt.is_whole(folder):
         for name in receipt.work:
+            (target / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.move(folder / name, target / name)
     shutil.rmtree(folder, ignore_errors=True)
     return whole

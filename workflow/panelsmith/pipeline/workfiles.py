@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from panelsmith.cohort import Cohort, Features, Measurements, Schema
+from panelsmith.pipeline.decimals import Decimals, as_decimals
 from panelsmith.predictions import HeldOut
 
 _OPTIONAL = ("time", "batch", "groups")
@@ -18,9 +19,12 @@ def save_cohort(path: Path, cohort: Cohort) -> None:
     features = cohort.features
     arrays: dict[str, Any] = {name: getattr(cohort, name) for name in ("ids", "status", *_OPTIONAL)}
     arrays["annotations"] = _as_bytes({name: column.tolist() for name, column in cohort.annotations.items()})
-    arrays |= {"schema": _as_bytes(asdict(features.schema)), "values": features.store.values.take(features.rows, 1)}
-    arrays["absent"] = _as_bytes(features.store.absent)
-    np.savez(path, allow_pickle=False, **{name: array for name, array in arrays.items() if array is not None})
+    arrays |= {"schema": _as_bytes(asdict(features.schema)), "absent": _as_bytes(features.store.absent)}
+    values = features.store.values.take(features.rows, 1)
+    decimals = as_decimals(values)
+    arrays |= decimals._asdict() if decimals else {"values": values}
+    write = np.savez_compressed if decimals else np.savez
+    write(path, allow_pickle=False, **{name: array for name, array in arrays.items() if array is not None})
 
 
 def load_cohort(path: Path) -> Cohort:
@@ -28,7 +32,8 @@ def load_cohort(path: Path) -> Cohort:
         saved = json.loads(arrays["schema"].tobytes())
         levels = {name: tuple(each) for name, each in saved["levels"].items()}
         schema = Schema(tuple(saved["markers"]), tuple(saved["covariates"]), levels, saved["codes"])
-        store = Measurements(schema, arrays["values"], absent=tuple(json.loads(arrays["absent"].tobytes())))
+        values = arrays["values"] if "values" in arrays else Decimals(arrays["planes"], int(arrays["places"])).unpack()
+        store = Measurements(schema, values, absent=tuple(json.loads(arrays["absent"].tobytes())))
         features = Features(store, np.arange(len(arrays["ids"])))
         annotations = {k: np.array(v, dtype=np.str_) for k, v in json.loads(arrays["annotations"].tobytes()).items()}
         optional = {name: arrays.get(name) for name in _OPTIONAL}

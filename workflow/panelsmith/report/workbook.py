@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import pandas as pd
 import xlsxwriter
 
-from panelsmith.spreadsheet import unguarded
+from panelsmith.spreadsheet import MOST_COLUMNS, unguarded
 
-MOST_ROWS, MOST_COLUMNS, LONGEST_NAME = 1_048_576, 16_384, 31
+MOST_ROWS, LONGEST_NAME = 1_048_576, 31
 # A larger sheet takes longer to write than the analysis took, and nobody reads it in a spreadsheet.
 MOST_CELLS = 1_000_000
 CONTENTS = "contents"
