@@ -82,8 +82,8 @@ def test_changed_code_settings_and_data_each_give_the_result_of_a_clean_run(diag
     def described():
         if records == "deleted":
             shutil.rmtree(project.folder / ".snakemake", ignore_errors=True)
-        project.run("results/dx/work/describe.json")
-        return project.result("dx/work/describe.json").read_text()
+        project.run("results/dx/work/describe.json.gz")
+        return project.result("dx/work/describe.json.gz").read_bytes()
 
     def backdated(path, text):
         path.write_text(text)
@@ -97,7 +97,7 @@ def test_changed_code_settings_and_data_each_give_the_result_of_a_clean_run(diag
     backdated(library, original)
     results.append(described())
     assert len(set(results)) == 4
-    assert results[-1] == diagnosed.result("dx/work/describe.json").read_text()
+    assert results[-1] == diagnosed.result("dx/work/describe.json.gz").read_bytes()
 
 
 def test_a_changed_setting_reaches_every_table_that_it_affects(project, diagnosed):

@@ -12,6 +12,7 @@ import pandas as pd
 
 from panelsmith.messages import Note
 from panelsmith.spreadsheet import guarded
+from panelsmith.storage import read_bytes, write_bytes
 
 CELLS_AT_ONCE = 2_000_000
 # A summary of fewer patients than this is as good as their rows.
@@ -74,11 +75,11 @@ def save_findings(path: Path, findings: Findings) -> None:
         for name, table in findings.tables.items()
     }
     content = {"tables": tables, "notes": [vars(note) for note in findings.notes]}
-    path.write_text(json.dumps(content, default=_plain), encoding="utf-8")
+    write_bytes(path, json.dumps(content, default=_plain).encode())
 
 
 def load_findings(path: Path) -> Findings:
-    content = json.loads(path.read_bytes())
+    content = json.loads(read_bytes(path))
     tables = {
         name: pd.DataFrame({column: pd.Series(values, dtype=dtype) for column, (dtype, values) in columns.items()})
         for name, columns in content["tables"].items()

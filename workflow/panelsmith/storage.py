@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
+from isal import igzip
 from pydantic import ConfigDict, TypeAdapter
 
 T = TypeVar("T")
@@ -36,12 +37,21 @@ def encode(kind: type[T], value: T) -> bytes:
     return _adapter(kind).dump_json((value,))  # type: ignore[arg-type]
 
 
+def write_bytes(path: Path, content: bytes) -> None:
+    """Gzipped where the name says so."""
+    path.write_bytes(igzip.compress(content, mtime=0) if path.suffix == ".gz" else content)
+
+
+def read_bytes(path: Path) -> bytes:
+    return igzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+
+
 def save(path: Path, kind: type[T], value: T) -> None:
-    path.write_bytes(encode(kind, value))
+    write_bytes(path, encode(kind, value))
 
 
 def load(path: Path, kind: type[T]) -> T:
-    value: T = _adapter(kind).validate_json(path.read_bytes())[0]  # type: ignore[arg-type]
+    value: T = _adapter(kind).validate_json(read_bytes(path))[0]  # type: ignore[arg-type]
     return value
 
 

@@ -244,9 +244,9 @@ def results(wildcards):
     """All that the tables are made from."""
     inputs = {
         "findings": joined(
-            each("ingest", "work/ingest.json"),
-            each("predict", "work/cohorts/{cohort}/findings.json"),
-            *(each(rule, f"work/{rule}.json") for rule in ("evaluate", "describe", "survival", "regress")),
+            each("ingest", "work/ingest.json.gz"),
+            each("predict", "work/cohorts/{cohort}/findings.json.gz"),
+            *(each(rule, f"work/{rule}.json.gz") for rule in ("evaluate", "describe", "survival", "regress")),
         ),
         "holdout": each("holdout", "work/splits/{scheme}/holdout-{classifiers}.json"),
         "searches": each("eliminate", "work/splits/{scheme}/{search}-part-{part}-steps.json", scheme=Everyone().name),

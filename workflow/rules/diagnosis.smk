@@ -69,7 +69,7 @@ rule describe:
         stamp("describe"),
         training="results/{study}/work/training.npz",
     output:
-        findings="results/{study}/work/describe.json",
+        findings="results/{study}/work/describe.json.gz",
     log:
         "results/{study}/logs/describe.log",
     conda:

@@ -5,7 +5,7 @@ rule fit:
         training=each("ingest", "work/training.npz"),
         panels=model_panels,
         peaks=each("ingest", "work/peaks.json"),
-        cutoffs=each("cutoffs", "work/cutoffs.json"),
+        cutoffs=each("cutoffs", "work/cutoffs.json.gz"),
     output:
         model="results/{study}/model.json",
         public=directory("results/{study}/work/public/fit"),
@@ -33,7 +33,7 @@ rule predict:
         predictions="results/{study}/cohorts/{cohort}/predictions.tsv",
         cohort="results/{study}/work/cohorts/{cohort}/cohort.npz",
         others="results/{study}/work/cohorts/{cohort}/other-classes.npz",
-        findings="results/{study}/work/cohorts/{cohort}/findings.json",
+        findings="results/{study}/work/cohorts/{cohort}/findings.json.gz",
     log:
         "results/{study}/logs/predict-{cohort}.log",
     priority: 10

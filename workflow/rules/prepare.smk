@@ -48,7 +48,7 @@ rule ingest:
         training="results/{study}/work/training.npz",
         controls="results/{study}/work/controls.npy",
         peaks="results/{study}/work/peaks.json",
-        findings="results/{study}/work/ingest.json",
+        findings="results/{study}/work/ingest.json.gz",
         table="results/{study}/tables/cohort.tsv",
         public=directory("results/{study}/work/public/ingest"),
     log:

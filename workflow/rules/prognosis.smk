@@ -4,7 +4,7 @@ rule cutoffs:
         stamp("cutoffs"),
         training="results/{study}/work/training.npz",
     output:
-        cutoffs="results/{study}/work/cutoffs.json",
+        cutoffs="results/{study}/work/cutoffs.json.gz",
     log:
         "results/{study}/logs/cutoffs.log",
     priority: 25
@@ -49,7 +49,7 @@ rule survival:
         unpack(judged),
         trials=trials,
     output:
-        findings="results/{study}/work/survival.json",
+        findings="results/{study}/work/survival.json.gz",
     log:
         "results/{study}/logs/survival.log",
     priority: 10

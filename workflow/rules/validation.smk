@@ -72,7 +72,7 @@ rule evaluate:
         blinded=each("nested", "work/splits/{scheme}/blinded-{part}.npz", scheme=headline_scheme, part="1"),
         others=joined(each("ingest", "work/other-classes.npz"), of_new_cohorts("other-classes.npz")),
     output:
-        findings="results/{study}/work/evaluate.json",
+        findings="results/{study}/work/evaluate.json.gz",
     log:
         "results/{study}/logs/evaluate.log",
     priority: 10
@@ -94,7 +94,7 @@ rule regress:
         trials=trials,
         controls=each("ingest", "work/controls.npy"),
     output:
-        findings="results/{study}/work/regress.json",
+        findings="results/{study}/work/regress.json.gz",
     log:
         "results/{study}/logs/regress.log",
     priority: 10

@@ -38,7 +38,7 @@ def write_ingested(folder: Path, reading: Reading, study: AnyStudy, peaks: Refer
     np.save(folder / "controls.npy", np.asarray(controls, dtype=np.float64))
     save(folder / "peaks.json", list[Reference], [peaks] if peaks else [])
     _write_patients(folder, cohort_table(cohort, training, study), cohort.features.schema)
-    save_findings(folder / "findings.json", Findings(reading.tables, reading.notes).of_cohort(WHOLE_STUDY.name))
+    save_findings(folder / "findings.gz", Findings(reading.tables, reading.notes).of_cohort(WHOLE_STUDY.name))
 
 
 def _write_patients(folder: Path, table: pd.DataFrame, schema: Schema) -> None:

@@ -1,5 +1,6 @@
 """What a job left behind. Only a file that a receipt lists, and that is still as it was written, is ever removed."""
 
+import re
 import shutil
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
@@ -11,7 +12,7 @@ from panelsmith.storage import atomic, load_or, save
 
 NAME, READY = "receipt.json", "ready"
 # Published files that stay under work/ too: figures for Snakemake's own report, and the Word file to tell edits by.
-_KEPT = (".svg", ".docx")
+_KEPT = re.compile(r"figures/.*\.svg|.*\.docx")
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ def publish(source: Path | None, folder: Path, earlier: Mapping[str, int], besid
     current = checksums(source, [source]) if source else {}
     for name in current:
         with atomic(folder / name) as partial:
-            (shutil.copyfile if name.endswith(_KEPT) else shutil.move)(f"{source}/{name}", partial)
+            (shutil.copyfile if _KEPT.fullmatch(name) else shutil.move)(f"{source}/{name}", partial)
     current |= checksums(folder, beside)
     withdraw(folder, {name: checksum for name, checksum in earlier.items() if name not in current})
     return current

@@ -46,7 +46,7 @@ def save_held_out(path: Path, models: Mapping[str, HeldOut]) -> None:
     for name, held_out in models.items():
         arrays[f"{name}.test"] = held_out.test
         arrays |= {f"{name}.{key}": getattr(held_out, key)[held_out.test] for key in ("score", "probability", "call")}
-    np.savez(path, allow_pickle=False, **arrays)
+    np.savez_compressed(path, allow_pickle=False, **arrays)
 
 
 def load_held_out(*parts: Path) -> dict[str, HeldOut]:

@@ -2,10 +2,11 @@
 
 import math
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from panelsmith.arrays import Floats
+from panelsmith.arrays import Floats, Ints
 from panelsmith.cohort import NEGATIVE, POSITIVE, Cohort
 from panelsmith.config.methods import Cutoffs
 from panelsmith.metrics.incidence import censoring_weights
@@ -17,6 +18,19 @@ from panelsmith.prognosis.logrank_shuffles import RESOLUTION, Trial, excess_even
 from panelsmith.sampling import generator
 
 
+class _Patients(NamedTuple):
+    """Those who have a value for a feature. `outcome` is as in `Search`."""
+
+    cohort: Cohort
+    batch: Ints
+    outcome: Floats
+
+    @classmethod
+    def of(cls, cohort: Cohort, weights: Floats) -> "_Patients":
+        batch, shares = batch_codes(cohort), weights / np.maximum(weights.sum(axis=0), np.finfo(float).tiny)
+        return cls(cohort, batch, np.column_stack([shares, excess_events(cohort, batch)]))
+
+
 def learn_cutoffs(
     training: Cohort, settings: Cutoffs, *, horizon: float, max_missing: float, seed: int, threads: int = 1
 ) -> tuple[Cutoff, ...]:
@@ -25,10 +39,14 @@ def learn_cutoffs(
     fixed = fixed_cutoffs(schema, settings.fixed)
     usable = set(training.features.usable(schema.names, max_missing))
     weights = class_weights(training, horizon)
+    everyone = _Patients.of(training, weights)
     cutoffs, trials = {}, {}
     for name in schema.names:
         if name in usable:
-            cutoffs[name], search = _learn(training, name, weights, fixed.get(name))
+            values = values_of(training, name)
+            measured = ~np.isnan(values)
+            patients = everyone if measured.all() else _Patients.of(training.take(measured), weights[measured])
+            cutoffs[name], search = _learn(name, values[measured], patients, fixed.get(name))
             if search is not None:
                 trials[name] = Trial(search, generator(seed, "cutoffs", name))
         else:
@@ -45,23 +63,19 @@ def class_weights(cohort: Cohort, horizon: float) -> Floats:
     return np.asarray(censoring_weights(cohort, horizon)[:, None] * is_class)
 
 
-def _learn(training: Cohort, name: str, weights: Floats, fixed: float | None) -> tuple[Cutoff, Search | None]:
-    values = values_of(training, name)
-    measured = ~np.isnan(values)
-    cohort, values, weights = training.take(measured), values[measured], weights[measured]
-    shares = weights / np.maximum(weights.sum(axis=0), np.finfo(float).tiny)
+def _learn(name: str, values: Floats, patients: _Patients, fixed: float | None) -> tuple[Cutoff, Search | None]:
+    cohort, batch, outcome = patients
     if fixed is not None:
-        high = shares[values >= fixed].sum(axis=0)
+        high = outcome[values >= fixed].sum(axis=0)
         return Cutoff(name, fixed, direction="high" if high[CASE] >= high[CONTROL] else "low", fixed=True), None
     distinct, counts = np.unique(values, return_counts=True)
     if len(distinct) < 2:
         return Cutoff(name, note="no cutoff: the same in every training patient"), None
-    if not weights.any(axis=0).all():
+    if not outcome[:, [CASE, CONTROL]].any(axis=0).all():
         return Cutoff(name, note="no cutoff: the training patients with a value all have one outcome"), None
 
-    levels, batch = training.features.schema.levels.get(name), batch_codes(cohort)
+    levels = cohort.features.schema.levels.get(name)
     ordered = levels is None or len(distinct) == 2
-    outcome = np.column_stack([shares, excess_events(cohort, batch)])
     search = prepare_search(
         values, outcome, batch, counts.cumsum()[: -1 if ordered else None], ordered=ordered, groups=cohort.groups
     )
