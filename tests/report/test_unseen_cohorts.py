@@ -40,6 +40,7 @@ def test_a_validation_site_on_the_log_scale_is_doubted_and_not_the_panel():
     found = answer_on(DIAGNOSIS | SPLIT, training, validation=changed(diagnosis_cohort(2), lambda x: x + 14))
     assert found.title.startswith("Check the units of the validation cohort")
     assert "may be in other units" in found.cautions[0]
+    assert "not seen, in nested validation" in found.headline
 
 
 def test_a_cohort_in_days_is_doubted_and_not_to_be_recalibrated():

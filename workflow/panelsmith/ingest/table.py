@@ -110,7 +110,7 @@ class Table:
         return f"{self.origin}: the name {quote(name)} stands twice. Rename or delete one of them."
 
     def lacks(self, name: str, key: str, others: Iterable[str] = ()) -> str:
-        names = [*filter(None, self.names), *others]
+        names = list(dict.fromkeys([*filter(None, self.names), *others]))
         kind = "row" if self.transposed else "column"
         remedy = suggest(name, names[:5000]) or f" Name one of {listing(map(quote, names))}."
         return f"{self.origin}: has no {kind} {quote(name)}, which `{key}` asks for.{remedy}"

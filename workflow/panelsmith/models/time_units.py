@@ -46,9 +46,8 @@ def compare_follow_up(name: str, cohort: Cohort, training: FollowUp | None, hori
     text = (
         f"Cohort '{name}' may have its times in another unit: its mean follow-up is {own.mean:,.1f}, against "
         + (f"{training.mean:,.1f} in training" if training else f"a horizon of {horizon:,g}")
-        + ". Its results at the horizon mean nothing unless the units agree. Convert its times, or set outcome.unit "
-        "for the study and for that cohort under 'cohorts'. If the unit is the same, set `same_units: true` beside its "
-        "`data`."
+        + ". So it decides nothing. Convert its times, or set outcome.unit for the study and for that cohort under "
+        "'cohorts'. If the unit is the same, set `same_units: true` beside its `data`."
     )
     table = pd.DataFrame([row | {"flag": OTHER_TIME_UNIT if doubted else ""}])
     return Findings({"drift": table}, (Note(text, "warning"),) if doubted else ())

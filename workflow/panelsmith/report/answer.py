@@ -106,9 +106,7 @@ def _aim(results: Results) -> str:
 
 def _title(results: Results, grounds: Grounds, verdict: Verdict) -> str:
     title = (_FROZEN_TITLES if results.study.model else _TITLES).get(verdict, _TITLES[verdict])
-    if grounds.other_units and (
-        verdict.credible or verdict is Verdict.UNJUDGED or grounds.basis in grounds.other_units
-    ):
+    if grounds.other_units and (verdict.credible or verdict is Verdict.UNJUDGED):
         return f"Check the units of {words.cohorts(grounds.other_units)} before trusting this result"
     # The covariates alone may beat chance, so that says nothing for the markers.
     baseline = against_baseline(grounds)
@@ -162,7 +160,7 @@ def _headline(results: Results, grounds: Grounds, verdict: Verdict) -> Iterator[
         yield "But the outcome goes with the batch, and nothing shows that the panel works within a batch."
         if grounds.by_batch.exists:
             yield f"Within a batch left out of training, the {metric} was {words.phrase(grounds.by_batch)}."
-    elif verdict is Verdict.CHANCE and grounds.basis not in grounds.other_units:
+    elif verdict is Verdict.CHANCE:
         yield f"That does not show it to be better than chance, which is {words.fixed(0.5)}."
     elif verdict is Verdict.MIXED and not results.study.model:
         yield "The checks against chance disagree, so it needs new patients before it can be trusted."

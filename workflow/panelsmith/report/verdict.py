@@ -47,8 +47,8 @@ class Grounds:
     """What is known of the headline model. `basis` is the cohort behind `estimate`; `new` holds the other unseen ones.
 
     `confounded` speaks of the training cohort. `within` has the estimate within batches of each cohort that has
-    batches, where it or the training cohort is confounded. `too_small` cohorts decide nothing, and neither do those of
-    `new` in `other_units`.
+    batches, where it or the training cohort is confounded. `too_small` cohorts decide nothing, and neither do those
+    in `other_units`.
     `added_p` leaves out a cohort in which that test was not run, and is NaN where the cohort could not bear it.
     """
 
@@ -154,7 +154,8 @@ def weigh(results: Results) -> Grounds:
         # Where there is no cohort to judge the models on, NESTED stands in with no estimate.
         basis = min(new, key=lambda each: each in too_small, default=NESTED)
     else:
-        basis = VALIDATION if VALIDATION in new and VALIDATION not in too_small else NESTED
+        fit = VALIDATION in new and VALIDATION not in too_small and VALIDATION.name not in doubted
+        basis = VALIDATION if fit else NESTED
     test, batches = results.table("batch_tests", test="outcome"), results.table("batch")
     within = f"{results.metric}_within_batch"
     batched = results.cohorts_in(results.table("performance", model=results.headline, metric=within))
