@@ -40,7 +40,10 @@ def test_validation_patients_and_the_order_of_the_file_change_nothing_that_is_fi
     project = Project(tmp_path)
     project.save("px.csv", data.iloc[::-1, ::-1])
     project.configure(prognosed.study | {"data": "px.csv", "split": {"column": "cohort", "training": "training"}})
-    project.run("results/px/model.json", "results/px/work/cutoffs.json", cores=1)
+    project.run("results/px/model.json", "results/px/work/cutoffs.json.gz", cores=1)
     fitted, expected = (json.loads(each.result("px/model.json").read_text()) for each in (project, prognosed))
     assert (fitted["models"], fitted["training"]) == (expected["models"], expected["training"])
-    assert project.result("px/work/cutoffs.json").read_text() == prognosed.result("px/work/cutoffs.json").read_text()
+    assert (
+        project.result("px/work/cutoffs.json.gz").read_bytes()
+        == prognosed.result("px/work/cutoffs.json.gz").read_bytes()
+    )
