@@ -54,6 +54,10 @@ rule ingest:
     log:
         "results/{study}/logs/ingest.log",
     priority: 30
+    group:
+        "reading" if any(study.is_spectra for study in CONFIG.studies) else None
+    # The check has read a table already, and left the outputs ready. A rule with a group is not local.
+    localrule: True
     conda:
         ENVIRONMENT
     resources:

@@ -13,10 +13,11 @@ quiet: [rules, host, reason]
 slurm-status-command: squeue
 slurm-init-seconds-before-status-checks: 5
 # A job takes seconds, and the queue may take longer, so those that feed each other go together. No group spans two
-# studies, since it fails as a whole. `eliminate` and `permute` join `panels` and `summary` where they are short.
+# studies, since it fails as a whole. `eliminate` and `permute` join `panels` and `summary` where they are short,
+# and `ingest` joins `reading` where there are spectra.
 groups:
+  compile: kernels
   detect: reading
-  ingest: reading
   screen: panels
   select: panels
   compact: panels
@@ -31,3 +32,5 @@ groups:
   regress: summary
   tables: summary
   report: summary
+group-components:
+  kernels: 3
