@@ -11,7 +11,7 @@ from panelsmith.cohort import UNKNOWN
 from panelsmith.config.source import Source
 from panelsmith.ingest.assay import roles
 from panelsmith.ingest.kinship import find_kinships, level_codes, may_relate, nested
-from panelsmith.ingest.outcomes import Outcomes
+from panelsmith.ingest.outcomes import ReadOutcomes
 from panelsmith.ingest.patients import Patients
 from panelsmith.ingest.problems import quote
 from panelsmith.ingest.replicates import find_copies, group_means, number_groups
@@ -41,7 +41,7 @@ def find_design(
     source: Source,
     markers: Collection[str],
     values: Floats,
-    outcomes: Outcomes,
+    outcomes: ReadOutcomes,
     *,
     eligible: Bools,
     training: Bools | None,
@@ -108,7 +108,7 @@ def _unused_columns(
     source: Source,
     markers: Collection[str],
     values: Floats,
-    outcomes: Outcomes,
+    outcomes: ReadOutcomes,
     rows: Ints,
     explained: Sequence[Ints],
     *,

@@ -27,7 +27,7 @@ _REVERSED_HEADER = re.compile(r"cens|cnsr|alive|living|surviv(?:ed|or)", re.I)
 _FEWEST_UNTIMED = 5
 
 
-class Outcomes(NamedTuple):
+class ReadOutcomes(NamedTuple):
     """`reasons` says why a status is UNKNOWN, and is empty for the other patients.
 
     `other_class` has the label of each patient who is neither a case nor a control.
@@ -39,7 +39,7 @@ class Outcomes(NamedTuple):
     other_class: Texts | None = None
 
 
-def read_outcomes(patients: Patients, outcome: ClassOutcome | SurvivalOutcome, *, training: bool) -> Outcomes:
+def read_outcomes(patients: Patients, outcome: ClassOutcome | SurvivalOutcome, *, training: bool) -> ReadOutcomes:
     """A `training` cohort must hold both classes, or an event."""
     if isinstance(outcome, ClassOutcome):
         return _classes(patients.column(outcome.column), outcome, training, patients.problems)
@@ -51,12 +51,12 @@ def read_outcomes(patients: Patients, outcome: ClassOutcome | SurvivalOutcome, *
         for unknown, untimed in zip(status == UNKNOWN, np.isnan(time), strict=True)
     ]
     known = np.array([not reason for reason in reasons], dtype=bool)
-    return Outcomes(np.where(known, status, UNKNOWN), np.where(known, time, np.nan), reasons)
+    return ReadOutcomes(np.where(known, status, UNKNOWN), np.where(known, time, np.nan), reasons)
 
 
-def unknown_outcomes(count: int, outcome: ClassOutcome | SurvivalOutcome | None) -> Outcomes:
+def unknown_outcomes(count: int, outcome: ClassOutcome | SurvivalOutcome | None) -> ReadOutcomes:
     time = np.full(count, np.nan) if isinstance(outcome, SurvivalOutcome) else None
-    return Outcomes(np.full(count, UNKNOWN), time, [""] * count)
+    return ReadOutcomes(np.full(count, UNKNOWN), time, [""] * count)
 
 
 def require_value(column: Column, key: str, values: Sequence[str], problems: Problems) -> None:
@@ -81,7 +81,7 @@ def _status(column: Column, codes: Mapping[str, int]) -> Ints:
     return np.array([codes.get(label, UNKNOWN) if label else UNKNOWN for label in column.meanings], dtype=np.int64)
 
 
-def _classes(column: Column, outcome: ClassOutcome, training: bool, problems: Problems) -> Outcomes:
+def _classes(column: Column, outcome: ClassOutcome, training: bool, problems: Problems) -> ReadOutcomes:
     status = _status(column, _codes(column, {POSITIVE: outcome.case, NEGATIVE: outcome.control}, problems))
     for key, values, code in [("case", outcome.case, POSITIVE), ("control", outcome.control, NEGATIVE)]:
         if training and code not in status:
@@ -90,7 +90,7 @@ def _classes(column: Column, outcome: ClassOutcome, training: bool, problems: Pr
         "" if code != UNKNOWN else f"class {quote(label)} is neither case nor control" if label else NO_OUTCOME
         for code, label in zip(status, respell(column.text), strict=True)
     ]
-    return Outcomes(status, None, reasons, np.where(status == UNKNOWN, respell(column.text), ""))
+    return ReadOutcomes(status, None, reasons, np.where(status == UNKNOWN, respell(column.text), ""))
 
 
 def _events(column: Column, outcome: SurvivalOutcome, training: bool, problems: Problems) -> Ints:

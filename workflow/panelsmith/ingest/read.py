@@ -23,7 +23,7 @@ from panelsmith.ingest.ids import with_short_ids
 from panelsmith.ingest.leaks import TIME, find_leaks
 from panelsmith.ingest.limits import check_limit
 from panelsmith.ingest.markers import read_markers
-from panelsmith.ingest.outcomes import NO_OUTCOME, Outcomes, read_outcomes, require_value, unknown_outcomes
+from panelsmith.ingest.outcomes import NO_OUTCOME, ReadOutcomes, read_outcomes, require_value, unknown_outcomes
 from panelsmith.ingest.patients import NOT_CHOSEN, NOT_JOINED, QUALITY_CONTROL, Cell, Column, Patients, find_patients
 from panelsmith.ingest.precision import precise_markers
 from panelsmith.ingest.problems import Problems, quote
@@ -184,7 +184,7 @@ def _profiles(assay: Assay, patients: Patients, source: Source, known: Schema | 
 
 
 def _assemble(
-    assay: Assay, patients: Patients, profiles: _Profiles, outcomes: Outcomes, source: Source, known: Schema | None
+    assay: Assay, patients: Patients, profiles: _Profiles, outcomes: ReadOutcomes, source: Source, known: Schema | None
 ) -> Reading:
     reasons = [
         NOT_JOINED if reason == NO_OUTCOME and patients.unmatched.get(name) == "data" else reason
@@ -241,7 +241,7 @@ def _assemble(
 
 
 def _other_classes(
-    patients: Patients, profiles: _Profiles, outcomes: Outcomes, source: Source, schema: Schema
+    patients: Patients, profiles: _Profiles, outcomes: ReadOutcomes, source: Source, schema: Schema
 ) -> Cohort | None:
     if outcomes.other_class is None or not (keep := (outcomes.other_class != "") & profiles.measured).any():
         return None
@@ -250,7 +250,7 @@ def _other_classes(
     return Cohort(ids, Features(store, np.arange(len(ids))), outcomes.status[keep], annotations=classes)
 
 
-def _leaks(store: Measurements, rows: Ints, patients: Patients, outcomes: Outcomes) -> Findings:
+def _leaks(store: Measurements, rows: Ints, patients: Patients, outcomes: ReadOutcomes) -> Findings:
     """Refuse a feature that is the follow-up time. Any other that may give the outcome away is the user's to judge."""
     table, owners = patients.links[0]
     present, first_row = np.unique(owners, return_index=True)
@@ -308,7 +308,7 @@ def _batches(patients: Patients, name: str | None) -> Texts | None:
     return np.array(joined, dtype=np.str_)
 
 
-def _exclusions(patients: Patients, reasons: list[str], outcomes: Outcomes) -> Findings:
+def _exclusions(patients: Patients, reasons: list[str], outcomes: ReadOutcomes) -> Findings:
     rows = [(name, reason) for name, reason in zip(patients.ids, reasons, strict=True) if reason]
     rows += [(name, "no measurements") for name, table in patients.unmatched.items() if table == "samples"]
     rows += patients.set_aside.items()
@@ -329,12 +329,12 @@ def _exclusions(patients: Patients, reasons: list[str], outcomes: Outcomes) -> F
     return Findings(tables, tuple(notes))
 
 
-def _third_classes(outcomes: Outcomes) -> set[str]:
+def _third_classes(outcomes: ReadOutcomes) -> set[str]:
     """As reasons for leaving a patient out."""
     return set() if outcomes.other_class is None else set(compress(outcomes.reasons, outcomes.other_class))
 
 
-def _counts(heading: str, reasons: Counter[str], outcomes: Outcomes) -> list[Note]:
+def _counts(heading: str, reasons: Counter[str], outcomes: ReadOutcomes) -> list[Note]:
     parts = [f"{count:,} ({reason})" for reason, count in sorted(reasons.items(), key=lambda pair: (-pair[1], pair[0]))]
     # The report has a section and a caution for other classes. One of very few patients may be a misspelling.
     expected = set(reasons) <= _MEANT | {each for each in _third_classes(outcomes) if reasons[each] >= FEWEST_DESCRIBED}

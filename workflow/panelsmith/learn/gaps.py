@@ -13,7 +13,7 @@ from panelsmith.arrays import Bools, Floats, Ints
 from panelsmith.cohort import NEGATIVE, POSITIVE, Features, Filling, Measurements
 from panelsmith.jit import inner_kernel
 
-Rule = Literal["auto", "low", "median"]
+GapRule = Literal["auto", "low", "median"]
 # The chance that any one marker's gaps pass for following the outcome, when none do.
 ANY_FALSE = 0.01
 # Standard errors of evidence, from all markers together, that gaps are low values.
@@ -24,7 +24,7 @@ CLEAR_TREND = 0.2
 JUDGED, WITNESSES = 64, 128
 
 
-def fill_gaps(features: Features, labels: Ints, rule: Rule, max_missing: float) -> Features:
+def fill_gaps(features: Features, labels: Ints, rule: GapRule, max_missing: float) -> Features:
     """These patients with a value for every marker. Covariates stay as they are."""
     store, markers = features.store, len(features.schema.markers)
     if rule != "low" and not store.lacks_markers[features.rows].any():

@@ -27,7 +27,7 @@ WIDE = 1000
 
 
 @dataclass(frozen=True, eq=False)
-class Training:
+class TrainingSummary:
     """`positives` counts the cases, or the events. `ranges` are of the numbers that a model takes without knots."""
 
     patients: int
@@ -53,7 +53,7 @@ class FrozenModels:
     data: Mapping[str, str]
     models: Mapping[str, Predictor]
     spectra: Reference | None
-    training: Training
+    training: TrainingSummary
     cutoffs: tuple[Cutoff, ...] = ()
     normaliser: Normaliser | None = None
 
@@ -82,7 +82,7 @@ def freeze(
     singles = [model.preprocessor for model in models.values() if isinstance(model, Model) and selects(model)]
     plain = {name for own in singles for name in own.names if name not in own.knots and name not in own.levels}
     ready = normalised(training, normaliser).features
-    summary = Training(
+    summary = TrainingSummary(
         len(training),
         positives,
         features.schema,

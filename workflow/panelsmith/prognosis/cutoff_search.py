@@ -12,7 +12,7 @@ from panelsmith.sampling import interchangeable
 CASE, CONTROL, EXCESS = 0, 1, 2
 
 
-class Search(NamedTuple):
+class CutoffSearch(NamedTuple):
     """One feature's patients, in order of its value. Candidate c sets apart those before `ends[c]`: all of them if
     `ordered`, and otherwise only those from `ends[c − 1]` on, who share a level.
 
@@ -44,7 +44,7 @@ class Found(NamedTuple):
 
 def prepare_search(
     values: Floats, outcome: Floats, batch: Ints, ends: Ints, *, ordered: bool, groups: Ints | None = None
-) -> Search:
+) -> CutoffSearch:
     """`ends` counts patients in order of `values`. The excess in `outcome` sums to 0 within each batch."""
     order = np.argsort(values, kind="stable")
     outcome, batch = outcome[order], batch[order]
@@ -61,16 +61,16 @@ def prepare_search(
         cell, group_start = group * (batch.max() + 1) + batch, np.append(0, np.bincount(group).cumsum())
     slots = np.argsort(cell, kind="stable")
     starts = np.searchsorted(cell[slots], cell[slots]), group_start, np.searchsorted(kinds, kinds)
-    return Search(outcome, ends, precision, ordered, slots, *starts)
+    return CutoffSearch(outcome, ends, precision, ordered, slots, *starts)
 
 
-def find_cutoff(search: Search) -> Found:
+def find_cutoff(search: CutoffSearch) -> Found:
     """Of equally near points, the first."""
     return Found(*_nearest(search, np.arange(len(search.slots)), np.empty((3, len(search.ends)))))
 
 
 @inner_kernel
-def _nearest(search: Search, patient: Ints, apart: Floats) -> tuple[int, bool, float]:
+def _nearest(search: CutoffSearch, patient: Ints, apart: Floats) -> tuple[int, bool, float]:
     """`apart` is room for the three sums over the patients that each candidate sets apart."""
     outcome, ends = search.outcome, search.ends
     cases = controls = excess = 0.0
@@ -100,7 +100,9 @@ def _any_reaches(excess: Floats, precision: Floats, patient: Ints, chi2: float) 
 
 
 @kernel
-def permute_search(search: Search, chi2: float, rng: np.random.Generator, draws: int, enough: int) -> tuple[int, int]:
+def permute_search(
+    search: CutoffSearch, chi2: float, rng: np.random.Generator, draws: int, enough: int
+) -> tuple[int, int]:
     """Shuffle outcomes within batches `draws` times, or until `enough` searches reach `chi2`: (hits, draws made)."""
     slots, batch_start = search.slots, search.batch_start
     group_start, kind_start = search.group_start, search.kind_start

@@ -11,7 +11,7 @@ from panelsmith.cohort import NEGATIVE, POSITIVE, Cohort
 from panelsmith.config.methods import Cutoffs
 from panelsmith.metrics.incidence import censoring_weights
 from panelsmith.metrics.variables import batch_codes, values_of
-from panelsmith.prognosis.cutoff_search import CASE, CONTROL, Search, find_cutoff, prepare_search
+from panelsmith.prognosis.cutoff_search import CASE, CONTROL, CutoffSearch, find_cutoff, prepare_search
 from panelsmith.prognosis.frozen_cutoff import Cutoff
 from panelsmith.prognosis.limits import fixed_cutoffs
 from panelsmith.prognosis.logrank_shuffles import RESOLUTION, Trial, excess_events, permute
@@ -19,7 +19,7 @@ from panelsmith.sampling import generator
 
 
 class _Patients(NamedTuple):
-    """Those who have a value for a feature. `outcome` is as in `Search`."""
+    """Those who have a value for a feature. `outcome` is as in `CutoffSearch`."""
 
     cohort: Cohort
     batch: Ints
@@ -63,7 +63,7 @@ def class_weights(cohort: Cohort, horizon: float) -> Floats:
     return np.asarray(censoring_weights(cohort, horizon)[:, None] * is_class)
 
 
-def _learn(name: str, values: Floats, patients: _Patients, fixed: float | None) -> tuple[Cutoff, Search | None]:
+def _learn(name: str, values: Floats, patients: _Patients, fixed: float | None) -> tuple[Cutoff, CutoffSearch | None]:
     cohort, batch, outcome = patients
     if fixed is not None:
         high = outcome[values >= fixed].sum(axis=0)

@@ -12,7 +12,7 @@ from panelsmith.messages import progress
 from panelsmith.metrics.association import logrank
 from panelsmith.metrics.ratios import FEWEST_PATIENTS, is_small_group
 from panelsmith.metrics.variables import batch_codes
-from panelsmith.prognosis.cutoff_search import Search, find_cutoff, permute_search, prepare_search
+from panelsmith.prognosis.cutoff_search import CutoffSearch, find_cutoff, permute_search, prepare_search
 
 # A feature's permutations stop at this many hits (Besag and Clifford), which gives its p-value to about 10%.
 ENOUGH_HITS = 100
@@ -64,7 +64,7 @@ def excess_events(cohort: Cohort, batch: Ints, *, breslow: bool = False) -> Floa
 class Trial:
     """The permutations of one feature so far. A hit is one whose search reaches the observed statistic."""
 
-    search: Search
+    search: CutoffSearch
     rng: np.random.Generator
     hits: int = 0
     draws: int = 0

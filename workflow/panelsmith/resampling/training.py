@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 from panelsmith.cohort import Cohort
 from panelsmith.config.study import AnyStudy, DiagnosisStudy, PrognosisStudy
 from panelsmith.ingest.formats import FORMATS
-from panelsmith.learn.gaps import Rule, fill_gaps
+from panelsmith.learn.gaps import GapRule, fill_gaps
 from panelsmith.learn.model import Panel
 from panelsmith.learn.normalise import Normaliser, fit_normaliser, normalised
 
@@ -72,6 +72,6 @@ class Training:
         return cast(T, self._shared[work])
 
 
-def gap_rule(study: AnyStudy) -> Rule:
+def gap_rule(study: AnyStudy) -> GapRule:
     """Some formats say for themselves what a blank means."""
     return FORMATS[study.format].gaps if study.missing_markers == "auto" else study.missing_markers
