@@ -1,12 +1,14 @@
 """Cross-validate the whole method under some permutations: of the outcome, and of what covariates leave of markers."""
 
+import math
+
+from panelsmith.messages import progress
 from panelsmith.methods.registry import methods_of
-from panelsmith.names import BASELINE, COMPACT
+from panelsmith.names import ADDED, BASELINE, COMPACT
 from panelsmith.pipeline.job import Job
 from panelsmith.pipeline.workfiles import load_cohort
-from panelsmith.regression.adjusted import Adjusters
 from panelsmith.regression.out_of_fold import Recorder, Trials
-from panelsmith.resampling.added_value import added_statistics
+from panelsmith.resampling.added_value import added_permutations
 from panelsmith.resampling.permutation import Statistics, permutation_statistics
 from panelsmith.storage import save
 
@@ -16,15 +18,17 @@ def main(job: Job) -> None:
     methods, headline = methods_of(study), study.models[0]
     tested = [each for each in methods.values() if each.shuffles == job.task.wildcards["family"]]
     fits = {each.name: each.fit_scores or each.fit for each in tested}
-    adjusters = Adjusters.of(cohort, cohort, study.max_missing, {}, study.seed)
     # `fit_scores` may leave the threshold to `fit`.
     calls = bool(study.horizon) or (headline == COMPACT[study.analysis] and not job.diagnosis.target_specificity)
-    ratios = Recorder(headline, adjusters, study.ties, calls)
+    ratios = Recorder.of(headline, cohort, study, calls=calls)
     statistics = {"permutation_p": permutation_statistics(cohort, study, fits, numbers, job.label, ratios.alone)}
     if headline in fits and BASELINE in methods:
-        added = added_statistics(
-            cohort, study, fits[headline], methods[BASELINE].fit, numbers, job.label, ratios.adjusted
-        )
-        statistics["added_p"] = {headline: added}
+        added: dict[str, list[float]] = {}
+        shown = progress(numbers, job.label)
+        for crossed in added_permutations(ratios.adjusters, study, fits[headline], methods[BASELINE].fit, shown):
+            ratios.adjusted(crossed.own, crossed.clinical, crossed.imputed)
+            for metric, z in crossed.z.items():
+                added.setdefault(metric, []).append(z)
+        statistics |= {metric: {headline: z} for metric, z in (added or {ADDED: [math.nan]}).items()}
     save(job.output["statistics"], Statistics, statistics)
     save(job.output["trials"], Trials, ratios.trials)

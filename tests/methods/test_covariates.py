@@ -9,12 +9,13 @@ from pydantic import TypeAdapter
 from scipy.stats import norm
 from statsmodels.api import OLS, Logit, PHReg, add_constant
 
-from panelsmith.learn.added_value import added_p
 from panelsmith.learn.model import Predictor
 from panelsmith.methods.registry import fit_models
 from panelsmith.metrics.discrimination import auc, c_index
 from panelsmith.predictions import NO_CALL
-from panelsmith.resampling.added_value import added_statistics
+from panelsmith.regression.added_value import added_z
+from panelsmith.regression.adjusted import Adjusters, Imputed
+from panelsmith.resampling.added_value import added_permutations
 from panelsmith.resampling.permutation import permutation_p
 from panelsmith.resampling.training import Training
 from tests.cohorts import cohort_of
@@ -129,16 +130,42 @@ def test_only_missing_markers_withhold_a_call():
     assert model.predict(new.features).call.tolist() == [1, NO_CALL]
 
 
+def adjusters_of(cohort, max_missing=0.9):
+    return replace(Adjusters.of(cohort, cohort, max_missing, {}, 0), most=10)
+
+
+def z_of(cohort, score, clinical, covariates, max_missing=0.9):
+    adjusters = adjusters_of(cohort, max_missing)
+    scores = (np.tile(each, (adjusters.count, 1)) for each in (score, clinical))
+    return added_z(adjusters, Imputed(adjusters.impute(score[:, None]), *scores), covariates)
+
+
 @both
 @pytest.mark.parametrize("missing", [0, 0.4])
 def test_the_held_out_test_keeps_its_level_and_has_power(name, missing):
     def rejections(effect, count):
         models = fitted(name, following(name, 0, missing=missing, effect=effect))
-        cohorts = (following(name, seed + 1, missing=missing, effect=effect) for seed in range(count))
-        return np.mean([added_p(c, *(m.score(c.features) for m in models), ("CA125",)) <= 0.05 for c in cohorts])
+        cohorts = (adjusters_of(following(name, seed + 1, missing=missing, effect=effect)) for seed in range(count))
+        z = [list(added_z(each, each.imputed(*models), ("CA125",)).values()) for each in cohorts]
+        assert np.shape(z) == (count, 2 if missing else 1)
+        return np.mean(np.array(z) >= norm.isf(0.05), axis=0)
 
-    assert 0.02 <= rejections(0, 300) <= 0.085
-    assert rejections(1, 20) >= 0.9
+    assert rejections(0, 300) == pytest.approx(0.0525, abs=0.0325)
+    assert rejections(1, 20).min() >= 0.9
+
+
+@both
+def test_imputation_finds_more_than_the_complete_cases(name):
+    cohorts = [following(name, seed, missing=0.4, effect=0.5) for seed in range(20)]
+    z = [z_of(each, each.features.matrix(["m007"])[:, 0], np.zeros(len(each)), ("CA125",)) for each in cohorts]
+    assert np.mean([each["added_p"] - each["added_p_complete_cases"] for each in z]) > 0.2
+
+
+def test_a_covariate_too_rare_to_impute_is_still_adjusted_for():
+    cohort = following("compact", 3, 600, missing=0.7)
+    follower = cohort.features.matrix(["m000"])[:, 0]
+    complete = z_of(cohort, follower, 0 * follower, ("CA125",))["added_p_complete_cases"]
+    assert z_of(cohort, follower, 0 * follower, ("CA125",), max_missing=0.5) == {"added_p": complete}
 
 
 def test_the_held_out_test_is_the_robust_test_of_a_linear_model():
@@ -146,20 +173,20 @@ def test_the_held_out_test_is_the_robust_test_of_a_linear_model():
     sex, score = rng.integers(2, size=3000), rng.normal(size=3000)
     cohort = cohort_with("compact-logistic", sex + 0.05 * score, score, {"sex": sex}, rng, {"sex": ("F", "M")})
     oracle = OLS(cohort.case, add_constant(np.column_stack([score + sex, sex]))).fit(cov_type="HC2").tvalues[1]
-    assert norm.isf(added_p(cohort, score + sex, 2.0 * sex, ("sex",))) == pytest.approx(oracle, abs=0.01)
+    assert z_of(cohort, score + sex, 2.0 * sex, ("sex",))["added_p"] == pytest.approx(oracle, abs=0.01)
 
 
 def test_copies_of_a_patient_are_no_more_evidence():
     cohort = following("compact-logistic", 9, 400, effect=0.3)
     x, copies = cohort.features.matrix(["m007", "CA125"]), np.repeat(np.arange(400), 5)
     copied = replace(cohort_of(x[copies], cohort.status[copies], covariates=("CA125",)), groups=copies)
-    once, often = added_p(cohort, *x.T, ("CA125",)), added_p(copied, *x[copies].T, ("CA125",))
-    assert norm.isf(often) == pytest.approx(norm.isf(once), abs=0.15)
+    once, often = z_of(cohort, *x.T, ("CA125",)), z_of(copied, *x[copies].T, ("CA125",))
+    assert often == pytest.approx(once, abs=0.15)
 
 
 def test_too_few_complete_cases_give_no_test():
     cohort = following("compact", 10, 12, missing=0.4)
-    assert np.isnan(added_p(cohort, *cohort.features.matrix(["m000", "m001"]).T, ("CA125",)))
+    assert np.isnan(z_of(cohort, *cohort.features.matrix(["m000", "m001"]).T, ("CA125",))["added_p_complete_cases"])
 
 
 @both
@@ -169,7 +196,9 @@ def test_the_nested_test_finds_what_is_added_and_not_what_follows(name, missing)
 
     def p(seed, effect):
         cohort, fits = following(name, seed, 150, missing, effect), (method(m, study).fit for m in (name, "clinical"))
-        return permutation_p(added_statistics(cohort, study, *fits, range(5)))
+        return permutation_p(
+            [each.z["added_p"] for each in added_permutations(adjusters_of(cohort), study, *fits, range(5))]
+        )
 
     assert p(0, 1.5) == 0.2
     assert np.mean([p(seed, 0) for seed in range(5)]) > 0.35

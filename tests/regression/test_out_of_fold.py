@@ -23,6 +23,14 @@ def test_the_test_keeps_its_level_and_the_interval_agrees_with_it(permutations):
     assert sum(row.p <= 0.05 for row in rows) == len(z) // 20
 
 
+def test_a_call_that_hardly_moves_keeps_walds_interval_and_a_trifle_does_not_pass():
+    null = 0.3 * np.random.default_rng(0).normal(size=199)
+    trifle, near = row_of([1.0, *null]), row_of([1.8, *null])
+    assert trifle.p > 0.05 > near.p
+    assert near.low == pytest.approx(np.exp(0.3 * (1.8 - 1.959964)))
+    assert "holds 1" in near.note
+
+
 def test_too_few_permutations_give_a_ratio_alone():
     row = row_of(np.linspace(4, 0, 10))
     assert row.ratio == pytest.approx(np.exp(1.2))

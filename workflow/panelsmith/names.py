@@ -34,3 +34,5 @@ RISK_GROUPS = {
     4: ("low", "low-intermediate", "high-intermediate", "high"),
     5: ("very low", "low", "intermediate", "high", "very high"),
 }
+# The test of added value, and the same without the patients who lack a covariate.
+ADDED, ADDED_COMPLETE = "added_p", "added_p_complete_cases"

@@ -50,13 +50,17 @@ class Compact:
 def fit_compact(target: Target, names: tuple[str, ...], *, max_markers: int, seed: int) -> Compact:
     """At most `max_markers` of the markers `names`."""
     cohort = target.cohort
-    panel = search_panel(
-        cohort.features, target.outcome, names, inner_folds(cohort, seed), max_markers, target.clinical
-    )
+
+    def search(repeat: int) -> Choice:
+        folds = inner_folds(cohort, seed + repeat)
+        return search_panel(cohort.features, target.outcome, names, folds, max_markers, target.clinical)
+
+    panel = search(0)
     if not panel.names:
         return Compact(target.without_markers(), target, panel, Slopes(), max_markers)
     preprocessor = fit_preprocessor(cohort.features, panel.names, percentiles=True)
-    slopes = target.slopes(panel.held_out)
+    # Alone, the slope cannot change the patients' order. Beside covariates it does, and one draw of folds is noisy.
+    slopes = target.slopes(panel.held_out, *([search(1).held_out] if target.clinical else []))
     model = target.linear(preprocessor, slopes.markers * panel.weights[-1] * preprocessor.scale, slopes.clinical)
     return Compact(model, target, panel, slopes, max_markers)
 

@@ -24,17 +24,9 @@ SLOPE_PENALTY = 0.05
 LEAST_SLOPE = 0.001
 NO_GAIN = 1e-12
 LARGEST_STRETCH = 2.0
-
-
-class _Prior(NamedTuple):
-    """Of the slope of a unit score: the `odds` that it is 0, and otherwise half-normal with at least this `scale`."""
-
-    odds: float
-    scale: float
-
-
-# What markers add to covariates is smaller than what they show alone, and so harder to tell from nothing.
-ALONE, ON_TOP = _Prior(1.0, 1.0), _Prior(0.5, 0.3)
+# A unit score's slope is as likely as not to be 0, and otherwise half-normal with at least this scale. What markers add
+# to covariates is smaller than what they show alone.
+ALONE, ON_TOP = 1.0, 0.3
 
 
 class Slopes(NamedTuple):
@@ -59,19 +51,23 @@ class Target:
     def outcome(self) -> Outcome:
         return Outcome(self.cohort.case, None if self.horizon is None else self.cohort.follow_up)
 
-    def slopes(self, held_out: Floats) -> Slopes:
-        """From the markers' out-of-fold scores, of about unit variance."""
-        if self.clinical is None:
-            fit = fit_ridge(held_out[:, None], self.outcome, SLOPE_PENALTY)
-            return Slopes(_shrunk(float(fit.coefficients[0]), fit.gain / self._design_effect(held_out, fit), ALONE))
-        x = np.column_stack([self.clinical.score, held_out])
-        alone, both = (fit_ridge(columns, self.outcome, SLOPE_PENALTY) for columns in (x[:, :1], x))
-        estimate = float(both.coefficients[1])
-        slope = _shrunk(estimate, (both.gain - alone.gain) / self._design_effect(held_out, both), ON_TOP)
-        if min(estimate, alone.coefficients[0]) <= 0:
+    def slopes(self, *held_out: Floats) -> Slopes:
+        """From the markers' out-of-fold scores, of about unit variance, in one or more cross-validations."""
+        beside = np.empty((len(self.cohort), 0)) if self.clinical is None else self.clinical.score[:, None]
+        alone = fit_ridge(beside, self.outcome, SLOPE_PENALTY)
+        fits = [fit_ridge(np.column_stack([beside, score]), self.outcome, SLOPE_PENALTY) for score in held_out]
+        *clinical, estimate = np.mean([fit.coefficients for fit in fits], axis=0).tolist()
+        roots = [
+            math.copysign(
+                math.sqrt(max(fit.gain - alone.gain, 0) / self._design_effect(score, fit)), fit.coefficients[-1]
+            )
+            for score, fit in zip(held_out, fits, strict=True)
+        ]
+        slope = _shrunk(estimate, (sum(roots) / len(roots)) ** 2, ON_TOP if clinical else ALONE)
+        if not clinical or min(estimate, alone.coefficients[0]) <= 0:
             return Slopes(slope)
         # Odds and hazard ratios grow when an independent cause joins the model, by about the square of its effect.
-        stretch = min(max(float(both.coefficients[0] / alone.coefficients[0]), 1), LARGEST_STRETCH)
+        stretch = min(max(clinical[0] / float(alone.coefficients[0]), 1), LARGEST_STRETCH)
         return Slopes(slope, 1 + (stretch - 1) * min(slope / estimate, 1) ** 2)
 
     def linear(self, preprocessor: Preprocessor, coefficients: Floats, stretch: float = 1.0) -> Model:
@@ -120,7 +116,7 @@ class Target:
         return math.log(risk / (1 - risk) if self.horizon is None else -math.log1p(-risk))
 
 
-def _shrunk(estimate: float, gain: float, prior: _Prior) -> float:
+def _shrunk(estimate: float, gain: float, scale: float) -> float:
     """The posterior mean of a slope.
 
     Unlike the estimate itself it is always positive, so a weak panel keeps its order and says little.
@@ -130,10 +126,10 @@ def _shrunk(estimate: float, gain: float, prior: _Prior) -> float:
     # From the likelihood ratio, since Wald's fails under separation. Each pair of patients counts twice in a
     # cross-validation, once either way round, so the variance is twice the usual one.
     variance = estimate**2 / gain
-    noise = variance / (variance + max(estimate, prior.scale) ** 2)
+    noise = variance / (variance + max(estimate, scale) ** 2)
     error = math.sqrt((1 - noise) * variance)
     z = max((1 - noise) * estimate / error, -10)
     density, positive = math.exp(-z * z / 2), math.erfc(-z / math.sqrt(2)) / 2
     if_real = error * (z + density / math.sqrt(2 * math.pi) / positive)
     support = 2 * positive * math.sqrt(noise)
-    return max(if_real * support / (support + prior.odds * density), LEAST_SLOPE)
+    return max(if_real * support / (support + density), LEAST_SLOPE)

@@ -108,6 +108,11 @@ class Likelihood:
         return self.x.take(self.sets.events, axis=-2) - self._mean_x
 
     @property
+    def expected(self) -> Floats:
+        """How many events each patient should have had in their follow-up."""
+        return self._spread(np.ones_like(self._total))[..., 0]
+
+    @property
     def contributions(self) -> Floats:
         """Each patient's part of the gradient."""
         sets, ones = self.sets, np.ones_like(self._total)

@@ -1,24 +1,20 @@
 """The cohorts on which a study's frozen models are judged, as the summary jobs gather them."""
 
-import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
-import pandas as pd
 
 from panelsmith.cohort import Cohort
 from panelsmith.config.study import AnyStudy
 from panelsmith.evaluation_sets import BY_BATCH, NESTED, POOLED, TRAINING, VALIDATION, EvaluationSet, set_named
 from panelsmith.findings import Findings, merge
-from panelsmith.learn.added_value import TOO_FEW, added_p
 from panelsmith.learn.normalise import normalised
 from panelsmith.messages import Note
 from panelsmith.metrics.batch import batch_checks, is_confounded
 from panelsmith.metrics.characteristics import characteristics
 from panelsmith.models.frozen import FrozenModels, read_models
 from panelsmith.models.scoring import predict
-from panelsmith.names import BASELINE
 from panelsmith.pipeline.job import Job
 from panelsmith.pipeline.workfiles import load_cohort, load_held_out
 from panelsmith.predictions import HeldOut, Prediction
@@ -87,18 +83,4 @@ def _evaluations(judged: Judged, study: AnyStudy) -> Iterator[Findings]:
         if not among.optimistic:
             confounded = batch_checks(cohort, horizon).notes
             yield Findings(notes=tuple(note.of_cohort(among.name) for note in confounded))
-            yield _added_value(among, cohort, judged)
         yield Scored(among, cohort, judged.predictions[among]).evaluate(study, horizon, within_batches=suspect)
-
-
-def _added_value(among: EvaluationSet, cohort: Cohort, judged: Judged) -> Findings:
-    """`performance` gains each model's `added_p` over the clinical one."""
-    said = judged.predictions[among]
-    if BASELINE not in said or not (covariates := judged.frozen.models[BASELINE].names):
-        return Findings()
-    rows = []
-    for model in (name for name in said if name != BASELINE):
-        p = added_p(cohort, said[model].score, said[BASELINE].score, covariates)
-        rows.append((model, "added_p", p, TOO_FEW if math.isnan(p) else ""))
-    table = pd.DataFrame(rows, columns=["model", "metric", "value", "note"])
-    return Findings({"performance": table.assign(cohort=among.name)})

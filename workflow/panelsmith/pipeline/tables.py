@@ -9,21 +9,21 @@ import pandas as pd
 from panelsmith.config.study import AnyStudy
 from panelsmith.evaluation_sets import NESTED
 from panelsmith.findings import Findings, load_findings, merge
-from panelsmith.learn.added_value import TOO_FEW
 from panelsmith.messages import Note
 from panelsmith.methods.comparison import HoldoutRow, in_order
 from panelsmith.methods.registry import methods_of
 from panelsmith.models.equations import model_tables
 from panelsmith.models.frozen import FrozenModels
-from panelsmith.names import COMPACT
+from panelsmith.names import ADDED, ADDED_COMPLETE, COMPACT
 from panelsmith.pipeline.job import Job
 from panelsmith.prognosis.search import Search
+from panelsmith.regression.added_value import TOO_FEW
 from panelsmith.resampling.permutation import Statistics, permutation_p
 from panelsmith.storage import load
 
 # A study that fits its models has these even where they are empty.
 ALWAYS = {"diagnosis": ("selection",), "prognosis": ("cutoffs", "cox")}
-SHUFFLED = {"permutation_p": "permutations", "added_p": "added_permutations"}
+SHUFFLED = {"permutation_p": "permutations", ADDED: "added_permutations"}
 
 
 def collect(job: Job, frozen: FrozenModels) -> Findings:
@@ -84,7 +84,8 @@ def _permutations(paths: Iterable[Path]) -> Findings:
 
 def _shuffled(metric: str, model: str, values: list[float]) -> Findings:
     row = {"model": model, "cohort": NESTED.name, "metric": metric}
-    if metric == "added_p" and np.isnan(values[0]):
+    if metric in (ADDED, ADDED_COMPLETE) and np.isnan(values[0]):
         return Findings({"performance": pd.DataFrame([row | {"value": np.nan, "note": TOO_FEW}])})
     shuffles = pd.DataFrame({"model": model, "permutation": np.arange(len(values)), "statistic": values})
-    return Findings({SHUFFLED[metric]: shuffles, "performance": pd.DataFrame([row | {"value": permutation_p(values)}])})
+    tables = {SHUFFLED[metric]: shuffles} if metric in SHUFFLED else {}
+    return Findings(tables | {"performance": pd.DataFrame([row | {"value": permutation_p(values)}])})

@@ -6,29 +6,32 @@ have leading axes, and all are drawn at once.
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from panelsmith.arrays import Floats, Ints
+from panelsmith.arrays import Bools, Floats, Ints
 from panelsmith.cohort import COMPETING, POSITIVE, Cohort
 from panelsmith.metrics.intervals import Z
-from panelsmith.metrics.partial_likelihood import hazard_steps
+from panelsmith.metrics.partial_likelihood import Likelihood, RiskSets, hazard_steps
 from panelsmith.metrics.variables import batch_codes
 from panelsmith.regression.terms import Covariate, joined, lacking, normal_scale, standardised
 
 # There is an imputation for each percent of the patients who lack something, within these limits.
 FEWEST, MOST = 10, 50
 SWEEPS, SWEEPS_FROM_START = 5, 2
+# Each sweep through Cox's own likelihood about halves the bias of the linear draws. It tries so many values for a gap.
+COX_SWEEPS, CANDIDATES = 6, 8
 # A number with so few values is drawn as a category.
 MOST_CODES = 5
 # In patients' worth, against predictors that determine each other.
 RIDGE = 0.1
 
 
-def imputations(covariates: Sequence[Covariate], patients: int) -> int:
+def imputations(covariates: Sequence[Covariate], patients: int, most: int = MOST) -> int:
     """How many to make; 1 where nothing is missing."""
     share = lacking(covariates, patients).mean()
-    return min(max(math.ceil(100 * share), FEWEST), MOST) if share else 1
+    return min(max(math.ceil(100 * share), FEWEST), most) if share else 1
 
 
 def impute(
@@ -47,11 +50,25 @@ def impute(
     for j in gappy:
         drawn = rng.choice(codes[j][codes[j] >= 0], (count, len(cohort)))
         codes[j] = start[j] if start else np.where(codes[j] < 0, drawn, codes[j])
-    fixed = [standardised(block, axis=-2) for block in (_outcome(cohort), helpers)]
+    batch = batch_codes(cohort)
+    fixed = joined(np.equal.outer(batch, range(1, batch.max() + 1)).astype(np.float64), helpers)
+    fixed, outcome = standardised(fixed, axis=-2), standardised(_outcome(cohort), axis=-2)
+
+    def predictors(j: int) -> Floats:
+        return joined(fixed, *(scales[k][codes[k]] for k in range(len(codes)) if k != j))
+
     for _ in range(1 if len(gappy) == 1 else SWEEPS_FROM_START if start else SWEEPS):
         for j in gappy:
-            others = (scales[k][codes[k]] for k in range(len(codes)) if k != j)
-            codes[j] = _draw(covariates[j], scales[j], joined(*fixed, *others), count, rng)
+            known, x = covariates[j].codes >= 0, joined(outcome, predictors(j))
+            options = _candidates(covariates[j], covariates[j].codes, x, known, (count, 1), rng)
+            codes[j] = options.choose(covariates[j], rng)
+    if cohort.time is None or not cohort.case.any():
+        return codes
+    hazards, everyone = _Hazards(cohort, covariates, helpers, codes), np.ones(len(cohort), dtype=np.bool_)
+    for _ in range(COX_SWEEPS):
+        for j in gappy:
+            options = _candidates(covariates[j], codes[j], predictors(j), everyone, (count, CANDIDATES), rng)
+            codes[j] = hazards.weigh(options, j, codes, rng).choose(covariates[j], rng)
     return codes
 
 
@@ -67,48 +84,111 @@ def _scale(covariate: Covariate) -> Floats:
 
 
 def _outcome(cohort: Cohort) -> Floats:
-    """The batch and the class; or, after White and Royston, each kind of event and its Nelson-Aalen hazard."""
-    batch = batch_codes(cohort)
-    columns = [batch == code for code in range(1, batch.max() + 1)]
+    """The class; or, after White and Royston, each kind of event and its Nelson-Aalen hazard."""
     if cohort.time is None:
-        return np.column_stack([*columns, cohort.case]).astype(np.float64)
+        return cohort.case[:, None].astype(np.float64)
+    columns = [np.empty((len(cohort), 0))]
     for event in cohort.status == POSITIVE, cohort.status == COMPETING:
         times, hazards = hazard_steps(cohort.time, event)
         columns += [event, hazards.cumsum()[times.searchsorted(cohort.time)]] if event.any() else []
-    return np.column_stack([np.empty((len(cohort), 0)), *columns]).astype(np.float64)
+    return np.column_stack(columns).astype(np.float64)
 
 
-def _draw(covariate: Covariate, scale: Floats, x: Floats, count: int, rng: np.random.Generator) -> Ints:
-    """New codes for the gaps. Each imputation refits under a Bayesian bootstrap, which carries the fit's own error."""
-    known = covariate.codes >= 0
-    seen, wanted, y = x.compress(known, axis=-2), x.compress(~known, axis=-2), scale[covariate.codes[known]]
-    weights = rng.exponential(size=(count, len(y), 1))
+class _Candidates(NamedTuple):
+    """The `codes` that each gap may take, and the logs of their weights, as (..., imputations, gaps, candidates)."""
+
+    codes: Ints
+    weights: Floats
+
+    def choose(self, covariate: Covariate, rng: np.random.Generator) -> Ints:
+        best = (self.weights + rng.gumbel(size=self.weights.shape[-3:])).argmax(axis=-1, keepdims=True)
+        codes = np.tile(covariate.codes, (*best.shape[:-2], 1))
+        codes[..., covariate.codes < 0] = np.take_along_axis(self.codes, best, axis=-1)[..., 0]
+        return codes
+
+
+def _candidates(
+    covariate: Covariate, codes: Ints, x: Floats, fitted: Bools, shape: tuple[int, int], rng: np.random.Generator
+) -> _Candidates:
+    """From the regression of `codes` on `x` in the `fitted` patients. `shape` is imputations, and draws of a number.
+
+    Each imputation refits under a Bayesian bootstrap, which carries the fit's own error.
+    """
+    scale, gaps = _scale(covariate), covariate.codes < 0
+    seen, wanted, y = x.compress(fitted, axis=-2), x.compress(gaps, axis=-2), scale[codes[..., fitted]]
+    weights = rng.exponential(size=(shape[0], fitted.sum(), 1))
     weights /= weights.mean(axis=1, keepdims=True)
-    draw = _levels if _is_category(covariate) else _scores
-    drawn = draw(y, seen, wanted, weights, rng)
-    codes = np.tile(covariate.codes, (*drawn.shape[:-1], 1))
-    codes[..., ~known] = drawn if _is_category(covariate) else ((scale[1:, 0] + scale[:-1, 0]) / 2).searchsorted(drawn)
-    return codes
+    if _is_category(covariate):
+        log_odds = _levels(y, seen, wanted, weights)
+        return _Candidates(np.broadcast_to(np.arange(len(scale)), log_odds.shape), log_odds)
+    mean, sd = _scores(y, seen, wanted, weights)
+    drawn = ((scale[1:, 0] + scale[:-1, 0]) / 2).searchsorted(
+        mean + sd * rng.normal(size=(shape[0], gaps.sum(), shape[1]))
+    )
+    if shape[1] > 1:
+        # With the present value among them, a weighted choice of a few is as right as one of infinitely many.
+        drawn[..., 0] = codes[..., gaps]
+    return _Candidates(drawn, np.zeros(drawn.shape))
 
 
-def _levels(y: Floats, seen: Floats, wanted: Floats, weights: Floats, rng: np.random.Generator) -> Floats:
-    """Linear discriminant analysis of the indicators `y`, and a draw from its probabilities."""
+def _levels(y: Floats, seen: Floats, wanted: Floats, weights: Floats) -> Floats:
+    """The log odds of each level, by linear discriminant analysis of the indicators `y`."""
     shares = weights * y
     sizes = shares.sum(axis=-2)[..., None]
     means = shares.mT @ seen / sizes
     within = (weights * seen).mT @ seen - (sizes * means).mT @ means + RIDGE * np.eye(seen.shape[-1])
-    slopes = np.linalg.solve(within / max(len(y) - y.shape[1] - seen.shape[-1], 1), means.mT)
-    log_odds = wanted @ slopes + np.log(sizes.mT) - (means.mT * slopes).sum(axis=-2, keepdims=True) / 2
-    return np.asarray((log_odds + rng.gumbel(size=log_odds.shape[-3:])).argmax(axis=-1))
+    slopes = np.linalg.solve(within / max(y.shape[-2] - y.shape[-1] - seen.shape[-1], 1), means.mT)
+    return np.asarray(wanted @ slopes + np.log(sizes.mT) - (means.mT * slopes).sum(axis=-2, keepdims=True) / 2)
 
 
-def _scores(y: Floats, seen: Floats, wanted: Floats, weights: Floats, rng: np.random.Generator) -> Floats:
-    """Linear regression of the normal scores `y`, and a draw about its line."""
+def _scores(y: Floats, seen: Floats, wanted: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """The mean and standard deviation of each gap, by linear regression of the normal scores `y`."""
     seen, wanted = (joined(np.ones((rows.shape[-2], 1)), rows) for rows in (seen, wanted))
-    weighted = (weights * seen).mT
-    slopes = np.linalg.solve(weighted @ seen + RIDGE * np.eye(seen.shape[-1]), weighted @ y)
-    variance = (weights * (y - seen @ slopes) ** 2).sum(axis=-2) / max(len(y) - 2 * seen.shape[-1], len(y) / 4)
-    return np.asarray((wanted @ slopes)[..., 0] + np.sqrt(variance) * rng.normal(size=(len(weights), wanted.shape[-2])))
+    weighted, (n, terms) = (weights * seen).mT, seen.shape[-2:]
+    slopes = np.linalg.solve(weighted @ seen + RIDGE * np.eye(terms), weighted @ y)
+    squares = (weights * (y - seen @ slopes) ** 2).sum(axis=-2, keepdims=True)
+    return wanted @ slopes, np.sqrt(squares / max(n - 2 * terms, n / 4))
+
+
+class _Hazards:
+    """Cox's model of the imputed patients, which follows their values from sweep to sweep.
+
+    A linear draw cannot say that a long survivor is unlikely to have a high risk. That weakens the covariate's effect,
+    and a marker which follows it takes up the rest. Bartlett and others (2015) weigh the draws by this likelihood.
+    """
+
+    def __init__(self, cohort: Cohort, covariates: Sequence[Covariate], helpers: Floats, codes: Sequence[Ints]) -> None:
+        self._sets = RiskSets(cohort.follow_up, cohort.case, batch_codes(cohort), "breslow")
+        self._case, self._covariates, self._helpers = cohort.case, covariates, standardised(helpers, axis=-2)
+        self._columns = [standardised(np.hstack([each.columns, each.curves]), axis=0) for each in covariates]
+        self._beta = np.zeros(())
+        for _ in range(2):
+            self._step(self._design(codes))
+
+    def _design(self, codes: Sequence[Ints]) -> Floats:
+        blocks = (columns[own] for columns, own in zip(self._columns, codes, strict=True))
+        return joined(*blocks, self._helpers).take(self._sets.order, axis=-2)
+
+    def _step(self, x: Floats) -> Floats:
+        """One of Newton's, which is enough from so near. It gives the coefficients' covariance."""
+        point = Likelihood(self._sets, x, np.broadcast_to(self._beta, (*x.shape[:-2], x.shape[-1])))
+        covariance = np.linalg.inv(point.information + RIDGE * np.eye(x.shape[-1]))
+        step = (covariance @ (point.gradient - RIDGE * point.beta)[..., None])[..., 0]
+        self._beta = point.beta + step / np.maximum(np.abs(step).max(axis=-1, keepdims=True), 1)
+        return np.asarray(covariance)
+
+    def weigh(self, drawn: _Candidates, j: int, codes: Sequence[Ints], rng: np.random.Generator) -> _Candidates:
+        """Those of covariate `j`, by how likely each makes its patient's outcome."""
+        x, gaps = self._design(codes), self._covariates[j].codes < 0
+        spread = np.linalg.cholesky(self._step(x))
+        beta = self._beta + (spread @ rng.normal(size=(*spread.shape[-3:-1], 1)))[..., 0]
+        expected = Likelihood(self._sets, x, beta).expected[..., self._sets.order.argsort()[gaps], None]
+        first = sum(columns.shape[1] for columns in self._columns[:j])
+        effects = (beta[..., first : first + self._columns[j].shape[1]] @ self._columns[j].T)[..., None, :]
+        change = np.take_along_axis(effects, drawn.codes, -1) - np.take_along_axis(
+            effects, codes[j][..., gaps, None], -1
+        )
+        return drawn._replace(weights=drawn.weights + self._case[gaps, None] * change - expected * np.exp(change))
 
 
 def pool(values: Floats, variances: Floats, df: float) -> Floats:
@@ -130,3 +210,12 @@ def pool(values: Floats, variances: Floats, df: float) -> Floats:
         reach, p = stdtrit(freedom, 0.975), 2 * stdtr(freedom, -np.abs(mean) / np.sqrt(total))
     with np.errstate(over="ignore"):
         return np.array([*(np.exp(mean + side * reach * np.sqrt(total)) for side in (0, -1, 1)), p])
+
+
+def pooled_z(values: Floats, variances: Floats, df: float) -> float:
+    """The normal deviate with the p-value of `pool`, and the sign of the estimate."""
+    if len(values) == 1:
+        return float(values[0] / np.sqrt(variances[0]))
+    from scipy.special import ndtri
+
+    return float(-np.sign(values.mean()) * ndtri(max(pool(values, variances, df)[3] / 2, np.finfo(float).tiny)))

@@ -6,7 +6,7 @@ fits to each permutation show by how much.
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,15 +14,17 @@ import numpy as np
 
 from panelsmith.arrays import Floats, Ints
 from panelsmith.cohort import Cohort
+from panelsmith.config.study import AnyStudy
 from panelsmith.evaluation_sets import NESTED
 from panelsmith.metrics.intervals import Z
 from panelsmith.metrics.likelihoods import Frame, count_events
 from panelsmith.metrics.partial_likelihood import Ties
-from panelsmith.metrics.ratios import FEWEST_PATIENTS, UNLIMITED, chi2_p, fit_ratios
+from panelsmith.metrics.ratios import FEWEST_PATIENTS, UNLIMITED, chi2_p
 from panelsmith.metrics.variables import batch_codes
 from panelsmith.names import ADJUSTED, COMPLETE, GROUP, SCORE, UNADJUSTED
 from panelsmith.predictions import NO_CALL, HeldOut
-from panelsmith.regression.adjusted import Adjusters, beyond
+from panelsmith.regression.adjusted import Adjusters, Imputed, Pooled, beyond, complete_df
+from panelsmith.regression.imputation import FEWEST, pooled_z
 from panelsmith.regression.rows import Row
 from panelsmith.regression.terms import joined
 from panelsmith.storage import load
@@ -31,6 +33,10 @@ from panelsmith.storage import load
 ODDS = 20
 # Statistics this close are equal but for rounding, and a tie counts against the method.
 TIE = 1e-9
+# A call that the covariates all but decide hardly moves among the permutations, so a trifling ratio could stand out.
+# The usual p-value may therefore be at most so many times theirs.
+BOLDEST = 4
+WIDER = "p is from the permutations; the interval is never narrower than Wald's, and here holds 1"
 UNTESTED = f"a test and an interval need at least {ODDS - 1} permutations"
 
 
@@ -68,61 +74,74 @@ class Recorder:
     calls: bool
     trials: Trials = field(default_factory=Trials)
 
+    @classmethod
+    def of(cls, model: str, cohort: Cohort, study: AnyStudy, *, calls: bool) -> "Recorder":
+        """Every permutation is imputed anew, so each has the fewest imputations."""
+        adjusters = Adjusters.of(cohort, cohort, study.max_missing, {}, study.seed)
+        return cls(model, replace(adjusters, most=FEWEST), study.ties, calls)
+
     def alone(self, cohort: Cohort, models: Mapping[str, HeldOut]) -> None:
         """`cohort` has the shuffled outcomes."""
         if not (held_out := models.get(self.model)):
             return
-        call, none = _calls(held_out), np.empty((len(cohort), 0))
+        call, none = _calls(held_out), np.empty((1, len(cohort), 0))
         if not self.trials.calls:
             self.trials.calls.extend(call.tolist())
-        self._fit(UNADJUSTED, cohort, call, by_fold(held_out), none)
+        self._call(UNADJUSTED, cohort, call, none)
+        self._fit(UNADJUSTED, SCORE, cohort, none, beyond(by_fold(held_out), none))
         if cohort.time is not None:
             self.trials.logranks.append(_logrank(cohort.take(call != NO_CALL), call[call != NO_CALL]))
 
-    def adjusted(self, held_out: HeldOut, baseline: HeldOut) -> None:
-        """Only the markers of patients who have every covariate were shuffled, so only they count."""
-        adjusters = self.adjusters
-        keep, call = ~adjusters.lacking, _calls(held_out)
-        x = adjusters.design([each.codes for each in adjusters.covariates])[0, keep]
-        score = by_fold(held_out, baseline)[keep]
-        # The call holds the clinical score of its own fold. The score has been cleared of it already.
-        clinical = beyond(np.nansum(baseline.score, axis=0)[keep], x)
-        analysis = ADJUSTED if keep.all() else COMPLETE
-        self._fit(analysis, adjusters.cohort.take(keep), call[keep], score, joined(x, clinical[:, None]))
+    def adjusted(self, held_out: HeldOut, baseline: HeldOut, imputed: Imputed) -> None:
+        """The outcomes and covariates are the true ones in every permutation."""
+        adjusters, call = self.adjusters, _calls(held_out)
+        x, beside = (
+            adjusters.beside_score(imputed),
+            adjusters.beside_calls(imputed.codes, np.nansum(baseline.score, axis=0))[0],
+        )
+        self._call(ADJUSTED, adjusters.cohort, call, beside)
+        self._fit(ADJUSTED, SCORE, adjusters.cohort, x, beyond(imputed.scores, x))
+        if (keep := ~adjusters.lacking).any() and not keep.all():
+            complete = adjusters.cohort.take(keep)
+            self._call(COMPLETE, complete, call[keep], beside[:1, keep])
+            self._fit(COMPLETE, SCORE, complete, x[:1, keep], beyond(imputed.scores[:1, keep], x[:1, keep]))
 
-    def _fit(self, analysis: str, whole: Cohort, call: Ints, score: Floats, x: Floats) -> None:
-        called = call != NO_CALL
-        subjects = {GROUP: (called, call.astype(np.float64))} if self.calls else {}
-        for term, (keep, column) in (subjects | {SCORE: (np.ones_like(called), beyond(score, x))}).items():
-            cohort, last = whole.take(keep), x.shape[1]
-            fit = fit_ratios(cohort, np.column_stack([x, column])[keep], self.ties)
-            value, variance = fit.log_ratio(last)
-            row = Row(
-                self.model,
-                NESTED.name,
-                analysis,
-                term,
-                n=len(cohort),
-                events=int(cohort.case.sum()),
-                events_per_variable=count_events(cohort) / len(fit.columns) if fit.columns else math.nan,
-                strata=len(np.unique(batch_codes(cohort))),
-                method=fit.method,
-                note=fit.obstacles[last] and f"not estimable: {fit.obstacles[last]}",
-            )
-            self.trials.fits.append(Trial(row, value, value / math.sqrt(variance) if variance > 0 else 0.0))
+    def _call(self, analysis: str, cohort: Cohort, call: Ints, x: Floats) -> None:
+        if self.calls:
+            keep = call != NO_CALL
+            self._fit(analysis, GROUP, cohort.take(keep), x[:, keep], call[keep].astype(np.float64))
+
+    def _fit(self, analysis: str, term: str, cohort: Cohort, x: Floats, column: Floats) -> None:
+        pooled, last = Pooled.of(cohort, joined(x, column[..., None]), self.ties), x.shape[-1]
+        obstacle, (values, variances) = max(fit.obstacles[last] for fit in pooled.fits), pooled.log_ratios(last)
+        row = Row(
+            self.model,
+            NESTED.name,
+            analysis,
+            term,
+            n=len(cohort),
+            events=int(cohort.case.sum()),
+            events_per_variable=count_events(cohort) / pooled.terms if pooled.terms else math.nan,
+            imputed=int(self.adjusters.lacking.sum()) if len(x) > 1 else 0,
+            imputations=len(x) if len(x) > 1 else 0,
+            strata=len(np.unique(batch_codes(cohort))),
+            method=pooled.method,
+            note=obstacle and f"not estimable: {obstacle}",
+        )
+        z = pooled_z(values, variances, complete_df(cohort, pooled.terms)) if (variances > 0).all() else 0.0
+        self.trials.fits.append(Trial(row, float(values.mean()), z))
 
 
 def _calls(held_out: HeldOut) -> Ints:
     return np.asarray(held_out.call.max(axis=0))
 
 
-def by_fold(held_out: HeldOut, baseline: HeldOut | None = None) -> Floats:
-    """Each fold's scores have their own scale. So each is standardised, after any `baseline` is taken out of it."""
+def by_fold(held_out: HeldOut) -> Floats:
+    """Each fold's scores have their own scale, so each is standardised."""
     pooled = np.zeros(held_out.test.shape[1])
-    for fold, test in enumerate(held_out.test):
+    for score, test in zip(held_out.score, held_out.test, strict=True):
         if test.any():
-            x = baseline.score[fold, test, None] if baseline else np.empty((test.sum(), 0))
-            pooled[test] = beyond(held_out.score[fold, test], x)
+            pooled[test] = beyond(score[test], np.empty((test.sum(), 0)))
     return pooled
 
 
@@ -136,14 +155,14 @@ def _logrank(cohort: Cohort, call: Ints) -> float:
 
 
 def shuffled_p(z: Sequence[float]) -> float:
-    """Two-sided, from the true cohort's `z` and then each permutation's. It is never below the usual p-value."""
+    """Two-sided, from the true cohort's `z` and then each permutation's."""
     if len(z) < ODDS or not z[0]:
         return math.nan
-    return max(float(np.mean(np.abs(z) >= abs(z[0]) - TIE)), chi2_p(z[0] ** 2))
+    return max(float(np.mean(np.abs(z) >= abs(z[0]) - TIE)), chi2_p(z[0] ** 2) / BOLDEST)
 
 
 def nested_rows(fits: Sequence[Trial]) -> Iterator[Row]:
-    """An interval is Wald's with the permutations' critical value, so it leaves out 1 just when p ≤ 0.05."""
+    """An interval is Wald's, with the permutations' critical value if larger. So it leaves out 1 only if p ≤ 0.05."""
     by_fit: dict[tuple[str, str], list[Trial]] = {}
     for trial in fits:
         by_fit.setdefault((trial.row.analysis, trial.row.term), []).append(trial)
@@ -160,7 +179,9 @@ def nested_rows(fits: Sequence[Trial]) -> Iterator[Row]:
                 ratio, low, high = np.exp([value, value - reach, value + reach]).tolist()
             limited = low > 0 and high < math.inf
             yield (
-                row._replace(ratio=ratio, low=low, high=high)
+                row._replace(
+                    ratio=ratio, low=low, high=high, note=WIDER if row.p <= 1 / ODDS and low < 1 < high else ""
+                )
                 if limited
                 else row._replace(note=f"not estimable: {UNLIMITED}")
             )

@@ -17,10 +17,11 @@ from panelsmith.metrics.association import ChiSquare
 from panelsmith.metrics.likelihoods import count_events
 from panelsmith.metrics.partial_likelihood import Ties
 from panelsmith.metrics.proportional_hazards import proportional_hazards
-from panelsmith.metrics.ratios import EXPLAINED, Ratio, is_small_group, not_estimable
+from panelsmith.metrics.ratios import EXPLAINED, Ratio, not_estimable
 from panelsmith.metrics.variables import batch_codes, values_of
 from panelsmith.names import ADJUSTED, ALL_FEATURES, BASELINE, COMPLETE, GROUP, PANEL, RATIOS, SCORE, UNADJUSTED
 from panelsmith.predictions import NO_CALL
+from panelsmith.regression.added_value import TOO_FEW, added_z, one_sided
 from panelsmith.regression.adjusted import Adjusters, Pooled, beyond
 from panelsmith.regression.limits import FEW_EVENTS_PER_VARIABLE
 from panelsmith.regression.rows import ALONE, Row
@@ -40,15 +41,26 @@ class _Term(NamedTuple):
     note: str = ""
 
 
+class Added(NamedTuple):
+    """A test of added value, as a row of `performance`."""
+
+    model: str
+    cohort: str
+    metric: str
+    value: float
+    note: str
+
+
 @dataclass(frozen=True, eq=False)
 class Regressions:
-    """The fits in one cohort. Each adds to `rows`, and some to `checks` of proportional hazards."""
+    """The fits in one cohort. Each adds to `rows`, and some to `checks` of proportional hazards or `added`."""
 
     among: EvaluationSet
     adjusters: Adjusters
     ties: Ties
     rows: list[Row] = field(default_factory=list)
     checks: dict[str, list[tuple[str, ChiSquare]]] = field(default_factory=dict)
+    added: list[Added] = field(default_factory=list)
 
     def of_models(self, models: Mapping[str, Predictor]) -> None:
         cohort, adjusters, alone = self.adjusters.cohort, self.adjusters, list[Row]()
@@ -61,17 +73,20 @@ class Regressions:
             # The clinical model is the covariates, so there is nothing to adjust it for.
             if name == BASELINE or not adjusters.covariates:
                 continue
-            # A score that holds a covariate must hold the imputed one, or it would tell what its stand-in lacks.
-            codes = adjusters.impute(adjusters.scores(model, None).T)
-            scores, x = adjusters.scores(model, codes), adjusters.design(codes)
-            alone = alone or self._covariates_alone(x)
-            beside, features = self._beside_calls(x, models.get(BASELINE))
-            if BASELINE in models:
-                x = joined(x, beyond(adjusters.scores(models[BASELINE], codes), x)[..., None])
+            baseline = models.get(BASELINE)
+            imputed = adjusters.imputed(model, baseline)
+            alone, x = alone or self._covariates_alone(adjusters.design(imputed.codes)), adjusters.beside_score(imputed)
+            clinical = baseline.score(cohort.features) if baseline else np.zeros(len(cohort))
+            beside, features = adjusters.beside_calls(imputed.codes, clinical)
             for analysis, patients, count in self._analyses(called, gaps):
                 self._call(name, analysis, patients, gaps, calls, beside[:count], features)
                 self.rows.extend(row._replace(model=name) for row in alone if row.analysis == analysis)
-                self._score(name, analysis, patients, gaps, scores[:count], x[:count])
+                self._score(name, analysis, patients, gaps, imputed.scores[:count], x[:count])
+            if baseline and baseline.names and not self.among.optimistic:
+                for metric, z in added_z(adjusters, imputed, baseline.names).items():
+                    self.added.append(
+                        Added(name, self.among.name, metric, one_sided(z), TOO_FEW if np.isnan(z) else "")
+                    )
 
     def of_panel(self, scales: MarkerScales) -> None:
         terms = [
@@ -113,7 +128,7 @@ class Regressions:
         for analysis, patients, count in self._analyses(np.ones(len(cohort), dtype=np.bool_), gaps):
             pooled = self._fit(model, analysis, patients, gaps, x[:count, patients], terms)
             if analysis == ADJUSTED:
-                self._check(model, pooled, [*self._features(), *markers])
+                self._check(model, pooled, [*self.adjusters.features, *markers])
 
     def _analyses(self, patients: Bools, gaps: Bools) -> Iterator[tuple[str, Bools, int | None]]:
         """Each adjusted analysis, with its patients and how many imputations it takes."""
@@ -130,22 +145,6 @@ class Regressions:
         for analysis, patients, count in self._analyses(~nobody, nobody):
             apart._fit(BASELINE, analysis, patients, nobody, x[:count, patients, :width], terms)
         return apart.rows
-
-    def _beside_calls(self, x: Floats, baseline: Predictor | None) -> tuple[Floats, list[str]]:
-        """The columns that adjust a call, and the feature behind each.
-
-        The calls are those that the patients got: made anew in each imputation, they would differ so much that Rubin's
-        rules overstate the error. Such a call tells who lacks a covariate, which may itself go with the outcome.
-        """
-        cohort, features = self.adjusters.cohort, self._features()
-        if baseline:
-            x = joined(x, beyond(baseline.score(cohort.features), x)[..., None])
-            features.append(BASELINE)
-        for covariate in self.adjusters.covariates:
-            if not is_small_group(int((lacks := covariate.codes < 0).sum()), cohort):
-                x = joined(x, lacks[:, None].astype(np.float64))
-                features.append(f"{covariate.name} (missing)")
-        return x, features
 
     def _call(
         self, model: str, analysis: str, patients: Bools, gaps: Bools, calls: Bools, x: Floats, features: Sequence[str]
@@ -174,11 +173,6 @@ class Regressions:
             for name in covariate.terms:
                 yield _Term(name, column, covariate.obstacle, TREND if covariate.name in curved else "")
                 column += not covariate.obstacle
-
-    def _features(self) -> list[str]:
-        """The covariate behind each column of the design."""
-        covariates = self.adjusters.covariates
-        return [c.name for c in covariates for _ in c.terms] + [c.name for c in covariates for _ in c.curves.T]
 
     def _fit(
         self, model: str, analysis: str, patients: Bools, gaps: Bools, x: Floats, terms: Sequence[_Term]
@@ -230,6 +224,8 @@ def ratio_tables(done: Sequence[Regressions], nested: Sequence[Row], analysis: s
     )
     table, (name, column) = pd.DataFrame(rows, columns=Row._fields), RATIOS[analysis]
     tables = {name: table.rename(columns={"ratio": column}), "proportional_hazards": hazards}
+    if added := [row for each in done for row in each.added]:
+        tables["performance"] = pd.DataFrame(added)
     return Findings(tables, tuple(_notes(table, hazards, analysis)))
 
 

@@ -113,7 +113,7 @@ def _added(results: Results, grounds: Grounds, cohort: EvaluationSet) -> Iterato
         f"and the panel's gain is {words.estimate(*gain, digits=3)}{test}."
     )
     if p is not None and math.isnan(p):
-        yield "Too few patients there have every covariate for a test of added value."
+        yield "Too few patients there can be adjusted for every covariate, so added value was not tested."
     elif gain.low > 0 and not grounds.adds_value(cohort):
         yield "Markers that only follow the covariates can give such a gain, above all where covariates are missing."
     elif gain.low <= 0 and grounds.adds_value(cohort):

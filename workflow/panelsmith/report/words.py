@@ -25,6 +25,7 @@ _METRICS = {
     "breslow_p": "Breslow p",
     "permutation_p": "Permutation p",
     "added_p": "p for added value",
+    "added_p_complete_cases": "p for added value, complete cases",
     "n": "Patients",
     "n_effective": "Effective size",
     "no_call_fraction": "No call",

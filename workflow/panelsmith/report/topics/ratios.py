@@ -60,7 +60,7 @@ def sentences(results: Results) -> Sentences:
             "or plainly non-linear covariate also entered through its logarithm or normal scores."
         )
     if most := rows["imputations"].max():
-        outcome = "the class" if results.diagnosis else f"{results.event} indicator and Nelson-Aalen cumulative hazard"
+        outcome = "the class" if results.diagnosis else "the outcome, through the Cox model's own likelihood"
         said.append(
             f"Missing covariates were imputed up to {most:g} times by chained equations that held the markers and "
             f"{outcome}, and estimates were pooled by Rubin's rules. A model's calls were those made without the "
@@ -70,7 +70,7 @@ def sentences(results: Results) -> Sentences:
     if matching(rows, cohort=NESTED)["p"].notna().any():
         said.append(
             f"For out-of-fold {results.ratio}s, Wald's statistic was referred to its distribution over the "
-            "permutations, which also gave the intervals' critical value."
+            "permutations, which also gave the intervals' critical value where that exceeded 1.96."
         )
     if rows["strata"].max() > 1:
         said.append(f"Tests and regressions were {'adjusted for' if results.diagnosis else 'stratified by'} batch.")
@@ -153,8 +153,7 @@ def _finding(results: Results) -> Iterator[str]:
     for cohort in (each for each in results.cohorts_in(every) if not each.optimistic):
         rows = matching(every, cohort=cohort)
         for alone in True, False:
-            own = rows[(rows["analysis"] == UNADJUSTED) == alone]
-            own = own[own["analysis"] == own["analysis"].min()].drop_duplicates("term").set_index("term")
+            own = matching(rows, analysis=UNADJUSTED if alone else ADJUSTED).drop_duplicates("term").set_index("term")
             whose = "the score" if alone else "the score's independent part"
             ratios = [
                 f"{words.tested_ratio(*own.loc[term, ['hr', 'low', 'high', 'p']])} for {what}"
@@ -162,8 +161,7 @@ def _finding(results: Results) -> Iterator[str]:
                 if term in own.index
             ]
             if ratios:
-                complete = " in the complete cases" if (own["analysis"] == COMPLETE).all() else ""
-                start = f"In {cohort.phrase}" if alone else f"Adjusted for the covariates{complete}"
+                start = f"In {cohort.phrase}" if alone else "Adjusted for the covariates"
                 yield f"{start}, the {results.ratio} was {', and '.join(ratios)}."
 
 
@@ -192,10 +190,6 @@ def cox_forest(results: Results) -> Iterator[Plot]:
     table = matching(_rows(results), term=GROUP)
     if not (models := drawn_models(results, table)) or table["hr"].isna().all():
         return
-    # Where covariates are missing, out-of-fold calls are adjusted in the complete cases alone.
-    table = table.assign(
-        analysis=table["analysis"].mask((table["cohort"] == NESTED.name) & (table["analysis"] == COMPLETE), ADJUSTED)
-    )
     cohorts, fits, columns = results.cohorts_in(table), {UNADJUSTED: "Unadjusted"}, []
     if matching(table, analysis=ADJUSTED)["hr"].notna().any():
         fits[ADJUSTED] = "Adjusted for the covariates"
