@@ -102,8 +102,10 @@ class Features:
 
     def columns(self, names: Sequence[str]) -> Ints:
         """Where `names` stand in the store."""
-        position = self.store.schema.position
-        return np.array([position[name] for name in names], dtype=np.int64)
+        schema = self.store.schema
+        if names is schema.markers or names is schema.names:
+            return np.arange(len(names))
+        return np.fromiter(map(schema.position.__getitem__, names), np.int64, len(names))
 
     def matrix(self, names: Sequence[str]) -> Floats:
         """A (patients, names) copy."""

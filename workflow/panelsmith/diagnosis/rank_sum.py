@@ -10,13 +10,13 @@ from panelsmith.arrays import Bools, Floats, Ints
 from panelsmith.cohort import Features
 from panelsmith.diagnosis.rank_tail import HEAVY_TIE, conditional_p
 from panelsmith.jit import inner_kernel, kernel
+from panelsmith.learn.ranks import count_ties
 
 # With fewer patients than this in a class, the normal approximation hides even a marker that separates the classes.
 SMALL_CLASS = 10
-# Ties are mild when the smaller class expects this many patients outside the largest. In real cohorts the exact p is
-# then 0.6 to 1.1 times an asymptotic one of over 0.001, and never more than that times a smaller one.
-MILD, LEAST_RATIO, MOST_RATIO, BOUNDED_ABOVE = 8.0, 0.5, 1.25, 1e-3
-_ABSENT = -1
+# A patient's weight counts them in its low bits and a case in its high ones, so that one sum gives both counts.
+_CASE = 32
+_PATIENTS = 2**_CASE - 1
 
 
 class RankSums(NamedTuple):
@@ -34,30 +34,29 @@ def rank_sum_tests(
 ) -> RankSums:
     """Of markers without gaps. Only an asymptotic p under `exact_below` is ever replaced.
 
-    Where ties are mild, the exact p is known beforehand to lie between two bounds. It is then worked out only for the
-    markers that are `doubtful`, given all markers' bounds.
+    The exact p is known beforehand to lie between two bounds. With `doubtful`, it is worked out only for the markers
+    that this picks, given all markers' bounds.
     """
     store, markers = features.store, len(features.schema.markers)
     assert not store.lacks_markers[features.rows].any()
-    label = np.full(store.values.shape[1], _ABSENT)
-    label[features.rows] = case
+    label = np.zeros(store.values.shape[1], dtype=np.int64)
+    label[features.rows] = 1 + (case.astype(np.int64) << _CASE)
     values, order, below = store.values[:markers], store.order[:markers], float(exact_below)
-    *columns, put_off = _test_markers(values, order, label, below, MILD if doubtful else np.inf)
+    *columns, least, most = _test_markers(values, order, label, below, doubtful is not None)
     tests = RankSums._make(columns)
-    if doubtful and put_off.any():
-        least = np.where(tests.p > BOUNDED_ABOVE, LEAST_RATIO * tests.p, 0)
-        rows = put_off & doubtful(np.where(put_off, least, tests.p), np.where(put_off, MOST_RATIO, 1) * tests.p)
-        tests.p[rows] = _test_markers(values[rows], order[rows], label, below, np.inf)[0]
+    if doubtful and (put_off := least < most).any():
+        rows = put_off & doubtful(least, most)
+        tests.p[rows] = _test_markers(values[rows], order[rows], label, below, False)[0]
     return tests
 
 
 @kernel
 def _test_markers(
-    values: Floats, order: Ints, label: Ints, exact_below: float, mild: float
-) -> tuple[Floats, Floats, Floats, Bools, Bools, Bools]:
+    values: Floats, order: Ints, label: Ints, exact_below: float, put_off: bool
+) -> tuple[Floats, Floats, Floats, Bools, Bools, Floats, Floats]:
     markers, n, cases = len(values), 0, 0
     for i in range(len(label)):
-        n, cases = n + (label[i] != _ABSENT), cases + (label[i] == 1)
+        n, cases = n + (label[i] & _PATIENTS), cases + (label[i] >> _CASE)
     log_factorial = np.empty(n + 1)
     for i in range(n + 1):
         log_factorial[i] = math.lgamma(i + 1.0)
@@ -65,46 +64,50 @@ def _test_markers(
 
     p, asymptotic, auc = np.empty(markers), np.empty(markers), np.empty(markers)
     exact, constant = np.empty(markers, dtype=np.bool_), np.empty(markers, dtype=np.bool_)
-    put_off = np.zeros(markers, dtype=np.bool_)
-    ranked, labels, sizes = np.empty(n + 1), np.empty(n + 1, dtype=np.int64), np.empty(n + 1, dtype=np.int64)
+    least, most = np.empty(markers), np.empty(markers)
+    below, tie = np.empty(len(label) + 1, dtype=np.int64), np.empty(len(label), dtype=np.int64)
+    sizes = np.empty(n + 1, dtype=np.int64)
     for j in range(markers):
-        _rank_patients(values[j], order[j], label, ranked, labels)
-        groups, total, largest, squares = _group_ties(ranked[:n], labels, sizes)
-        constant[j] = groups == 1
-        z = (abs(total) - 1) / np.sqrt(pairs * squares / (n * (n - 1.0)))
+        ties = count_ties(values[j], order[j], label, below, tie)
+        total, largest, squares, distinct = _sum_scores(below, ties, n)
+        constant[j] = largest == n
+        sd = np.sqrt(pairs * squares / (n * (n - 1.0)))
+        z = (abs(total) - 1) / sd
         p[j] = asymptotic[j] = math.erfc(z / np.sqrt(2.0)) if abs(total) > 1 else 1.0
         auc[j] = 0.5 + total / (2 * pairs)
         exact[j] = p[j] < exact_below and total != 0 and (small or largest >= HEAVY_TIE * n)
-        put_off[j] = exact[j] and not small and min(cases, n - cases) * (n - largest) >= mild * n
-        if exact[j] and not put_off[j]:
+        down = up = 0.0
+        if exact[j] and put_off and not small:
+            down, up = _slack(z, min(cases, n - cases) / n, n - largest, n / (distinct - 1) / sd)
+        elif exact[j]:
+            groups = 0
+            for g in range(ties):
+                sizes[groups] = (below[g + 1] - below[g]) & _PATIENTS
+                groups += sizes[groups] > 0
             p[j] = conditional_p(sizes[:groups], cases, total, log_factorial)
-    return p, asymptotic, auc, exact, constant, put_off
+        least[j], most[j] = (p[j] * np.exp(-down), p[j] * np.exp(min(up, 700))) if down else (p[j], p[j])
+    return p, asymptotic, auc, exact, constant, least, most
 
 
 @inner_kernel
-def _rank_patients(values: Floats, order: Ints, label: Ints, ranked: Floats, labels: Ints) -> None:
-    """Write the patients' values and labels in rising order."""
-    n = 0
-    for i in range(len(order)):
-        # An absent patient is overwritten by the next: a branch here would be mispredicted.
-        patient = np.uint64(order[i])
-        ranked[n], labels[n] = values[patient], label[patient]
-        n += label[patient] != _ABSENT
+def _slack(z: float, share: float, outside: int, step: float) -> tuple[float, float]:
+    """How far the log of the exact p may lie below that of the asymptotic one, and above it. See docs/selection.md.
 
-
-@inner_kernel
-def _group_ties(ranked: Floats, labels: Ints, sizes: Ints) -> tuple[int, int, int, float]:
-    """Write the size of each group of equal values.
-
-    Returns the number of groups, the cases' sum of scores, the largest size and everyone's sum of squared scores.
+    The smaller class is this `share` of all, and so many patients are `outside` the largest tie. The sum moves in steps
+    of about `step` standard deviations.
     """
-    n = len(ranked)
-    groups, total, largest, squares, start, cases = 0, 0, 0, 0.0, 0, 0
-    for i in range(n):
-        cases += labels[i]
-        if i + 1 == n or ranked[i + 1] != ranked[i]:
-            size, score = i + 1 - start, start + i + 1 - n
-            sizes[groups] = size
-            total, largest, squares = total + cases * score, max(largest, size), squares + size * score * score
-            groups, start, cases = groups + 1, i + 1, 0
-    return groups, total, largest, squares
+    expected = share * outside
+    lumps, tail = 8 / expected**2 + z * step * 2 / 3, z**4 / expected / 12
+    return lumps + tail, lumps + tail * (1 - 2 * share)
+
+
+@inner_kernel
+def _sum_scores(below: Ints, ties: int, n: int) -> tuple[int, int, float, int]:
+    """The cases' sum of scores, the size of the largest tie, everyone's sum of squared scores, and the ties' number."""
+    total = largest = squares = distinct = 0
+    for g in range(ties):
+        weight = below[g + 1] - below[g]
+        size, score = weight & _PATIENTS, ((below[g + 1] + below[g]) & _PATIENTS) - n
+        total, largest, squares = total + (weight >> _CASE) * score, max(largest, size), squares + size * score * score
+        distinct += size > 0
+    return total, largest, float(squares), distinct

@@ -87,12 +87,14 @@ def search_panel(
     else:
         scores, information = gehan_scores(outcome, splits), _information(outcome, splits)
 
-    def ranks_of(names: tuple[str, ...]) -> Floats:
-        ranks = rank_scores(features, features.columns(names))
+    columns = features.columns(names)
+
+    def ranks_of(places: Ints | slice) -> Floats:
+        ranks = rank_scores(features, columns[places])
         return clinical.left_of(ranks) if clinical else ranks
 
     size = max(SHORTLIST, 4 * count, min(len(features) // 3, LONGEST_SHORTLIST))
-    kept, shortlists = _shortlists(ranks_of, names, scores, size)
+    kept, shortlists = _shortlists(ranks_of, len(names), scores, size)
     ranks = ranks_of(kept)
     *inner, whole = (
         _fit_nets(ranks[listed], *rest) for listed, *rest in zip(shortlists, splits, scores, information, strict=True)
@@ -105,7 +107,7 @@ def search_panel(
     fits, entered = whole.imitation(blend, count)
     if len(fits):
         fits /= whole.deviation(fits[-1])
-    chosen = tuple(kept[j] for j in np.flatnonzero(shortlists[-1])[entered])
+    chosen = tuple(names[j] for j in kept[shortlists[-1]][entered].tolist())
     return Choice(chosen, PER_PERCENTILE * fits[:, entered], held_out, blend)
 
 
@@ -122,19 +124,17 @@ def _information(outcome: Outcome, splits: Bools) -> Floats:
     return np.asarray(events * (1 - events / np.maximum(splits.sum(axis=1), 1)) if outcome.time is None else events)
 
 
-def _shortlists(
-    ranks_of: Callable[[tuple[str, ...]], Floats], names: tuple[str, ...], scores: Floats, size: int
-) -> tuple[tuple[str, ...], Bools]:
-    """The names that any split lists, and which of them each does: its `size` strongest."""
-    if len(names) <= size:
-        return names, np.ones((len(scores), len(names)), dtype=np.bool_)
-    blocks = (ranks_of(names[start : start + BLOCK]) for start in range(0, len(names), BLOCK))
+def _shortlists(ranks_of: Callable[[slice], Floats], markers: int, scores: Floats, size: int) -> tuple[Ints, Bools]:
+    """The places of the markers that any split lists, and which of them each does: its `size` strongest."""
+    if markers <= size:
+        return np.arange(markers), np.ones((len(scores), markers), dtype=np.bool_)
+    blocks = (ranks_of(slice(start, start + BLOCK)) for start in range(0, markers, BLOCK))
     strength = np.abs(np.hstack([scores @ block.T for block in blocks]))
     least = np.partition(strength, -size, axis=1)[:, -size, None]
     listed, tied = strength > least, strength == least
     listed |= tied & (tied.cumsum(axis=1) <= size - listed.sum(axis=1, keepdims=True))
     kept = np.flatnonzero(listed.any(axis=0))
-    return tuple(names[j] for j in kept.tolist()), listed[:, kept]
+    return kept, listed[:, kept]
 
 
 def _fit_nets(ranks: Floats, split: Bools, score: Floats, information: float) -> _Nets:

@@ -73,7 +73,7 @@ def fit_preprocessor(features: Features, names: tuple[str, ...], *, percentiles:
     known = features.schema.levels
     levels = {name: _levels_by_count(features, name) for name in names if name in known} if known else {}
     knots = _fit_knots(features, [name for name in names if name not in levels]) if percentiles else {}
-    columns = _encode(features, names, levels, knots).T.copy()
+    columns = _encode(features, names, levels, knots).T.copy() if levels or knots else features.by_feature(names)
     columns.sort()
     moments = np.empty((3, len(columns)))
     _moments(columns, moments)
@@ -101,7 +101,7 @@ def _with_fills(preprocessor: Preprocessor, features: Features, filling: Filling
 
 
 def _fit_knots(features: Features, names: list[str]) -> dict[str, Knots]:
-    columns = features.matrix(names).T.copy()
+    columns = features.by_feature(names)
     columns.sort()
     values, percentiles = np.empty((2, len(names), MAX_KNOTS))
     counts = [_place_knots(*rows) for rows in zip(columns, values, percentiles, strict=True)]

@@ -45,32 +45,47 @@ def rank_scores(features: Features, columns: Ints) -> Floats:
     The counts are among those who have a value, scaled up to all. A missing value takes the median score.
     """
     store = features.store
-    place = np.full(store.values.shape[1], -1)
-    place[features.rows] = np.arange(len(features))
-    scores = np.empty((len(columns), len(features)))
-    _rank(store.values, store.order, columns, place, np.empty(len(features) + 1, dtype=np.int64), scores)
+    present = np.zeros(store.values.shape[1], dtype=np.int64)
+    present[features.rows] = 1
+    scores, scratch = np.empty((len(columns), len(features))), np.empty((2, len(present) + 1), dtype=np.int64)
+    _rank(store.values, store.order, columns, features.rows, present, scratch[0], scratch[1], scores)
     return scores
 
 
 @inner_kernel
-def _rank(values: Floats, order: Ints, columns: Ints, place: Ints, rising: Ints, scores: Floats) -> None:
-    n = scores.shape[1]
+def count_ties(values: Floats, order: Ints, weights: Ints, below: Ints, tie: Ints) -> int:
+    """Number the distinct values from the lowest, and give how many there are. Each missing one is distinct, and last.
+
+    Writes each patient's number to `tie`, and to `below` the sum of `weights` under each number, and then of all.
+    Ties cannot be predicted, so there is no branch; and unsigned indices spare the check for negative ones.
+    """
+    ties, total, last = np.uint64(0), 0, np.nan
+    below[0] = 0
+    for k in range(len(order)):
+        patient = np.uint64(order[k])
+        ties += np.uint64(values[patient] != last)
+        total, last = total + weights[patient], values[patient]
+        below[ties], tie[patient] = total, ties - np.uint64(1)
+    return np.int64(ties)  # type: ignore[return-value]
+
+
+@inner_kernel
+def _rank(
+    values: Floats, order: Ints, columns: Ints, rows: Ints, present: Ints, below: Ints, tie: Ints, scores: Floats
+) -> None:
     for j in range(len(columns)):
-        value, score = values[columns[j]], scores[j]
-        seen = 0
-        for k in range(len(place)):
-            # Always written and kept only for our patients: a branch here could not be predicted.
-            rising[seen] = order[columns[j], k]
-            seen += place[rising[seen]] >= 0
-        while seen and np.isnan(value[rising[seen - 1]]):
-            seen -= 1
-        start, growth = 0, n / seen
-        for end in range(1, seen + 1):
-            if end == seen or value[rising[end]] > value[rising[start]]:
-                tied = np.rint((start + end - seen) * growth)
-                while start < end:
-                    score[place[rising[start]]] = tied
-                    start += 1
-        median = np.rint((score[place[rising[(seen - 1) // 2]]] + score[place[rising[seen // 2]]]) / 2) if seen else 0.0
-        for k in range(seen, n):
-            score[place[rising[k]]] = median
+        value, rising, score = values[columns[j]], order[columns[j]], scores[j]
+        ties, known = count_ties(value, rising, present, below, tie), len(rising)
+        while known and np.isnan(value[rising[known - 1]]):
+            ties, known = ties - 1, known - 1
+        seen = below[ties]
+        for i in range(len(rows)):
+            at = np.uint64(tie[np.uint64(rows[i])])
+            score[i] = below[at] + below[at + np.uint64(1)] - seen
+        if seen < len(rows):
+            growth, median = len(rows) / max(seen, 1), 0.0
+            for own in range(ties):
+                middles = (below[own] <= (seen - 1) // 2 < below[own + 1]) + (below[own] <= seen // 2 < below[own + 1])
+                median += middles * np.rint((below[own] + below[own + 1] - seen) * growth)
+            for i in range(len(rows)):
+                score[i] = np.rint(median / 2 if tie[rows[i]] >= ties else score[i] * growth)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from panelsmith.arrays import Floats
+from panelsmith.arrays import Bools, Floats
 
 
 def benjamini_hochberg(p: Floats) -> Floats:
@@ -12,3 +12,10 @@ def benjamini_hochberg(p: Floats) -> Floats:
     q = np.full(len(p), np.nan)
     q[tested] = np.minimum.accumulate(scaled[::-1])[::-1]
     return q
+
+
+def discoveries(p: Floats, fdr: float) -> Bools:
+    """Where the adjusted p-value is at most `fdr`. Only the few that could be are sorted."""
+    rising = np.sort(p[p <= fdr])
+    passing = rising[rising * (np.count_nonzero(~np.isnan(p)) / np.arange(1, len(rising) + 1)) <= fdr]
+    return np.asarray(p <= passing.max(initial=-1))
