@@ -75,8 +75,9 @@ def test_imputation_agrees_with_mice(followed, logs, errors):
 
 
 def test_rubins_rules_agree_with_mice():
-    pooled = pool(np.array([0.5, 0.8, 0.3, 0.65, 0.4]), np.array([0.04, 0.05, 0.045, 0.06, 0.05]), 40)
-    assert pooled == pytest.approx([1.69893231, 0.84093203, 3.43234756, 0.12227894])
+    """`pool.scalar(n = Inf)`."""
+    pooled = pool(np.array([0.5, 0.8, 0.3, 0.65, 0.4]), np.array([0.04, 0.05, 0.045, 0.06, 0.05]))
+    assert pooled == pytest.approx([1.69893231, 0.88122789, 3.27539676, 0.10651514])
 
 
 @pytest.mark.parametrize("followed", [True, False])

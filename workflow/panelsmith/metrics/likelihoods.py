@@ -28,12 +28,12 @@ class Logistic:
         return np.asarray((self.x @ self.beta[..., None])[..., 0])
 
     @cached_property
-    def expected(self) -> Floats:
+    def _risk(self) -> Floats:
         return np.asarray((1 + np.tanh(self._predictor / 2)) / 2)
 
     @cached_property
     def _weighted(self) -> Floats:
-        return self.x * (self.expected * (1 - self.expected))[..., None]
+        return self.x * (self._risk * (1 - self._risk))[..., None]
 
     @cached_property
     def information(self) -> Floats:
@@ -45,13 +45,13 @@ class Logistic:
 
     @property
     def contributions(self) -> Floats:
-        return self.x * (self.case - self.expected)[..., None]
+        return self.x * (self.case - self._risk)[..., None]
 
     @cached_property
     def gradient(self) -> Floats:
-        residuals = self.case - self.expected
+        residuals = self.case - self._risk
         if self.firth:
-            residuals += (self._weighted @ np.linalg.inv(self.information) * self.x).sum(axis=1) * (0.5 - self.expected)
+            residuals += (self._weighted @ np.linalg.inv(self.information) * self.x).sum(axis=1) * (0.5 - self._risk)
         return np.asarray((residuals[..., None, :] @ self.x)[..., 0, :])
 
 

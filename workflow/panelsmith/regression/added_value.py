@@ -25,7 +25,7 @@ def added_z(adjusters: Adjusters, imputed: Imputed, covariates: tuple[str, ...])
     Where one of the `covariates` is too rare to impute, the complete cases decide. Each is standard normal for frozen
     models in new patients, if the markers add nothing. It is NaN where its patients are too few.
     """
-    cohort, n = adjusters.cohort, len(adjusters.cohort)
+    cohort = adjusters.cohort
     keep = np.asarray(~np.isnan(cohort.features.matrix(covariates)).any(axis=1))
     total, variance = _measure(cohort.take(keep), imputed.scores[0, keep], imputed.clinical[0, keep], covariates)
     complete = total / math.sqrt(variance)
@@ -33,7 +33,7 @@ def added_z(adjusters: Adjusters, imputed: Imputed, covariates: tuple[str, ...])
         return {ADDED: complete}
     each = zip(adjusters.completed(imputed.codes), imputed.scores, imputed.clinical, strict=True)
     totals, variances = np.array([_measure(*own, covariates) for own in each]).T
-    return {ADDED: pooled_z(totals, variances, n), ADDED_COMPLETE: complete}
+    return {ADDED: pooled_z(totals, variances), ADDED_COMPLETE: complete}
 
 
 def one_sided(z: float) -> float:

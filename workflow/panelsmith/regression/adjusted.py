@@ -10,7 +10,6 @@ import numpy as np
 from panelsmith.arrays import Bools, Floats, Ints
 from panelsmith.cohort import Cohort, Features, Schema
 from panelsmith.learn.model import Predictor
-from panelsmith.metrics.likelihoods import count_events
 from panelsmith.metrics.partial_likelihood import Ties
 from panelsmith.metrics.ratios import SEPARATES, UNLIMITED, Fit, Ratio, fit_ratios, is_small_group, not_estimable
 from panelsmith.names import BASELINE
@@ -173,13 +172,8 @@ class Pooled(NamedTuple):
         if obstacle := max(fit.obstacles[column] for fit in self.fits):
             return not_estimable(obstacle)
         values, variances = self.log_ratios(column)
-        value, low, high, p = pool(values, variances, complete_df(self.cohort, self.terms)).tolist()
+        value, low, high, p = pool(values, variances).tolist()
         if not (low > 0 and high < np.inf):
             return not_estimable(UNLIMITED)._replace(p=p)
         separates = any(fit.columns[column].separating for fit in self.fits)
         return Ratio(value, low, high, p, SEPARATES if separates else "")
-
-
-def complete_df(cohort: Cohort, terms: int) -> int:
-    """As R's mice takes them."""
-    return (len(cohort) - 1 if cohort.time is None else count_events(cohort)) - terms

@@ -6,7 +6,6 @@ have leading axes, and all are drawn at once.
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,22 +13,19 @@ import numpy as np
 from panelsmith.arrays import Bools, Floats, Ints
 from panelsmith.cohort import COMPETING, POSITIVE, Cohort
 from panelsmith.metrics.intervals import Z
-from panelsmith.metrics.likelihoods import Frame, Point
-from panelsmith.metrics.partial_likelihood import hazard_steps
+from panelsmith.metrics.partial_likelihood import Likelihood, RiskSets, hazard_steps
 from panelsmith.metrics.variables import batch_codes
 from panelsmith.regression.terms import Covariate, joined, lacking, normal_scale, standardised
 
 # There is an imputation for each percent of the patients who lack something, within these limits.
 FEWEST, MOST = 10, 50
 SWEEPS, SWEEPS_FROM_START = 5, 2
-# Each sweep through the outcome's own likelihood about halves the bias of the linear draws, and tries so many values.
-WEIGHED_SWEEPS, CANDIDATES = 6, 8
+# Each sweep through Cox's own likelihood about halves the bias of the linear draws. It tries so many values for a gap.
+COX_SWEEPS, CANDIDATES = 6, 8
 # A number with so few values is drawn as a category.
 MOST_CODES = 5
 # In patients' worth, against predictors that determine each other.
 RIDGE = 0.1
-# Of a log ratio. Beyond it, rounding would make a probability 0.
-LARGEST_CHANGE = 30
 
 
 def imputations(covariates: Sequence[Covariate], patients: int, most: int = MOST) -> int:
@@ -66,13 +62,13 @@ def impute(
             known, x = covariates[j].codes >= 0, joined(outcome, predictors(j))
             options = _candidates(covariates[j], covariates[j].codes, x, known, (count, 1), rng)
             codes[j] = options.choose(covariates[j], rng)
-    if (frame := Frame(cohort, "breslow")).obstacle:
+    if cohort.time is None or not cohort.case.any():
         return codes
-    model, everyone = _OutcomeModel(cohort, frame, covariates, helpers, codes), np.ones(len(cohort), dtype=np.bool_)
-    for _ in range(WEIGHED_SWEEPS):
+    hazards, everyone = _Hazards(cohort, covariates, helpers, codes), np.ones(len(cohort), dtype=np.bool_)
+    for _ in range(COX_SWEEPS):
         for j in gappy:
             options = _candidates(covariates[j], codes[j], predictors(j), everyone, (count, CANDIDATES), rng)
-            codes[j] = model.weigh(options, j, codes, rng).choose(covariates[j], rng)
+            codes[j] = hazards.weigh(options, j, codes, rng).choose(covariates[j], rng)
     return codes
 
 
@@ -154,58 +150,52 @@ def _scores(y: Floats, seen: Floats, wanted: Floats, weights: Floats) -> tuple[F
     return wanted @ slopes, np.sqrt(squares / max(n - 2 * terms, n / 4))
 
 
-class _OutcomeModel:
-    """The logistic or Cox model of the imputed patients, which follows their values from sweep to sweep.
+class _Hazards:
+    """Cox's model of the imputed patients, which follows their values from sweep to sweep.
 
     A linear draw cannot say that a long survivor is unlikely to have a high risk. That weakens the covariate's effect,
     and a marker which follows it takes up the rest. Bartlett and others (2015) weigh the draws by this likelihood.
     """
 
-    def __init__(
-        self, cohort: Cohort, frame: Frame, covariates: Sequence[Covariate], helpers: Floats, codes: Sequence[Ints]
-    ) -> None:
-        self._cohort, self._frame, self._covariates = cohort, frame, covariates
+    def __init__(self, cohort: Cohort, covariates: Sequence[Covariate], helpers: Floats, codes: Sequence[Ints]) -> None:
+        self._sets = RiskSets(cohort.follow_up, cohort.case, batch_codes(cohort), "breslow")
+        self._case, self._covariates, self._helpers = cohort.case, covariates, standardised(helpers, axis=-2)
         self._columns = [standardised(np.hstack([each.columns, each.curves]), axis=0) for each in covariates]
-        self._helpers = standardised(helpers, axis=-2)
-        point = self._start(codes)
-        self._beta = point.beta
+        self._beta = np.zeros(())
         for _ in range(2):
-            self._step(point)
+            self._step(self._design(codes))
 
-    def _start(self, codes: Sequence[Ints]) -> Point:
+    def _design(self, codes: Sequence[Ints]) -> Floats:
         blocks = (columns[own] for columns, own in zip(self._columns, codes, strict=True))
-        return self._frame.start(joined(*blocks, self._helpers))
+        return joined(*blocks, self._helpers).take(self._sets.order, axis=-2)
 
-    def _step(self, point: Point) -> Floats:
+    def _step(self, x: Floats) -> Floats:
         """One of Newton's, which is enough from so near. It gives the coefficients' covariance."""
-        point = replace(point, beta=self._beta)
-        covariance = np.linalg.inv(point.information + RIDGE * np.eye(self._beta.shape[-1]))
+        point = Likelihood(self._sets, x, np.broadcast_to(self._beta, (*x.shape[:-2], x.shape[-1])))
+        covariance = np.linalg.inv(point.information + RIDGE * np.eye(x.shape[-1]))
         step = (covariance @ (point.gradient - RIDGE * point.beta)[..., None])[..., 0]
         self._beta = point.beta + step / np.maximum(np.abs(step).max(axis=-1, keepdims=True), 1)
         return np.asarray(covariance)
 
     def weigh(self, drawn: _Candidates, j: int, codes: Sequence[Ints], rng: np.random.Generator) -> _Candidates:
         """Those of covariate `j`, by how likely each makes its patient's outcome."""
-        point, gaps, case = self._start(codes), self._covariates[j].codes < 0, self._cohort.case
-        spread = np.linalg.cholesky(self._step(point))
+        x, gaps = self._design(codes), self._covariates[j].codes < 0
+        spread = np.linalg.cholesky(self._step(x))
         beta = self._beta + (spread @ rng.normal(size=(*spread.shape[-3:-1], 1)))[..., 0]
-        # In a batch of one class, which the fit leaves out, the outcome is as expected whatever the value.
-        expected = np.tile(case.astype(np.float64), (*beta.shape[:-1], 1))
-        expected[..., self._frame.rows] = replace(point, beta=beta).expected
-        first = self._frame.intercepts + sum(columns.shape[1] for columns in self._columns[:j])
+        expected = Likelihood(self._sets, x, beta).expected[..., self._sets.order.argsort()[gaps], None]
+        first = sum(columns.shape[1] for columns in self._columns[:j])
         effects = (beta[..., first : first + self._columns[j].shape[1]] @ self._columns[j].T)[..., None, :]
-        before, after = (np.take_along_axis(effects, own, -1) for own in (codes[j][..., gaps, None], drawn.codes))
-        change = (after - before).clip(-LARGEST_CHANGE, LARGEST_CHANGE)
-        more = expected[..., gaps, None] * np.expm1(change)
-        gain = case[gaps, None] * change - (np.log1p(more) if self._cohort.time is None else more)
-        return drawn._replace(weights=drawn.weights + gain)
+        change = np.take_along_axis(effects, drawn.codes, -1) - np.take_along_axis(
+            effects, codes[j][..., gaps, None], -1
+        )
+        return drawn._replace(weights=drawn.weights + self._case[gaps, None] * change - expected * np.exp(change))
 
 
-def pool(values: Floats, variances: Floats, df: float) -> Floats:
+def pool(values: Floats, variances: Floats) -> Floats:
     """(4, ...): the ratio, its limits and its p-value, from (..., imputations) logs of it and their variances.
 
-    These are Rubin's rules with Barnard and Rubin's degrees of freedom, where complete data would have `df`. One
-    imputation is the data themselves, and gives Wald's.
+    These are Rubin's rules. One imputation is the data themselves, and gives Wald's. That is a normal test, so the
+    degrees of freedom are the imputations' alone.
     """
     from scipy.special import ndtr, stdtr, stdtrit
 
@@ -214,18 +204,17 @@ def pool(values: Floats, variances: Floats, df: float) -> Floats:
         reach, p = Z, 2 * ndtr(-np.abs(mean) / np.sqrt(total))
     else:
         between = (1 + 1 / count) * values.var(axis=-1, ddof=1)
-        total, df = total + between, max(df, 1)
-        share = between / total
-        freedom = 1 / (share**2 / (count - 1) + (df + 3) / ((df + 1) * df * (1 - share)))
+        total = total + between
+        freedom = (count - 1) / np.maximum(between / total, 1e-6) ** 2
         reach, p = stdtrit(freedom, 0.975), 2 * stdtr(freedom, -np.abs(mean) / np.sqrt(total))
     with np.errstate(over="ignore"):
         return np.array([*(np.exp(mean + side * reach * np.sqrt(total)) for side in (0, -1, 1)), p])
 
 
-def pooled_z(values: Floats, variances: Floats, df: float) -> float:
+def pooled_z(values: Floats, variances: Floats) -> float:
     """The normal deviate with the p-value of `pool`, and the sign of the estimate."""
     if len(values) == 1:
         return float(values[0] / np.sqrt(variances[0]))
     from scipy.special import ndtri
 
-    return float(-np.sign(values.mean()) * ndtri(max(pool(values, variances, df)[3] / 2, np.finfo(float).tiny)))
+    return float(-np.sign(values.mean()) * ndtri(max(pool(values, variances)[3] / 2, np.finfo(float).tiny)))

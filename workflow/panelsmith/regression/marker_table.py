@@ -16,7 +16,7 @@ from panelsmith.metrics.intervals import concordance_logit
 from panelsmith.metrics.likelihoods import Frame, Point, count_events
 from panelsmith.metrics.partial_likelihood import Ties
 from panelsmith.metrics.ratios import ALIASED, LARGEST_RATIO, is_small_group, not_estimable, obstacle, set_apart
-from panelsmith.regression.adjusted import Adjusters, Pooled, complete_df
+from panelsmith.regression.adjusted import Adjusters, Pooled
 from panelsmith.regression.imputation import impute, pool
 from panelsmith.regression.terms import MarkerScales, design, joined, standardised
 
@@ -96,7 +96,7 @@ def _fit_markers(
             own[..., -1] -= own[..., -1].mean(axis=-1, keepdims=True)
             estimates = _last_column(frame, np.concatenate(own), null, small[markers].repeat(len(x)))
             logs, variances = estimates.reshape(2, len(markers), len(x))
-            ratios[:, markers] = pool(logs, variances, complete_df(cohort, x.shape[-1] + 1))
+            ratios[:, markers] = pool(logs, variances)
     failed = sorted(todo[np.isnan(ratios[0, todo])], key=lambda marker: not first[marker])
     notes[failed] = not_estimable("it separates the outcomes, or the other terms determine it").note
     for marker in failed[:MOST_SEPARATING]:

@@ -23,7 +23,7 @@ from panelsmith.metrics.ratios import FEWEST_PATIENTS, UNLIMITED, chi2_p
 from panelsmith.metrics.variables import batch_codes
 from panelsmith.names import ADJUSTED, COMPLETE, GROUP, SCORE, UNADJUSTED
 from panelsmith.predictions import NO_CALL, HeldOut
-from panelsmith.regression.adjusted import Adjusters, Imputed, Pooled, beyond, complete_df
+from panelsmith.regression.adjusted import Adjusters, Imputed, Pooled, beyond
 from panelsmith.regression.imputation import FEWEST, pooled_z
 from panelsmith.regression.rows import Row
 from panelsmith.regression.terms import joined
@@ -128,7 +128,7 @@ class Recorder:
             method=pooled.method,
             note=obstacle and f"not estimable: {obstacle}",
         )
-        z = pooled_z(values, variances, complete_df(cohort, pooled.terms)) if (variances > 0).all() else 0.0
+        z = pooled_z(values, variances) if (variances > 0).all() else 0.0
         self.trials.fits.append(Trial(row, float(values.mean()), z))
 
 

@@ -60,10 +60,10 @@ def sentences(results: Results) -> Sentences:
             "or plainly non-linear covariate also entered through its logarithm or normal scores."
         )
     if most := rows["imputations"].max():
+        outcome = "the class" if results.diagnosis else "the outcome, through the Cox model's own likelihood"
         said.append(
             f"Missing covariates were imputed up to {most:g} times by chained equations that held the markers and "
-            "the outcome, with draws weighed by the outcome model's likelihood, and estimates were pooled by "
-            "Rubin's rules. A model's calls were those made without the "
+            f"{outcome}, and estimates were pooled by Rubin's rules. A model's calls were those made without the "
             "missing values, and were also adjusted for lacking each covariate, unless few patients did. Complete "
             "cases were analysed beside them."
         )
