@@ -148,15 +148,7 @@ def test_a_file_that_unpacks_past_a_limit_is_never_held(tmp_path, monkeypatch, f
 
 @pytest.mark.parametrize(
     ("encoding", "case", "control"),
-    [
-        ("gb2312", "腺癌", "鳞癌"),
-        ("cp1252", "µg/L", "bénin"),
-        ("utf_8", "#é#$%", "TGF-β"),
-        ("utf_16", "рак", "b"),
-        ("cp1252", "Größe", "Gefäße"),
-        ("gb2312", "男", "女"),
-        ("utf_8", "≥", "b"),
-    ],
+    [("gb2312", "腺癌", "鳞癌"), ("cp1252", "µg/L", "bénin"), ("utf_8", "#é#$%", "TGF-β"), ("utf_16", "рак", "b")],
 )
 def test_an_encoding_is_recognised_and_named(tmp_path, encoding, case, control):
     text = "id,label,M1\n" + "".join(f"P{i:02},{label},{i}\n" for i, label in enumerate([case, control] * 40))

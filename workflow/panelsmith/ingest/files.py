@@ -29,7 +29,7 @@ _TYPED = {
     "xport": rb"HEADER RECORD\*{7}LIB",
 }
 _BLOCK = 2**22
-_ENCODINGS = ["utf_8", "utf_32", "utf_16", "gb2312", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252", "gb2312"]
 _DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " "}
 _SAMPLE = 20_000
 # Stands for a formula without a value, and is refused where a study uses it.
@@ -107,13 +107,10 @@ def unpacked(path: Path, unit: str = "bytes") -> bytes:
 
 
 def encoding_of(content: bytes) -> str:
-    # The library would refuse or outvote what looks unlike prose, as a table does. So Unicode that decodes comes first,
-    # and then the least garbled text. Other files seldom decode as Chinese, so that wins a tie.
-    matches = from_bytes(
-        content, steps=1, chunk_size=_SAMPLE, threshold=100, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-    )
-    ranked = ((not each.encoding.startswith("utf"), each.chaos, _ENCODINGS.index(each.encoding)) for each in matches)
-    return _ENCODINGS[min(ranked, default=(0,))[-1]]
+    # The library weighs how much like prose a sample looks, which a table never does. With a sample of one byte,
+    # what counts is whether the whole file decodes.
+    match = from_bytes(content, steps=1, chunk_size=1, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    return match.encoding if match else "utf_8"
 
 
 def _text_sheet(path: Path, content: bytes, encoding: str, delimiter: str | None) -> Sheet:
