@@ -80,3 +80,13 @@ def test_putting_off_exact_p_values_changes_nobody_who_passes(zeros):
         features = features_of(np.maximum(x, np.quantile(x, zeros, axis=0)))
         passed = np.array(features.schema.markers)[screen_markers(features, case, Screen()).selected]
         assert screen(features, case, Screen()) == tuple(passed)
+
+
+@pytest.mark.parametrize("levels", [2, 4])
+def test_nor_does_it_among_markers_of_few_values(levels):
+    for seed in range(10):
+        rng, case = np.random.default_rng(seed), np.arange(200) < 35
+        x = rng.normal(size=(200, 300)) + np.linspace(0, 0.7, 300) * case[:, None]
+        features = features_of(np.clip(np.ceil(x - 0.5), 0, levels - 1))
+        passed = np.array(features.schema.markers)[screen_markers(features, case, Screen()).selected]
+        assert screen(features, case, Screen()) == tuple(passed)

@@ -1,7 +1,7 @@
 import numpy as np
 from scipy.stats import false_discovery_control
 
-from panelsmith.metrics.fdr import benjamini_hochberg
+from panelsmith.metrics.fdr import benjamini_hochberg, discoveries
 
 
 def test_matches_scipy_with_ties():
@@ -15,3 +15,10 @@ def test_a_missing_p_value_is_not_a_test():
 
 def test_no_tests():
     assert benjamini_hochberg(np.array([])).size == 0
+
+
+def test_discoveries_are_the_adjusted_p_values_that_pass():
+    rng = np.random.default_rng(1)
+    for power in 1, 2, 5:
+        p = np.where(rng.random(200) < 0.1, np.nan, rng.uniform(0.05, 1, 200).round(2) ** power)
+        np.testing.assert_array_equal(discoveries(p, 0.05), benjamini_hochberg(p) <= 0.05)
