@@ -80,7 +80,7 @@ def test_init_tells_follow_up_from_names_that_merely_hold_a_unit_of_time(tmp_pat
     assert study["outcome"] == {"start": "Surgery", "end": "Last seen", "event": "Vital status", "horizon": "???"}
     assert study["markers"] == ["Copper (µg/day)", "Prothrombin time (s)"]
     assert study["covariates"] == ["ER status", "Age (years)"]
-    with pytest.raises(SystemExit, match=r"'outcome.horizon' should be a number \(it is '\?\?\?'\)"):
+    with pytest.raises(SystemExit, match=r"'outcome.horizon' is still \?\?\?"):
         main(["check"])
 
 

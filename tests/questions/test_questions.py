@@ -42,7 +42,6 @@ def test_no_question_changes_what_a_fit_reads(study):
 
     before = read_by_stage()
     after = read_by_stage(
-        outcome=OUTCOMES["prognosis"] | {"name": "overall survival", "horizon": [24, 12]},
         endpoints={"relapse": RELAPSE},
         subgroups=["site", "age"],
         treatment="arm",
@@ -50,6 +49,9 @@ def test_no_question_changes_what_a_fit_reads(study):
         signatures={"old": {"coefficients": {"other": 1}}},
     )
     assert {name for name in STAGES if before[name] != after[name]} == {"evaluate", "tables", "report"}
+    # The model file keeps these two, so it is written again. No split is refitted.
+    named = read_by_stage(outcome=OUTCOMES["prognosis"] | {"name": "overall survival", "horizon": [24, 12]})
+    assert {name for name in STAGES if before[name] != named[name]} == {"fit", "evaluate", "tables", "report"}
 
 
 def test_a_pattern_never_takes_a_column_of_a_question_for_a_marker(study):
