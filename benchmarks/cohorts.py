@@ -34,6 +34,36 @@ def enlarged(name: str, patients: int, markers: int) -> pd.DataFrame:
     return clinical.join(pd.DataFrame(x).add_prefix("M"))
 
 
+def untidy(name: str) -> pd.DataFrame:
+    """With simulated gaps, plates, repeated samples, and the columns that questions ask for."""
+    table, rng = trial(name), np.random.default_rng(2)
+    n, markers = len(table), list(table.filter(regex="^M"))
+    table[markers] = table[markers].mask(rng.random((n, len(markers))) < 0.1)
+    age, grade = rng.normal(60, 10, n).round(), rng.choice(["I", "II", "III"], n)
+    made = pd.DataFrame({"age": age, "grade": grade}).mask(rng.random((n, 2)) < 0.15)
+    made = made.assign(plate=rng.choice(list("ABC"), n), arm=rng.choice(["drug", "none"], n), patient=table["id"])
+    if "time" in table:
+        made = made.assign(rfs=(table["time"] * rng.uniform(0.5, 1, n)).round(2), relapse=table["event"])
+    table = table.join(made)
+    again = table[::5].assign(id=lambda rows: rows["id"].astype(str) + "b")
+    again[markers] += 0.1 * table[markers].std().to_numpy() * rng.normal(size=again[markers].shape)
+    return pd.concat([table, again])
+
+
+EVERYTHING = {
+    "covariates": ["age", "grade"],
+    "subject": "patient",
+    "batch": "plate",
+    "split": {"fraction": 0.7},
+    "subgroups": ["grade", "age"],
+    "signatures": {"age-alone": {"coefficients": {"age": 0.03}}},
+}
+FOLLOWED = {
+    "outcome": PROGNOSIS["outcome"] | {"horizon": [36, 12, 60]},
+    "endpoints": {"relapse": {"time": "rfs", "event": "relapse", "horizon": 24}},
+    "treatment": "arm",
+    "risk_groups": 3,
+}
 STUDIES: dict[str, tuple[dict, Callable[[], pd.DataFrame] | None]] = {
     "`serum`, 169 × 228": (example("serum"), None),
     "`Prostate-GE`, 102 × 5,966": (DIAGNOSIS, lambda: trial("Prostate-GE")),
@@ -41,6 +71,8 @@ STUDIES: dict[str, tuple[dict, Callable[[], pd.DataFrame] | None]] = {
     "`tcga-SARC`, 223 × 192": (PROGNOSIS | {"covariates": ["c_age"]}, lambda: trial("tcga-SARC")),
     "`tcga-KIRC`, 478 × 214": (PROGNOSIS | {"covariates": ["c_age", "c_stage"]}, lambda: trial("tcga-KIRC")),
     "`tcga-KIRC` widened, 300 × 20,000": (PROGNOSIS, lambda: enlarged("tcga-KIRC", 300, 20_000)),
+    "`MTBLS92` made untidy, 253 × 138": (DIAGNOSIS | EVERYTHING, lambda: untidy("MTBLS92")),
+    "`tcga-OV` made untidy, 416 × 204": (PROGNOSIS | EVERYTHING | FOLLOWED, lambda: untidy("tcga-OV")),
 }
 
 
