@@ -30,7 +30,7 @@ def ingest(planned: Planned, task: Task) -> float:
 
 
 def screen(planned: Planned, task: Task) -> float:
-    return _splits(task) * 8e-9 * planned.outline.patients * planned.outline.features
+    return _splits(task) * 4e-9 * planned.outline.patients * planned.outline.features
 
 
 def select(planned: Planned, task: Task) -> float:
@@ -38,7 +38,7 @@ def select(planned: Planned, task: Task) -> float:
 
 
 def compact(planned: Planned, task: Task) -> float:
-    return _splits(task) * (1e-3 + planned.outline.patients * (1e-5 + 1.2e-8 * planned.outline.features))
+    return _splits(task) * (1e-3 + planned.outline.patients * (1e-5 + 5e-9 * planned.outline.features))
 
 
 def holdout(planned: Planned, task: Task) -> float:
@@ -73,7 +73,8 @@ def permute(planned: Planned, task: Task) -> float:
     slow = task.wildcards["family"] == "svm_permutations"
     a_fit = 2 * eliminate(planned, task) if slow else compact(planned, task)
     a_fit += full(planned, task) if planned.study.freeze[0] == FULL and not slow else 0
-    return len(task.shuffles) * planned.study.folds * a_fit * (2 if planned.study.covariates else 1)
+    # With covariates there are two kinds of shuffle, each with two searches, and the adjusted fits.
+    return len(task.shuffles) * planned.study.folds * a_fit * (5 if planned.study.covariates else 1)
 
 
 def whole_tables(planned: Planned) -> int:
