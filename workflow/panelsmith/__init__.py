@@ -1,3 +1,3 @@
 """Small, validated biomarker panels from assay data."""
 
-__version__ = "0.3.0"
+__version__ = "0.3.1"
