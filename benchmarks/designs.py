@@ -13,7 +13,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 
-from benchmarks.validity import FITS, SPLITS, cohort_from, permutation_rejects, show
+from benchmarks.validity import FITS, cohort_from, permutation_rejects, show
 from panelsmith.cli.init import init
 from panelsmith.cohort import Cohort
 from panelsmith.config.loading import read_config
@@ -33,7 +33,7 @@ from panelsmith.sampling import generator
 
 # The constants of ingest/ were chosen on seed 1.
 SEED = 2
-COHORTS = 200
+COHORTS, SPLITS = 200, 20
 Draw = Callable[[np.random.Generator], pd.DataFrame]
 
 

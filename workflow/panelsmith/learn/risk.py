@@ -24,9 +24,17 @@ SLOPE_PENALTY = 0.05
 LEAST_SLOPE = 0.001
 NO_GAIN = 1e-12
 LARGEST_STRETCH = 2.0
-# A unit score's slope is as likely as not to be 0, and otherwise half-normal with at least this scale. What markers add
-# to covariates is smaller than what they show alone.
-ALONE, ON_TOP = 1.0, 0.3
+
+
+class _Prior(NamedTuple):
+    """Of the slope of a unit score: the `odds` that it is 0, and otherwise half-normal with at least this `scale`."""
+
+    odds: float
+    scale: float
+
+
+# What markers add to covariates is smaller than what they show alone, and so harder to tell from nothing.
+ALONE, ON_TOP = _Prior(1.0, 1.0), _Prior(0.5, 0.3)
 
 
 class Slopes(NamedTuple):
@@ -116,7 +124,7 @@ class Target:
         return math.log(risk / (1 - risk) if self.horizon is None else -math.log1p(-risk))
 
 
-def _shrunk(estimate: float, gain: float, scale: float) -> float:
+def _shrunk(estimate: float, gain: float, prior: _Prior) -> float:
     """The posterior mean of a slope.
 
     Unlike the estimate itself it is always positive, so a weak panel keeps its order and says little.
@@ -126,10 +134,10 @@ def _shrunk(estimate: float, gain: float, scale: float) -> float:
     # From the likelihood ratio, since Wald's fails under separation. Each pair of patients counts twice in a
     # cross-validation, once either way round, so the variance is twice the usual one.
     variance = estimate**2 / gain
-    noise = variance / (variance + max(estimate, scale) ** 2)
+    noise = variance / (variance + max(estimate, prior.scale) ** 2)
     error = math.sqrt((1 - noise) * variance)
     z = max((1 - noise) * estimate / error, -10)
     density, positive = math.exp(-z * z / 2), math.erfc(-z / math.sqrt(2)) / 2
     if_real = error * (z + density / math.sqrt(2 * math.pi) / positive)
     support = 2 * positive * math.sqrt(noise)
-    return max(if_real * support / (support + density), LEAST_SLOPE)
+    return max(if_real * support / (support + prior.odds * density), LEAST_SLOPE)
