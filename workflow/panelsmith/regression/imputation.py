@@ -154,7 +154,7 @@ class _Hazards:
     """Cox's model of the imputed patients, which follows their values from sweep to sweep.
 
     A linear draw cannot say that a long survivor is unlikely to have a high risk. That weakens the covariate's effect,
-    and a marker which follows it takes up the rest. Bartlett and others (2015) weigh the draws by this likelihood.
+    and a marker which follows it takes up the rest. So the draws are weighed by this likelihood, as in R's smcfcs.
     """
 
     def __init__(self, cohort: Cohort, covariates: Sequence[Covariate], helpers: Floats, codes: Sequence[Ints]) -> None:
