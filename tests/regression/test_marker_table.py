@@ -11,8 +11,9 @@ from sklearn.metrics import roc_auc_score
 
 from panelsmith.metrics.ratios import fit_ratios
 from panelsmith.regression.adjusted import Adjusters, Pooled
-from panelsmith.regression.imputation import impute, pool
+from panelsmith.regression.imputation import impute
 from panelsmith.regression.marker_table import marker_table
+from panelsmith.regression.rubin import pool
 from panelsmith.regression.terms import MarkerScales, joined
 from tests.cohorts import cohort_of, diagnosis_cohort, prognosis_cohort
 

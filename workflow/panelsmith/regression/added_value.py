@@ -10,7 +10,7 @@ from panelsmith.learn.clinical import fit_clinical
 from panelsmith.learn.ranks import Outcome
 from panelsmith.names import ADDED, ADDED_COMPLETE
 from panelsmith.regression.adjusted import Adjusters, Imputed
-from panelsmith.regression.imputation import pooled_z
+from panelsmith.regression.rubin import pooled_z
 
 # Patients, or groups of them, beyond the number of terms that are adjusted for.
 FEWEST_SPARE = 5

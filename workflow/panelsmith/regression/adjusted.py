@@ -13,7 +13,8 @@ from panelsmith.learn.model import Predictor
 from panelsmith.metrics.partial_likelihood import Ties
 from panelsmith.metrics.ratios import SEPARATES, UNLIMITED, Fit, Ratio, fit_ratios, is_small_group, not_estimable
 from panelsmith.names import BASELINE
-from panelsmith.regression.imputation import MOST, imputations, impute, pool
+from panelsmith.regression.imputation import MOST, imputations, impute
+from panelsmith.regression.rubin import pool
 from panelsmith.regression.terms import (
     ROUNDING,
     Covariate,

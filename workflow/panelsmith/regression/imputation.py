@@ -1,4 +1,4 @@
-"""Multiple imputation of covariates by chained equations that hold the outcome, and Rubin's rules.
+"""Multiple imputation of covariates by chained equations that hold the outcome.
 
 Libraries impute one table at a time. Here each of 20,000 markers needs an imputation that holds it, so every array may
 have leading axes, and all are drawn at once.
@@ -12,9 +12,9 @@ import numpy as np
 
 from panelsmith.arrays import Bools, Floats, Ints
 from panelsmith.cohort import COMPETING, POSITIVE, Cohort
-from panelsmith.metrics.intervals import Z
-from panelsmith.metrics.partial_likelihood import Likelihood, RiskSets, hazard_steps
+from panelsmith.metrics.partial_likelihood import hazard_steps
 from panelsmith.metrics.variables import batch_codes
+from panelsmith.regression.hazard_weights import Hazards
 from panelsmith.regression.terms import Covariate, joined, lacking, normal_scale, standardised
 
 # There is an imputation for each percent of the patients who lack something, within these limits.
@@ -64,11 +64,12 @@ def impute(
             codes[j] = options.choose(covariates[j], rng)
     if cohort.time is None or not cohort.case.any():
         return codes
-    hazards, everyone = _Hazards(cohort, covariates, helpers, codes), np.ones(len(cohort), dtype=np.bool_)
+    hazards, everyone = Hazards(cohort, covariates, helpers, codes), np.ones(len(cohort), dtype=np.bool_)
     for _ in range(COX_SWEEPS):
         for j in gappy:
             options = _candidates(covariates[j], codes[j], predictors(j), everyone, (count, CANDIDATES), rng)
-            codes[j] = hazards.weigh(options, j, codes, rng).choose(covariates[j], rng)
+            weights = options.weights + hazards.gains(options.codes, j, codes, rng)
+            codes[j] = options._replace(weights=weights).choose(covariates[j], rng)
     return codes
 
 
@@ -148,73 +149,3 @@ def _scores(y: Floats, seen: Floats, wanted: Floats, weights: Floats) -> tuple[F
     slopes = np.linalg.solve(weighted @ seen + RIDGE * np.eye(terms), weighted @ y)
     squares = (weights * (y - seen @ slopes) ** 2).sum(axis=-2, keepdims=True)
     return wanted @ slopes, np.sqrt(squares / max(n - 2 * terms, n / 4))
-
-
-class _Hazards:
-    """Cox's model of the imputed patients, which follows their values from sweep to sweep.
-
-    A linear draw cannot say that a long survivor is unlikely to have a high risk. That weakens the covariate's effect,
-    and a marker which follows it takes up the rest. So the draws are weighed by this likelihood, as in R's smcfcs.
-    """
-
-    def __init__(self, cohort: Cohort, covariates: Sequence[Covariate], helpers: Floats, codes: Sequence[Ints]) -> None:
-        self._sets = RiskSets(cohort.follow_up, cohort.case, batch_codes(cohort), "breslow")
-        self._case, self._covariates, self._helpers = cohort.case, covariates, standardised(helpers, axis=-2)
-        self._columns = [standardised(np.hstack([each.columns, each.curves]), axis=0) for each in covariates]
-        self._beta = np.zeros(())
-        for _ in range(2):
-            self._step(self._design(codes))
-
-    def _design(self, codes: Sequence[Ints]) -> Floats:
-        blocks = (columns[own] for columns, own in zip(self._columns, codes, strict=True))
-        return joined(*blocks, self._helpers).take(self._sets.order, axis=-2)
-
-    def _step(self, x: Floats) -> Floats:
-        """One of Newton's, which is enough from so near. It gives the coefficients' covariance."""
-        point = Likelihood(self._sets, x, np.broadcast_to(self._beta, (*x.shape[:-2], x.shape[-1])))
-        covariance = np.linalg.inv(point.information + RIDGE * np.eye(x.shape[-1]))
-        step = (covariance @ (point.gradient - RIDGE * point.beta)[..., None])[..., 0]
-        self._beta = point.beta + step / np.maximum(np.abs(step).max(axis=-1, keepdims=True), 1)
-        return np.asarray(covariance)
-
-    def weigh(self, drawn: _Candidates, j: int, codes: Sequence[Ints], rng: np.random.Generator) -> _Candidates:
-        """Those of covariate `j`, by how likely each makes its patient's outcome."""
-        x, gaps = self._design(codes), self._covariates[j].codes < 0
-        spread = np.linalg.cholesky(self._step(x))
-        beta = self._beta + (spread @ rng.normal(size=(*spread.shape[-3:-1], 1)))[..., 0]
-        expected = Likelihood(self._sets, x, beta).expected[..., self._sets.order.argsort()[gaps], None]
-        first = sum(columns.shape[1] for columns in self._columns[:j])
-        effects = (beta[..., first : first + self._columns[j].shape[1]] @ self._columns[j].T)[..., None, :]
-        change = np.take_along_axis(effects, drawn.codes, -1) - np.take_along_axis(
-            effects, codes[j][..., gaps, None], -1
-        )
-        return drawn._replace(weights=drawn.weights + self._case[gaps, None] * change - expected * np.exp(change))
-
-
-def pool(values: Floats, variances: Floats) -> Floats:
-    """(4, ...): the ratio, its limits and its p-value, from (..., imputations) logs of it and their variances.
-
-    These are Rubin's rules. One imputation is the data themselves, and gives Wald's. That is a normal test, so the
-    degrees of freedom are the imputations' alone.
-    """
-    from scipy.special import ndtr, stdtr, stdtrit
-
-    count, mean, total = values.shape[-1], values.mean(axis=-1), variances.mean(axis=-1)
-    if count == 1:
-        reach, p = Z, 2 * ndtr(-np.abs(mean) / np.sqrt(total))
-    else:
-        between = (1 + 1 / count) * values.var(axis=-1, ddof=1)
-        total = total + between
-        freedom = (count - 1) / np.maximum(between / total, 1e-6) ** 2
-        reach, p = stdtrit(freedom, 0.975), 2 * stdtr(freedom, -np.abs(mean) / np.sqrt(total))
-    with np.errstate(over="ignore"):
-        return np.array([*(np.exp(mean + side * reach * np.sqrt(total)) for side in (0, -1, 1)), p])
-
-
-def pooled_z(values: Floats, variances: Floats) -> float:
-    """The normal deviate with the p-value of `pool`, and the sign of the estimate."""
-    if len(values) == 1:
-        return float(values[0] / np.sqrt(variances[0]))
-    from scipy.special import ndtri
-
-    return float(-np.sign(values.mean()) * ndtri(max(pool(values, variances)[3] / 2, np.finfo(float).tiny)))

@@ -17,7 +17,8 @@ from panelsmith.metrics.likelihoods import Frame, Point, count_events
 from panelsmith.metrics.partial_likelihood import Ties
 from panelsmith.metrics.ratios import ALIASED, LARGEST_RATIO, is_small_group, not_estimable, obstacle, set_apart
 from panelsmith.regression.adjusted import Adjusters, Pooled
-from panelsmith.regression.imputation import impute, pool
+from panelsmith.regression.imputation import impute
+from panelsmith.regression.rubin import pool
 from panelsmith.regression.terms import MarkerScales, design, joined, standardised
 
 # Numbers in one array. More would leave the processor's cache.

@@ -24,8 +24,9 @@ from panelsmith.metrics.variables import batch_codes
 from panelsmith.names import ADJUSTED, COMPLETE, GROUP, SCORE, UNADJUSTED
 from panelsmith.predictions import NO_CALL, HeldOut
 from panelsmith.regression.adjusted import Adjusters, Imputed, Pooled, beyond
-from panelsmith.regression.imputation import FEWEST, pooled_z
+from panelsmith.regression.imputation import FEWEST
 from panelsmith.regression.rows import Row
+from panelsmith.regression.rubin import pooled_z
 from panelsmith.regression.terms import joined
 from panelsmith.storage import load
 

@@ -34,7 +34,7 @@ def sections(results: Results) -> Iterator[Section]:
         numeric("Added p", "p", words.p_value),
     ]
     gaps = _has_gaps(results)
-    columns += [numeric("Its complete cases", "complete", words.p_value)] if gaps else []
+    columns += [numeric("p, complete cases", "complete", words.p_value)] if gaps else []
     legend = (
         "With 95% intervals. The p-value says whether the markers know anything of the outcome that the covariates do "
         "not, and the gain how much that helps to rank patients. The test is the more sensitive, so it can pass where "
@@ -43,7 +43,7 @@ def sections(results: Results) -> Iterator[Section]:
     if gaps:
         legend += (
             " Missing covariates are multiply imputed, which supposes that they are missing at random. The last column "
-            "leaves those patients out: it has less power, and does without that supposition."
+            "leaves those patients out: it has less power, but needs no model of them."
         )
     title = f"The {words.metric_label(results.metric)} with and without the markers"
     shown = table("added_value", title, pd.DataFrame(rows), columns, legend=legend, source="performance")
