@@ -120,7 +120,7 @@ def through_init(table: pd.DataFrame) -> tuple[AnyStudy, Cohort | str]:
     with TemporaryDirectory() as folder, redirect_stdout(io.StringIO()):
         data, config = Path(folder, "data.csv"), Path(folder, "config.yaml")
         table.to_csv(data, index=False)
-        init(config, data, None, None, None)
+        init(config, data, (), {})
         (study,) = load_config(read_config(config), config.parent).studies
         try:
             return study, check_study(study).training
